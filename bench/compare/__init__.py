@@ -1,0 +1,1 @@
+"""Runs Weft, DOLFINx and MFEM on the same meshes and compares them."""

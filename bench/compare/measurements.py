@@ -1,0 +1,87 @@
+"""Every measurement, taken when a row first asks for it and then shared between rows."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from .meshes import Meshes
+from .peers import Dolfinx, Mfem
+from .processes import Figures, announce
+from .weft import Weft
+
+JOB_REPETITIONS = 2
+WARM_UP_SIZE = 0.001
+
+
+class Measurements:
+    """A mesh is named "tetrahedra", "xdmf" (the same tetrahedra), "prisms" or "box"."""
+
+    def __init__(self, program: Path, work: Path, size: float, cores: list[int]) -> None:
+        self.taken: dict[str, Figures] = {}
+        self._weft = Weft(program, work / "weft", cores)
+        self._dolfinx = Dolfinx(work / "dolfinx", cores[0])
+        self._mfem = Mfem(work / "mfem", cores[0])
+        self._meshes = Meshes(work / "meshes", size, self._dolfinx)
+
+    def assembly(self, code: str, equation: str, mesh: str) -> Figures:
+        def measure() -> Figures:
+            if code == "Weft":
+                return self._weft.assemble(self._weft_case(equation, mesh))
+            if mesh == "box":
+                source: Path | str = f"box:{self._meshes.box_divisions()}"
+            else:
+                source = self._meshes.dolfinx_xdmf() if code == "DOLFINx" else self._mfem_file(mesh)
+            if code == "DOLFINx":
+                return self._dolfinx.assemble(source, equation)
+            return self._mfem.assemble(source)
+
+        return self._once(f"{code}: assembly, {equation}, {mesh}", measure)
+
+    def job(self, code: str, mesh: str, repetitions: int = JOB_REPETITIONS) -> Figures:
+        def measure() -> Figures:
+            solve = self._prepare_job(code, mesh)
+            return min((solve() for _ in range(repetitions)), key=lambda run: run["seconds"])
+
+        return self._once(f"{code}: job, {mesh}", measure)
+
+    def scaling(self, layout: str) -> Figures:
+        """The layout is "threads", "ranks" or "side by side"."""
+
+        def measure() -> Figures:
+            case = self._weft_case("poisson", "tetrahedra")
+            if layout == "threads":
+                runs = [self._weft.assemble_on_two_threads(case)]
+            elif layout == "ranks":
+                runs = [self._weft.assemble_on_two_ranks(case)]
+            else:
+                runs = self._weft.assemble_side_by_side(case)
+            throughput = sum(1e3 / run["median_ns_per_item"] for run in runs)
+            return {"million_cells_per_second": throughput, "runs": runs}
+
+        return self._once(f"Weft: two cores, {layout}", measure)
+
+    def _once(self, name: str, measure: Callable[[], Figures]) -> Figures:
+        if name not in self.taken:
+            announce(name)
+            self.taken[name] = measure()
+        return self.taken[name]
+
+    def _prepare_job(self, code: str, mesh: str) -> Callable[[], Figures]:
+        if code == "Weft":
+            case = self._weft_case("poisson", mesh)
+            return lambda: self._weft.solve(case)
+        if code == "MFEM":
+            return lambda: self._mfem.solve(self._mfem_file(mesh))
+        file_of = Meshes.dolfinx_xdmf if mesh == "xdmf" else Meshes.tetrahedra
+        # A tiny mesh fills the cache of compiled forms as well as the real one.
+        self._dolfinx.solve(file_of(replace(self._meshes, size=WARM_UP_SIZE)))
+        return lambda: self._dolfinx.solve(file_of(self._meshes))
+
+    def _weft_case(self, equation: str, mesh: str) -> Path:
+        if mesh == "box":
+            return self._weft.case(equation, self._meshes.box_divisions())
+        file = self._meshes.prisms() if mesh == "prisms" else self._meshes.tetrahedra()
+        return self._weft.case(equation, self._weft.convert(file) if mesh == "xdmf" else file)
+
+    def _mfem_file(self, mesh: str) -> Path:
+        return self._meshes.prisms() if mesh == "prisms" else self._meshes.tetrahedra("2.2")

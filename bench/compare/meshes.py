@@ -1,0 +1,57 @@
+"""The meshes of the comparison, made on first use and kept."""
+
+import math
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from .peers import DRIVERS, Dolfinx
+from .processes import announce
+
+
+@dataclass(frozen=True)
+class Meshes:
+    folder: Path
+    size: float
+    dolfinx: Dolfinx
+
+    def box_divisions(self) -> int:
+        return self._divisions(70)
+
+    def tetrahedra(self, version: str = "4.1") -> Path:
+        """The same mesh in either version of Gmsh's format: MFEM reads only 2.2."""
+        return self._gmsh_folder("tetrahedra", ["4.1", "2.2"]) / f"gmsh-{version}.msh"
+
+    def prisms(self) -> Path:
+        return self._gmsh_folder("prisms", ["2.2"]) / "gmsh-2.2.msh"
+
+    def dolfinx_xdmf(self) -> Path:
+        source = self.tetrahedra()
+        name = f"{source.parent.name}-dolfinx"
+        return self._kept(name, lambda draft: self.dolfinx.convert(source, draft / "mesh.xdmf")) / "mesh.xdmf"
+
+    def _divisions(self, at_full_size: int) -> int:
+        return max(4, round(at_full_size * math.cbrt(self.size)))
+
+    def _gmsh_folder(self, shape: str, versions: list[str]) -> Path:
+        divisions = self._divisions(80)
+
+        def make(draft: Path) -> None:
+            files = [word for each in versions for word in ("--write", each, f"{draft}/gmsh-{each}.msh")]
+            self.dolfinx.python([DRIVERS / "make_mesh.py", shape, divisions, *files])
+
+        return self._kept(f"{shape}-{divisions}", make)
+
+    def _kept(self, name: str, make: Callable[[Path], None]) -> Path:
+        """A folder that `make` has filled. It gets its name only when whole."""
+        folder = self.folder / name
+        if not folder.exists():
+            announce(f"Making {folder}")
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
+                draft = Path(scratch, name)
+                draft.mkdir()
+                make(draft)
+                draft.rename(folder)
+        return folder

@@ -1,0 +1,63 @@
+"""Runs the drivers of DOLFINx and MFEM, each on one core."""
+
+from functools import cached_property
+from pathlib import Path
+
+from .environments import Environment
+from .processes import Command, Figures, Finished, announce, execute, execute_on
+
+DRIVERS = Path(__file__).resolve().parent.parent / "drivers"
+
+
+class Dolfinx:
+    def __init__(self, folder: Path, core: int) -> None:
+        packages = ("fenics-dolfinx=0.11", "python-gmsh", "c-compiler")
+        self._environment = Environment(folder / "environment", packages)
+        self._folder = folder
+        self._core = core
+
+    def python(self, arguments: Command) -> Finished:
+        # Compiled forms go to the cache. -E and -s keep the user's own Python packages out.
+        variables = self._environment.variables | {"XDG_CACHE_HOME": str(self._folder / "cache")}
+        return execute_on([self._core], ["python", "-E", "-s", *arguments], variables)
+
+    def assemble(self, mesh: Path | str, equation: str) -> Figures:
+        return self._drive(["assemble", mesh, "--equation", equation]).figures()
+
+    def solve(self, mesh: Path) -> Figures:
+        finished = self._drive(["solve", mesh, "--output", self._folder])
+        return finished.figures() | finished.cost()
+
+    def convert(self, mesh: Path, xdmf: Path) -> None:
+        self._drive(["convert", mesh, "--output", xdmf])
+
+    def _drive(self, arguments: Command) -> Finished:
+        return self.python([DRIVERS / "dolfinx_driver.py", *arguments])
+
+
+class Mfem:
+    def __init__(self, folder: Path, core: int) -> None:
+        self._environment = Environment(folder / "environment", ("mfem=4.8=mpi_*", "cxx-compiler"))
+        self._folder = folder
+        self._core = core
+
+    def assemble(self, mesh: Path | str) -> Figures:
+        return self._drive(["assemble", mesh]).figures()
+
+    def solve(self, mesh: Path) -> Figures:
+        finished = self._drive(["solve", mesh, self._folder])
+        return finished.figures() | finished.cost()
+
+    def _drive(self, arguments: Command) -> Finished:
+        return execute_on([self._core], [self._driver, *arguments], self._environment.variables)
+
+    @cached_property
+    def _driver(self) -> Path:
+        source, driver = DRIVERS / "mfem_driver.cpp", self._folder / "mfem_driver"
+        if not driver.exists() or driver.stat().st_mtime < source.stat().st_mtime:
+            variables, prefix = self._environment.variables, self._environment.prefix
+            announce(f"Compiling {driver}")
+            flags = ["-std=c++20", "-O3", "-march=native", f"-I{prefix}/include"]
+            libraries = [f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lmfem", "-lHYPRE", "-lmpi"]
+            execute([prefix / "bin/c++", *flags, source, "-o", driver, *libraries], variables)
+        return driver

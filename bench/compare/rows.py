@@ -1,0 +1,101 @@
+"""The rows of the table: what each compares, its target, and the check that both sides did the same work."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from .measurements import Measurements
+from .processes import BenchmarkError, Figures
+
+# The solvers stop at a relative residual of 1e-8, each in its own norm.
+SOLUTION_TOLERANCE = 1e-6
+
+
+@dataclass(frozen=True)
+class Comparison:
+    weft: float
+    peer: float
+    peer_name: str
+    unit: str
+
+
+@dataclass(frozen=True)
+class Ratio:
+    of: Callable[[Comparison], float]
+    text: str
+    higher_is_better: bool
+
+
+SPEED_UP = Ratio(lambda both: both.peer / both.weft, "{:.1f} x as fast", higher_is_better=True)
+SLOW_DOWN = Ratio(lambda both: both.weft / both.peer, "{:.1f} x the time", higher_is_better=False)
+FOOTPRINT = Ratio(lambda both: both.weft / both.peer, "{:.0%}", higher_is_better=False)
+EFFICIENCY = Ratio(lambda both: both.weft / both.peer, "{:.0%}", higher_is_better=True)
+
+
+@dataclass(frozen=True)
+class Row:
+    title: str
+    compare: Callable[[Measurements], Comparison]
+    ratio: Ratio = SPEED_UP
+    target: float | None = None
+
+
+def require_agreement(key: str, weft: Figures, peer: Figures, peer_name: str, tolerance: float) -> None:
+    if not math.isclose(weft[key], peer[key], rel_tol=tolerance):
+        raise BenchmarkError(f'Weft and {peer_name} disagree: "{key}" is {weft[key]} against {peer[key]}.')
+
+
+def assembly(peer_name: str, equation: str, mesh: str, measure: Measurements) -> Comparison:
+    weft, peer = (measure.assembly(code, equation, mesh) for code in ("Weft", peer_name))
+    require_agreement("items", weft, peer, peer_name, tolerance=0)
+    return Comparison(weft["ns_per_item"], peer["ns_per_item"], peer_name, "ns/cell")
+
+
+def prism_assembly(measure: Measurements) -> Comparison:
+    weft, peer = (measure.job(code, "prisms", repetitions=1) for code in ("Weft", "MFEM"))
+    require_agreement("maximum", weft, peer, "MFEM", SOLUTION_TOLERANCE)
+    return assembly("MFEM", "poisson", "prisms", measure)
+
+
+def expression_assembly(measure: Measurements) -> Comparison:
+    varying, constant = (measure.assembly("Weft", each, "tetrahedra") for each in ("expression", "poisson"))
+    return Comparison(varying["ns_per_item"], constant["ns_per_item"], "Weft, constant source", "ns/cell")
+
+
+def job(
+    peer_name: str, mesh: str, measure: Measurements, key: str = "seconds", unit: str = "s"
+) -> Comparison:
+    weft, peer = (measure.job(code, mesh) for code in ("Weft", peer_name))
+    require_agreement("maximum", weft, peer, peer_name, SOLUTION_TOLERANCE)
+    return Comparison(weft[key], peer[key], peer_name, unit)
+
+
+def scaling(layout: str, measure: Measurements) -> Comparison:
+    together, apart = (measure.scaling(each)["million_cells_per_second"] for each in (layout, "side by side"))
+    return Comparison(together, apart, "Weft, two runs side by side", "M cells/s")
+
+
+# Rows that share a measurement are neighbours, so that the two sides of a ratio are close in time.
+ROWS = {
+    "supg": Row("SUPG matrix and load", partial(assembly, "DOLFINx", "supg", "tetrahedra"), target=20),
+    "poisson": Row(
+        "Poisson matrix and load", partial(assembly, "DOLFINx", "poisson", "tetrahedra"), target=35
+    ),
+    "expression": Row("Poisson with source `sin(pi*x)*y`", expression_assembly, SLOW_DOWN, target=3),
+    "poisson-mfem": Row("Poisson matrix and load", partial(assembly, "MFEM", "poisson", "tetrahedra")),
+    "box": Row("Poisson on a structured box", partial(assembly, "DOLFINx", "poisson", "box")),
+    "box-mfem": Row("Poisson on a structured box", partial(assembly, "MFEM", "poisson", "box")),
+    "prisms": Row("Poisson on displaced prisms", prism_assembly, target=15),
+    "job": Row("Whole job from `.msh`", partial(job, "DOLFINx", "tetrahedra"), target=10),
+    "memory": Row(
+        "Peak memory of the job from `.msh`",
+        partial(job, "DOLFINx", "tetrahedra", key="peak_memory_mb", unit="MB"),
+        FOOTPRINT,
+        target=0.4,
+    ),
+    "job-mfem": Row("Whole job from `.msh`", partial(job, "MFEM", "tetrahedra")),
+    "job-xdmf": Row("Whole job from XDMF", partial(job, "DOLFINx", "xdmf")),
+    "threads": Row("Assembly on 2 threads", partial(scaling, "threads"), EFFICIENCY, target=0.9),
+    "ranks": Row("Assembly on 2 ranks", partial(scaling, "ranks"), EFFICIENCY, target=0.9),
+}

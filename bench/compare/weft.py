@@ -1,0 +1,83 @@
+"""Runs Weft through its command line, as a user would."""
+
+import json
+import os
+import shutil
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from .processes import BenchmarkError, Command, Figures, execute, execute_on
+
+EQUATIONS = {
+    "poisson": 'type = "poisson"\nsource = 1',
+    "expression": 'type = "poisson"\nsource = "sin(pi*x)*y"',
+    "supg": (
+        'type = "convection-diffusion"\n'
+        "diffusivity = 0.01\nvelocity = [1, 2, 0.5]\nreaction = 0.3\nsource = 1"
+    ),
+}
+# Well beyond the set-up time, so that the timed loops of two runs side by side overlap.
+SCALING_OPTIONS = ("--seconds", "4")
+
+
+@dataclass(frozen=True)
+class Weft:
+    program: Path
+    folder: Path
+    cores: Sequence[int]
+
+    def case(self, equation: str, mesh: Path | int) -> Path:
+        """Writes a case file. A number as the mesh gives the divisions of a box."""
+        if isinstance(mesh, int):
+            name, source = "box", f"box = {{ cells = {[mesh] * 3} }}"
+        else:
+            name, source = mesh.parent.name, f"file = {json.dumps(str(mesh), ensure_ascii=False)}"
+        self.folder.mkdir(parents=True, exist_ok=True)
+        case = self.folder / f"{equation}-{name}.toml"
+        sections = [f"[mesh]\n{source}", f"[equation]\n{EQUATIONS[equation]}", '[boundary."*"]\nvalue = 0']
+        case.write_text("\n\n".join(sections) + "\n")
+        return case
+
+    def convert(self, mesh: Path) -> Path:
+        xdmf = self.folder / "xdmf" / "mesh.xdmf"
+        xdmf.parent.mkdir(parents=True, exist_ok=True)
+        execute_on(self.cores[:1], [self.program, "mesh", "convert", mesh, xdmf], os.environ)
+        return xdmf
+
+    def assemble(self, case: Path) -> Figures:
+        return self._bench_on(self.cores[:1], case)
+
+    def assemble_side_by_side(self, case: Path) -> list[Figures]:
+        with ThreadPoolExecutor(max_workers=2) as pool:
+            runs = [pool.submit(self._bench_on, [core], case, *SCALING_OPTIONS) for core in self._two_cores()]
+            return [run.result() for run in runs]
+
+    def assemble_on_two_threads(self, case: Path) -> Figures:
+        return self._bench_on(self._two_cores(), case, *SCALING_OPTIONS)
+
+    def assemble_on_two_ranks(self, case: Path) -> Figures:
+        if shutil.which("mpirun") is None:
+            raise BenchmarkError("mpirun is not on the PATH. Load the MPI that Weft was built with.")
+        as_root = ["--allow-run-as-root"] if os.geteuid() == 0 else []
+        launcher = ["mpirun", *as_root, "-n", str(len(self._two_cores())), "--bind-to", "core"]
+        return execute([*launcher, *self._bench_command(case, threads=1), *SCALING_OPTIONS]).figures()
+
+    def solve(self, case: Path) -> Figures:
+        output = case.with_suffix(".out")
+        command: Command = [self.program, "run", case, "-o", output, "--threads", 1]
+        finished = execute_on(self.cores[:1], command, os.environ)
+        summary = json.loads((output / "summary.json").read_text())
+        return {"maximum": summary["solution"]["max"], **finished.cost(), "summary": summary}
+
+    def _bench_command(self, case: Path, threads: int) -> Command:
+        return [self.program, "bench", case, "--threads", threads, "--json"]
+
+    def _bench_on(self, cores: Sequence[int], case: Path, *options: str) -> Figures:
+        return execute_on(cores, [*self._bench_command(case, len(cores)), *options], os.environ).figures()
+
+    def _two_cores(self) -> Sequence[int]:
+        if len(self.cores) < 2:
+            raise BenchmarkError("the rows threads and ranks need two cores. Leave them out with --only.")
+        return self.cores[:2]
