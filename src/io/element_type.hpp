@@ -1,0 +1,39 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "base/array.hpp"
+#include "base/log.hpp"
+#include "kernels/shape.hpp"
+
+namespace weft {
+
+/// A kind of element in a mesh file. Every format lists the corners before any other nodes.
+struct ElementType {
+  std::optional<Shape> shape;  ///< absent for a point
+  int nodes = 1;
+
+  int dimension() const { return shape ? dimension_of(*shape) : 0; }
+  bool higher_order() const { return shape && nodes > corners_of(*shape); }
+};
+
+/// Turns rows of corners from the order of VTK, which SU2 and XDMF use, into Weft's, or back.
+inline void swap_vtk_order(Shape shape, std::span<GlobalIndex> vertices) {
+  if (shape != Shape::prism) return;
+  constexpr int corners = corners_of(Shape::prism);
+  for (std::size_t first = 0; first < vertices.size(); first += corners) {
+    std::array<GlobalIndex, corners> prism{};
+    std::copy_n(&vertices[first], corners, prism.begin());
+    for (int k = 0; k < corners; ++k) vertices[first + k] = prism[info(shape).mirror[k]];
+  }
+}
+
+inline void notice_higher_order(std::string_view file) {
+  notice("{}: elements of higher order are read by their corners, so their sides are straight.", file);
+}
+
+}  // namespace weft

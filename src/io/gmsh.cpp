@@ -1,0 +1,297 @@
+#include "io/gmsh.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "base/comm.hpp"
+#include "base/file.hpp"
+#include "io/cell_table.hpp"
+#include "io/gmsh_groups.hpp"
+#include "io/gmsh_stream.hpp"
+#include "io/label_table.hpp"
+#include "io/node_numbering.hpp"
+
+namespace weft {
+namespace {
+
+constexpr Index dropped = -1;
+
+/// Closes up a block over the elements whose label is `dropped`.
+void compact(Block<GlobalIndex>& block) {
+  const auto corners = static_cast<std::size_t>(block.corners());
+  Index kept = 0;
+  for (Index element = 0; element < block.size(); ++element) {
+    if (block.labels[element] == dropped) continue;
+    if (kept != element) std::ranges::copy(block[element], &block.vertices[kept * corners]);
+    block.numbers[kept] = block.numbers[element];
+    block.labels[kept++] = block.labels[element];
+  }
+  block.vertices.resize(kept * corners);
+  block.numbers.resize(kept);
+  block.labels.resize(kept);
+}
+
+void drop_untagged_facets(MeshSlice& mesh) {
+  for (Block<GlobalIndex>& block : mesh.blocks.of_dimension(mesh.dimension - 1)) {
+    std::ranges::replace_if(
+        block.labels, [&](Index label) { return mesh.labels[label].groups.empty(); }, dropped);
+    compact(block);
+  }
+}
+
+/// Version 2 lists a cell once for each of its groups, under a new number each time.
+void merge_repeated_cells(MeshSlice& mesh) {
+  LabelTable labels(mesh.labels);
+  for (Block<GlobalIndex>& block : mesh.blocks.of_dimension(mesh.dimension)) {
+    CellTable seen(block.shape, block.vertices);
+    for (Index cell = 0; cell < block.size(); ++cell) {
+      Index& first = seen[block[cell]];
+      if (first == CellTable::absent) {
+        first = cell;
+      } else {
+        block.labels[first] = labels.joined(block.labels[first], std::exchange(block.labels[cell], dropped));
+      }
+    }
+    compact(block);
+  }
+}
+
+class GmshReader {
+ public:
+  GmshReader(const std::string& file, std::string_view bytes) : in_(file, bytes) { mesh_.name = file; }
+
+  MeshSlice read() && {
+    for (std::string_view name = in_.begin_section(); !name.empty(); name = in_.begin_section()) {
+      if (read_section(name)) {
+        in_.end_section(name);
+      } else {
+        in_.skip_section(name);
+      }
+    }
+    if (!numbering_) in_.fail_cut_short(mesh_.points.empty() ? "$Nodes" : "$Elements");
+    if (mesh_.dimension < 2) {
+      throw InputError(
+          "{}: the mesh has no 2D or 3D cells. Gmsh saves only the elements of physical groups, if there are "
+          "any: add a Physical Surface or Physical Volume, and mesh with -2 or -3.",
+          mesh_.name);
+    }
+    if (higher_order_) notice_higher_order(mesh_.name);
+    if (mesh_.dimension == 3) mesh_.blocks[Shape::segment] = {};
+    groups_.label(mesh_);
+    drop_untagged_facets(mesh_);
+    if (in_.version() == GmshVersion::v2) merge_repeated_cells(mesh_);
+    return std::move(mesh_);
+  }
+
+ private:
+  /// Returns false for a section that says nothing about the mesh.
+  bool read_section(std::string_view name) {
+    const bool old = in_.version() == GmshVersion::v2;
+    if (name == "PhysicalNames") {
+      groups_.read_names(in_);
+    } else if (name == "Entities" && !old) {
+      groups_.read_entities(in_);
+    } else if (name == "PartitionedEntities" && !old) {
+      groups_.read_partitioned_entities(in_);
+    } else if (name == "Nodes" || (name == "ParametricNodes" && old)) {
+      if (numbering_) in_.fail("more nodes follow the elements. Save a single mesh in the file.");
+      nodes_position_ = in_.position();
+      old ? read_node_list(name == "ParametricNodes") : read_node_blocks();
+    } else if (name == "Elements") {
+      const NodeNumbering& numbering = number_nodes();
+      old ? read_element_list(numbering) : read_element_blocks(numbering);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  /// Makes room for more nodes, and returns the position of the first.
+  std::size_t add_nodes(std::size_t count) {
+    const std::size_t first = mesh_.points.size();
+    mesh_.points.resize(first + count);
+    node_numbers_.resize(first + count);
+    return first;
+  }
+
+  void read_node_list(bool parametric) {
+    const std::size_t count = in_.count("nodes", 4);
+    in_.begin_values();
+    for (std::size_t node = add_nodes(count); node < mesh_.points.size(); ++node) {
+      node_numbers_[node] = in_.tag("a node number");
+      mesh_.points[node] = in_.point();
+      if (!parametric) continue;
+      const int dimension = in_.integer("the dimension of an entity");
+      in_.integer("the tag of an entity");
+      in_.skip_reals(dimension < 3 ? dimension : 0);
+    }
+  }
+
+  /// Reads the head of $Nodes or $Elements in version 4, and returns the count of blocks.
+  std::size_t read_totals(std::string_view things) {
+    in_.begin_values();
+    const std::size_t blocks = in_.count("blocks", 4);
+    in_.count(things, 2);
+    if (in_.version() == GmshVersion::v4_1) {
+      in_.tag("the lowest number");
+      in_.tag("the highest number");
+    }
+    return blocks;
+  }
+
+  GmshOrigin read_entity() {
+    const std::int32_t first = in_.integer("an entity");
+    const std::int32_t second = in_.integer("an entity");
+    return in_.version() == GmshVersion::v4_1 ? GmshOrigin{first, second} : GmshOrigin{second, first};
+  }
+
+  void read_node_blocks() {
+    const bool numbers_first = in_.version() == GmshVersion::v4_1;
+    for (std::size_t left = read_totals("nodes"); left > 0; --left) {
+      const int dimension = read_entity().dimension;
+      const int parameters = in_.integer("0 or 1, for parametric nodes") != 0 ? dimension : 0;
+      const std::size_t first = add_nodes(in_.count("nodes", 4));
+      for (std::size_t node = first; numbers_first && node < mesh_.points.size(); ++node) {
+        node_numbers_[node] = in_.tag("a node number");
+      }
+      for (std::size_t node = first; node < mesh_.points.size(); ++node) {
+        if (!numbers_first) node_numbers_[node] = in_.tag("a node number");
+        mesh_.points[node] = in_.point();
+        if (parameters != 0) in_.skip_reals(parameters);
+      }
+    }
+  }
+
+  const NodeNumbering& number_nodes() {
+    if (!numbering_) numbering_.emplace(node_numbers_);
+    if (const auto number = numbering_->repeated()) {
+      in_.fail_at(nodes_position_, "node {} is defined twice in this section. Renumber the nodes.", *number);
+    }
+    return *numbering_;
+  }
+
+  void read_element_list(const NodeNumbering& numbering) {
+    std::size_t left = in_.count("elements", 4);
+    in_.begin_values();
+    GmshOrigin last_origin;
+    Index label = dropped;
+    while (left > 0) {
+      // In text each element gives its type and its count of tags; in binary a run of them shares these.
+      std::uint64_t number = in_.binary() ? 0 : in_.tag("an element number");
+      const ElementType type = in_.element_type();
+      const std::size_t run = in_.binary() ? in_.count("elements") : 1;
+      if (run > left) in_.fail("there are more elements than the section announces. Export the file again.");
+      const std::size_t tags = in_.count("tags");
+      for (std::size_t i = 0; i < run; ++i, --left) {
+        if (in_.binary()) number = in_.tag("an element number");
+        const GmshOrigin origin = read_origin(type, tags);
+        if (std::exchange(last_origin, origin) != origin) label = groups_.index_of(origin);
+        read_element(numbering, type, number, label);
+      }
+      note(type, run);
+    }
+  }
+
+  GmshOrigin read_origin(const ElementType& type, std::size_t tags) {
+    GmshOrigin origin{type.dimension(), std::nullopt};
+    if (tags > 0) origin.physical = in_.integer("a physical tag");
+    if (tags > 1) origin.entity = in_.integer("an elementary tag");
+    for (std::size_t tag = 2; tag < tags; ++tag) in_.integer("a partition");
+    return origin;
+  }
+
+  void read_element_blocks(const NodeNumbering& numbering) {
+    for (std::size_t left = read_totals("elements"); left > 0; --left) {
+      GmshOrigin origin = read_entity();
+      ElementType type = in_.element_type();
+      origin.dimension = type.dimension();
+      std::size_t count = in_.count("elements", 1 + type.nodes);
+      if (count == 0) continue;
+      if (groups_.is_ghost(origin)) type.shape.reset();
+      const Index label = groups_.index_of(origin);
+      note(type, count);
+      if (in_.binary() && type.shape && load_elements(numbering, *type.shape, type.nodes, count, label))
+        continue;
+      for (; count > 0; --count) read_element(numbering, type, in_.tag("an element number"), label);
+    }
+  }
+
+  void read_element(const NodeNumbering& numbering, const ElementType& type, std::uint64_t number,
+                    Index label) {
+    Block<GlobalIndex>* block = type.shape ? &mesh_.blocks[*type.shape] : nullptr;
+    const int corners = block != nullptr ? block->corners() : 0;
+    for (int k = 0; k < type.nodes; ++k) {
+      const std::uint64_t node = in_.tag("a node number");
+      if (k >= corners) continue;
+      const Index vertex = numbering[node];
+      if (vertex == NodeNumbering::absent) {
+        in_.fail("element {} uses node {}, which is not defined. Export the file again.", number, node);
+      }
+      block->vertices.push_back(vertex);
+    }
+    if (block == nullptr) return;
+    block->numbers.push_back(static_cast<GlobalIndex>(number));
+    block->labels.push_back(label);
+  }
+
+  /// Takes a whole binary block at once, on all threads. If it meets an undefined node it returns false and
+  /// leaves the stream where it was, for `read_element` to find and name the fault.
+  bool load_elements(const NodeNumbering& numbering, Shape shape, int nodes, std::size_t count, Index label) {
+    const GmshEncoding encoding = in_.encoding();
+    const std::size_t size = encoding.tag_bytes;
+    const std::size_t stride = (1 + nodes) * size;
+    in_.require_room(count, stride, "elements");
+    const char* records = in_.rest().data();
+
+    Block<GlobalIndex>& block = mesh_.blocks[shape];
+    const std::size_t corners = block.corners();
+    const std::size_t first = block.size();
+    block.vertices.resize((first + count) * corners);
+    block.numbers.resize(first + count);
+    block.labels.resize(first + count);
+    GlobalIndex* vertices = &block.vertices[first * corners];
+    GlobalIndex* numbers = &block.numbers[first];
+    Index* labels = &block.labels[first];
+
+    Index lowest = 0;
+#pragma omp parallel for reduction(min : lowest) firstprivate(encoding) if (count > 10'000)
+    for (std::size_t i = 0; i < count; ++i) {
+      const char* record = records + i * stride;
+      numbers[i] = static_cast<GlobalIndex>(encoding.load_unsigned(record, size));
+      labels[i] = label;
+      for (std::size_t k = 0; k < corners; ++k) {
+        const Index vertex = numbering[encoding.load_unsigned(record + (k + 1) * size, size)];
+        vertices[i * corners + k] = vertex;
+        lowest = std::min(lowest, vertex);
+      }
+    }
+    if (lowest == NodeNumbering::absent) return false;
+    in_.skip(count * stride);
+    return true;
+  }
+
+  void note(const ElementType& type, std::size_t count) {
+    if (count == 0) return;
+    checked_count(elements_ += count, "elements");
+    mesh_.dimension = std::max(mesh_.dimension, type.dimension());
+    higher_order_ = higher_order_ || type.higher_order();
+  }
+
+  GmshStream in_;
+  GmshGroups groups_;
+  MeshSlice mesh_;
+  Array<std::uint64_t> node_numbers_;
+  std::optional<NodeNumbering> numbering_;
+  std::size_t nodes_position_ = 0;
+  std::size_t elements_ = 0;
+  bool higher_order_ = false;
+};
+
+}  // namespace
+
+MeshSlice read_gmsh(const std::filesystem::path& file) {
+  const Array<char> bytes = read_file(file);
+  return GmshReader(file.string(), {bytes.data(), bytes.size()}).read();
+}
+
+}  // namespace weft

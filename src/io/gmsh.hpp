@@ -1,0 +1,12 @@
+#pragma once
+
+#include <filesystem>
+
+#include "mesh/slice.hpp"
+
+namespace weft {
+
+/// Reads a whole mesh in version 2, 4.0 or 4.1 of Gmsh's format, text or binary, on the calling rank.
+MeshSlice read_gmsh(const std::filesystem::path& file);
+
+}  // namespace weft

@@ -1,0 +1,234 @@
+#include "io/hdf5.hpp"
+
+#include <fcntl.h>
+#include <hdf5.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <utility>
+
+#include "base/error.hpp"
+
+namespace weft {
+namespace {
+
+static_assert(std::is_same_v<hid_t, std::int64_t>);
+
+/// Room for the headers that come with a file or a dataset.
+constexpr GlobalIndex header_bytes = 16 << 10;
+/// Deflate, the filter that mesh writers use, shrinks data by a factor of 1032 at most.
+constexpr double best_compression = 1100;
+
+/// Owns any HDF5 identifier. That of a failed call is negative, and fails each call that it is passed to.
+class Handle {
+ public:
+  explicit Handle(hid_t id) : id_(id) {}
+  ~Handle() {
+    if (id_ >= 0) H5Idec_ref(id_);
+  }
+  Handle(const Handle&) = delete;
+  Handle& operator=(const Handle&) = delete;
+
+  operator hid_t() const { return id_; }
+
+ private:
+  hid_t id_;
+};
+
+template <class T>
+hid_t native_type() {
+  if constexpr (std::is_same_v<T, double>) return H5T_NATIVE_DOUBLE;
+  if constexpr (std::is_same_v<T, Index>) return H5T_NATIVE_INT32;
+  if constexpr (std::is_same_v<T, GlobalIndex>) return H5T_NATIVE_INT64;
+  return H5T_NATIVE_UINT8;
+}
+
+hid_t file_access() {
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+  H5Pset_file_locking(access, false, true);  // Many cluster file systems have no locks.
+  return access;
+}
+
+/// Selects rows of `space`, and returns a space of the same shape for their place in memory.
+hid_t select_rows(hid_t space, Share rows) {
+  std::array<hsize_t, H5S_MAX_RANK> start{static_cast<hsize_t>(rows.first)};
+  std::array<hsize_t, H5S_MAX_RANK> count{};
+  const int dimensions = H5Sget_simple_extent_dims(space, count.data(), nullptr);
+  count[0] = rows.count;
+  H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr);
+  return H5Screate_simple(dimensions, count.data(), nullptr);
+}
+
+/// The system's reason for the failure of a library call that was made with `errno` cleared; 0 for success.
+int error_unless(bool succeeded) {
+  if (succeeded) return 0;
+  return errno != 0 ? errno : EIO;
+}
+
+/// Sets disk aside for a file without changing its size, where the file system can. Returns an `errno`.
+int set_aside(const std::filesystem::path& path, GlobalIndex first, GlobalIndex bytes) {
+  const int descriptor = ::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+  if (descriptor < 0) return errno;
+  const int error = fallocate(descriptor, FALLOC_FL_KEEP_SIZE, first, bytes) == 0 ? 0 : errno;
+  ::close(descriptor);
+  return error == EOPNOTSUPP || error == ENOSYS || error == EINVAL ? 0 : error;
+}
+
+}  // namespace
+
+Hdf5File::Hdf5File(const Comm& comm, std::filesystem::path path) : comm_(comm), path_(std::move(path)) {}
+
+Hdf5File::Hdf5File(Hdf5File&& other) noexcept
+    : comm_(other.comm_),
+      path_(std::move(other.path_)),
+      id_(std::exchange(other.id_, -1)),
+      shared_(other.shared_),
+      reserved_(other.reserved_) {}
+
+// A rank may be here alone, on its way out with an error. So a shared file is left for MPI_Finalize, where
+// HDF5 closes it on all ranks.
+Hdf5File::~Hdf5File() {
+  if (id_ >= 0 && !shared_) H5Fclose(id_);
+}
+
+Hdf5File Hdf5File::open(const Comm& comm, const std::filesystem::path& path) {
+  if (access(path.c_str(), R_OK) != 0) {
+    throw InputError("{}: cannot be read: {}.", path.string(), std::strerror(errno));
+  }
+  Hdf5File file(comm, path);
+  if (std::filesystem::is_regular_file(path)) {
+    file.id_ = H5Fopen(path.c_str(), H5F_ACC_RDONLY, Handle(file_access()));
+  }
+  if (file.id_ < 0) {
+    throw InputError("{}: is cut short, or is not an HDF5 file. Copy or export it again.", path.string());
+  }
+  return file;
+}
+
+bool Hdf5File::has(const std::string& dataset) const {
+  return Handle(H5Dopen2(id_, dataset.c_str(), H5P_DEFAULT)) >= 0;
+}
+
+DatasetShape Hdf5File::shape(const std::string& dataset) const {
+  const auto refusal = [&](std::string_view cause) {
+    return InputError("{}: the dataset {} {}. Export the file again.", path_.string(), dataset, cause);
+  };
+  const Handle data(H5Dopen2(id_, dataset.c_str(), H5P_DEFAULT));
+  if (data < 0) throw refusal("is missing");
+
+  const Handle type(H5Dget_type(data));
+  const H5T_class_t kind = H5Tget_class(type);
+  std::array<hsize_t, H5S_MAX_RANK> extents{};
+  const int dimensions = H5Sget_simple_extent_dims(Handle(H5Dget_space(data)), extents.data(), nullptr);
+  if (dimensions < 1 || (kind != H5T_INTEGER && kind != H5T_FLOAT))
+    throw refusal("is not a table of numbers");
+
+  // In floating point, since the extents of a damaged file may have any product.
+  double width = 1;
+  for (int axis = 1; axis < dimensions; ++axis) width *= static_cast<double>(extents[axis]);
+  const double bytes = static_cast<double>(extents[0]) * width * static_cast<double>(H5Tget_size(type));
+  if (!(bytes > 0)) return {0, width < 0x1p31 ? static_cast<GlobalIndex>(width) : 1, kind == H5T_INTEGER};
+
+  hsize_t file_bytes = 0;
+  H5Fget_filesize(id_, &file_bytes);
+  const auto stored = static_cast<double>(std::min(H5Dget_storage_size(data), file_bytes));
+  const bool compressed = H5Pget_nfilters(Handle(H5Dget_create_plist(data))) > 0;
+  if (bytes > stored * (compressed ? best_compression : 1))
+    throw refusal("claims more numbers than it stores");
+  return {static_cast<GlobalIndex>(extents[0]), static_cast<GlobalIndex>(width), kind == H5T_INTEGER};
+}
+
+template <class T>
+Array<T> Hdf5File::read(const std::string& dataset, Share rows) const {
+  const DatasetShape whole = shape(dataset);
+  if (rows.first + rows.count > whole.rows) {
+    throw InputError("{}: the dataset {} has only {} rows. Export the file again.", path_.string(), dataset,
+                     whole.rows);
+  }
+  Array<T> values(rows.count * whole.width);
+  if (values.empty()) return values;
+
+  const Handle data(H5Dopen2(id_, dataset.c_str(), H5P_DEFAULT));
+  const Handle space(H5Dget_space(data));
+  const Handle memory(select_rows(space, rows));
+  if (H5Dread(data, native_type<T>(), memory, space, H5P_DEFAULT, values.data()) < 0) {
+    throw InputError("{}: the dataset {} is damaged or needs a plug-in. Export it again, plain or with gzip.",
+                     path_.string(), dataset);
+  }
+  return values;
+}
+
+Hdf5File Hdf5File::create(const Comm& comm, const std::filesystem::path& path) {
+  Hdf5File file(comm, path);
+  file.shared_ = comm.size() > 1;
+  const Handle access(file_access());
+  file.reserve(header_bytes);
+  if (file.shared_) H5Pset_fapl_mpio(access, comm.handle(), MPI_INFO_NULL);
+  errno = 0;
+  file.id_ = H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access);
+  file.check(error_unless(file.id_ >= 0));
+  file.reserved_ = 0;  // Creating the file has emptied it.
+  file.reserve(header_bytes);
+  return file;
+}
+
+template <class T>
+void Hdf5File::write(const std::string& dataset, std::span<const T> rows, std::size_t width) {
+  const auto count = static_cast<GlobalIndex>(rows.size() / width);
+  const Share mine{comm_.offset(count), count};
+  const std::array<hsize_t, 2> extents{static_cast<hsize_t>(comm_.sum(count)), width};
+  reserve(static_cast<GlobalIndex>(extents[0] * width * sizeof(T)) + header_bytes);
+
+  int error = 0;
+  {  // Nothing throws in here, where the ranks must keep in step.
+    const Handle space(H5Screate_simple(width == 1 ? 1 : 2, extents.data(), nullptr));
+    const Handle links(H5Pcreate(H5P_LINK_CREATE));
+    H5Pset_create_intermediate_group(links, 1);
+    const Handle layout(H5Pcreate(H5P_DATASET_CREATE));
+    H5Pset_fill_time(layout, H5D_FILL_TIME_NEVER);
+    H5Pset_obj_track_times(layout, false);
+    errno = 0;
+    const Handle data(H5Dcreate2(id_, dataset.c_str(), native_type<T>(), space, links, layout, H5P_DEFAULT));
+    error = error_unless(data >= 0);
+    if (error == 0 && count > 0) {
+      // Each rank has one run of bytes, so a collective transfer would have nothing to merge.
+      const Handle memory(select_rows(space, mine));
+      error = error_unless(H5Dwrite(data, native_type<T>(), memory, space, H5P_DEFAULT, rows.data()) >= 0);
+    }
+  }
+  check(error);
+}
+
+void Hdf5File::close() {
+  comm_.sync();
+  errno = 0;
+  check(error_unless(id_ < 0 || H5Fclose(std::exchange(id_, -1)) >= 0));
+}
+
+// Neither HDF5 nor MPI-IO recovers reliably from a write that fails, so a full disk is found beforehand.
+void Hdf5File::reserve(GlobalIndex bytes) {
+  check(comm_.is_root() ? set_aside(path_, reserved_, bytes) : 0);
+  reserved_ += bytes;
+}
+
+void Hdf5File::check(int error) {
+  error = comm_.max(error);
+  if (error == 0) return;
+  if (!comm_.any(id_ < 0)) H5Fclose(std::exchange(id_, -1));
+  throw RunError("{}: cannot be written: {}.", path_.string(), std::strerror(error));
+}
+
+template Array<double> Hdf5File::read(const std::string&, Share) const;
+template Array<Index> Hdf5File::read(const std::string&, Share) const;
+template Array<GlobalIndex> Hdf5File::read(const std::string&, Share) const;
+template Array<std::uint8_t> Hdf5File::read(const std::string&, Share) const;
+template void Hdf5File::write(const std::string&, std::span<const double>, std::size_t);
+template void Hdf5File::write(const std::string&, std::span<const Index>, std::size_t);
+template void Hdf5File::write(const std::string&, std::span<const GlobalIndex>, std::size_t);
+template void Hdf5File::write(const std::string&, std::span<const std::uint8_t>, std::size_t);
+
+}  // namespace weft

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "mesh/groups.hpp"
+
+namespace weft {
+
+/// Adds to a list of labels, and never adds one that is there already.
+class LabelTable {
+ public:
+  explicit LabelTable(std::vector<Label>& labels) : labels_(labels) {
+    for (Index label = 0; label < count_of(labels); ++label) known_.emplace(labels[label].groups, label);
+  }
+
+  /// The label of these groups, which may come in any order and more than once.
+  Index of(std::vector<Index> groups) {
+    std::ranges::sort(groups);
+    groups.erase(std::unique(groups.begin(), groups.end()), groups.end());
+    const auto [entry, is_new] = known_.try_emplace(groups, count_of(labels_));
+    if (is_new) labels_.push_back({.groups = std::move(groups)});
+    return entry->second;
+  }
+
+  /// The label of all the groups of two others.
+  Index joined(Index first, Index second) {
+    std::vector<Index> groups = labels_[first].groups;
+    groups.insert(groups.end(), labels_[second].groups.begin(), labels_[second].groups.end());
+    return of(std::move(groups));
+  }
+
+ private:
+  std::vector<Label>& labels_;
+  std::map<std::vector<Index>, Index> known_;
+};
+
+}  // namespace weft

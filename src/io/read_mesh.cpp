@@ -1,0 +1,59 @@
+#include "io/read_mesh.hpp"
+
+#include <functional>
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "io/gmsh.hpp"
+#include "io/groups_json.hpp"
+#include "io/su2.hpp"
+#include "io/text.hpp"
+
+namespace weft {
+namespace {
+
+void notice_if_large(const Comm& comm, const std::filesystem::path& file) {
+  constexpr std::uintmax_t large = 500'000'000;
+  std::error_code error;
+  const std::uintmax_t bytes = std::filesystem::file_size(file, error);
+  if (comm.size() > 1 && !error && bytes > large) {
+    notice("{}: one rank reads all {} MB of this file. After `weft mesh convert`, each reads only its share.",
+           file.string(), bytes / 1'000'000);
+  }
+}
+
+/// Leaves the mesh on the root, and tells the other ranks about it.
+MeshSlice read_on_root(const Comm& comm, const std::filesystem::path& file,
+                       const std::function<MeshSlice()>& read) {
+  MeshSlice mesh;
+  if (comm.is_root()) {
+    notice_if_large(comm, file);
+    mesh = read();
+  }
+  mesh.name = file.string();
+  mesh.dimension = comm.max(mesh.dimension);
+  std::string groups = groups_to_json(mesh.groups, mesh.labels);
+  comm.broadcast(groups);
+  if (!comm.is_root()) groups_from_json(groups, mesh.name, mesh);
+  return mesh;
+}
+
+}  // namespace
+
+MeshSlice read_mesh(const Comm& comm, const std::filesystem::path& file,
+                    const std::filesystem::path& facets) {
+  const std::string extension = lower_case(file.extension().string());
+  if (extension != ".msh" && extension != ".msh2" && extension != ".msh4" && extension != ".su2") {
+    throw InputError("{}: Weft reads meshes whose names end in .msh, .su2 or .xdmf. {}.", file.string(),
+                     extension == ".geo"  ? "Mesh this geometry with Gmsh first"
+                     : extension == ".h5" ? "Name the .xdmf file that goes with this one"
+                                          : "Convert this one with Gmsh or meshio");
+  }
+  if (!facets.empty()) {
+    throw InputError("{}: a facet file goes only with an XDMF mesh, which {} is not. Leave it out.",
+                     facets.string(), file.string());
+  }
+  return read_on_root(comm, file, [&] { return extension == ".su2" ? read_su2(file) : read_gmsh(file); });
+}
+
+}  // namespace weft
