@@ -8,6 +8,7 @@
 #include "io/groups_json.hpp"
 #include "io/su2.hpp"
 #include "io/text.hpp"
+#include "io/xdmf.hpp"
 
 namespace weft {
 namespace {
@@ -43,6 +44,10 @@ MeshSlice read_on_root(const Comm& comm, const std::filesystem::path& file,
 MeshSlice read_mesh(const Comm& comm, const std::filesystem::path& file,
                     const std::filesystem::path& facets) {
   const std::string extension = lower_case(file.extension().string());
+  if (extension == ".xdmf" || extension == ".xmf") {
+    if (!comm.any(comm.is_root() && has_inline_mesh(file))) return read_xdmf(comm, file, facets);
+    return read_on_root(comm, file, [&] { return read_xdmf(Comm(MPI_COMM_SELF), file, facets); });
+  }
   if (extension != ".msh" && extension != ".msh2" && extension != ".msh4" && extension != ".su2") {
     throw InputError("{}: Weft reads meshes whose names end in .msh, .su2 or .xdmf. {}.", file.string(),
                      extension == ".geo"  ? "Mesh this geometry with Gmsh first"
