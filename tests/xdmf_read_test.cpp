@@ -1,4 +1,5 @@
 #include <gtest/gtest.h>
+#include <sys/resource.h>
 
 #include "io/hdf5.hpp"
 #include "io/read_field.hpp"
@@ -192,6 +193,17 @@ TEST_F(XdmfOnHdf5, AFieldComesFromTheLastStep) {
 TEST(Hdf5, AFileThatCannotBeMadeFailsOnAllRanks) {
   const Scratch scratch;
   EXPECT_THROW(Hdf5File::create(world(), scratch.path() / "no folder" / "a.h5"), RunError);
+}
+
+TEST(Hdf5, LackOfRoomFailsOnAllRanks) {
+  const Scratch scratch;
+  Hdf5File file = Hdf5File::create(world(), scratch.path() / "a.h5");
+  rlimit usual{};
+  getrlimit(RLIMIT_FSIZE, &usual);
+  const rlimit tight{100'000, usual.rlim_max};
+  setrlimit(RLIMIT_FSIZE, &tight);
+  EXPECT_THROW(write_table(file, "/large", std::vector<double>(100'000), 1), RunError);
+  setrlimit(RLIMIT_FSIZE, &usual);
 }
 
 TEST(Hdf5, AnErrorOnOneRankLeavesNoneWaiting) {

@@ -5,56 +5,13 @@
 
 #include "base/comm.hpp"
 #include "base/file.hpp"
-#include "io/cell_table.hpp"
 #include "io/gmsh_groups.hpp"
 #include "io/gmsh_stream.hpp"
-#include "io/label_table.hpp"
 #include "io/node_numbering.hpp"
+#include "io/prune.hpp"
 
 namespace weft {
 namespace {
-
-constexpr Index dropped = -1;
-
-/// Closes up a block over the elements whose label is `dropped`.
-void compact(Block<GlobalIndex>& block) {
-  const auto corners = static_cast<std::size_t>(block.corners());
-  Index kept = 0;
-  for (Index element = 0; element < block.size(); ++element) {
-    if (block.labels[element] == dropped) continue;
-    if (kept != element) std::ranges::copy(block[element], &block.vertices[kept * corners]);
-    block.numbers[kept] = block.numbers[element];
-    block.labels[kept++] = block.labels[element];
-  }
-  block.vertices.resize(kept * corners);
-  block.numbers.resize(kept);
-  block.labels.resize(kept);
-}
-
-void drop_untagged_facets(MeshSlice& mesh) {
-  for (Block<GlobalIndex>& block : mesh.blocks.of_dimension(mesh.dimension - 1)) {
-    std::ranges::replace_if(
-        block.labels, [&](Index label) { return mesh.labels[label].groups.empty(); }, dropped);
-    compact(block);
-  }
-}
-
-/// Version 2 lists a cell once for each of its groups, under a new number each time.
-void merge_repeated_cells(MeshSlice& mesh) {
-  LabelTable labels(mesh.labels);
-  for (Block<GlobalIndex>& block : mesh.blocks.of_dimension(mesh.dimension)) {
-    CellTable seen(block.shape, block.vertices);
-    for (Index cell = 0; cell < block.size(); ++cell) {
-      Index& first = seen[block[cell]];
-      if (first == CellTable::absent) {
-        first = cell;
-      } else {
-        block.labels[first] = labels.joined(block.labels[first], std::exchange(block.labels[cell], dropped));
-      }
-    }
-    compact(block);
-  }
-}
 
 class GmshReader {
  public:
@@ -79,6 +36,7 @@ class GmshReader {
     if (mesh_.dimension == 3) mesh_.blocks[Shape::segment] = {};
     groups_.label(mesh_);
     drop_untagged_facets(mesh_);
+    // Version 2 lists a cell once for each of its groups, under a new number each time.
     if (in_.version() == GmshVersion::v2) merge_repeated_cells(mesh_);
     return std::move(mesh_);
   }
@@ -173,8 +131,8 @@ class GmshReader {
   void read_element_list(const NodeNumbering& numbering) {
     std::size_t left = in_.count("elements", 4);
     in_.begin_values();
-    GmshOrigin last_origin;
-    Index label = dropped;
+    std::optional<GmshOrigin> last_origin;
+    Index label = 0;
     while (left > 0) {
       // In text each element gives its type and its count of tags; in binary a run of them shares these.
       std::uint64_t number = in_.binary() ? 0 : in_.tag("an element number");

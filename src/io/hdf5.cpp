@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <hdf5.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -69,13 +70,21 @@ int error_unless(bool succeeded) {
   return errno != 0 ? errno : EIO;
 }
 
-/// Sets disk aside for a file without changing its size, where the file system can. Returns an `errno`.
+/// Sets disk aside for a file without changing its size or, where the file system cannot, sees that so much
+/// is free. Returns an `errno`.
 int set_aside(const std::filesystem::path& path, GlobalIndex first, GlobalIndex bytes) {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && std::cmp_greater(first + bytes, limit.rlim_cur)) return EFBIG;
+
   const int descriptor = ::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
   if (descriptor < 0) return errno;
   const int error = fallocate(descriptor, FALLOC_FL_KEEP_SIZE, first, bytes) == 0 ? 0 : errno;
   ::close(descriptor);
-  return error == EOPNOTSUPP || error == ENOSYS || error == EINVAL ? 0 : error;
+  if (error != EOPNOTSUPP && error != ENOSYS && error != EINVAL) return error;
+
+  std::error_code unknown;
+  const std::filesystem::space_info disk = std::filesystem::space(path, unknown);
+  return !unknown && disk.capacity > 0 && std::cmp_less(disk.available, bytes) ? ENOSPC : 0;
 }
 
 }  // namespace

@@ -25,13 +25,6 @@ class LabelTable {
     return entry->second;
   }
 
-  /// The label of all the groups of two others.
-  Index joined(Index first, Index second) {
-    std::vector<Index> groups = labels_[first].groups;
-    groups.insert(groups.end(), labels_[second].groups.begin(), labels_[second].groups.end());
-    return of(std::move(groups));
-  }
-
  private:
   std::vector<Label>& labels_;
   std::map<std::vector<Index>, Index> known_;
