@@ -73,7 +73,7 @@ class GmshStream : public Scanner {
     const std::string_view bytes = rest();
     if (bytes.size() < sizeof(T)) fail_cut_short(what);
     skip(sizeof(T));
-    return encoding_.load<T>(bytes.data());
+    return encoding_.load<T>(&bytes.front());
   }
   std::uint64_t unsigned_value(std::size_t bytes, std::string_view what) {
     return binary() && bytes == 4 ? value<std::uint32_t>(what) : value<std::uint64_t>(what);

@@ -19,7 +19,7 @@ class LabelTable {
   /// The label of these groups, which may come in any order and more than once.
   Index of(std::vector<Index> groups) {
     std::ranges::sort(groups);
-    groups.erase(std::unique(groups.begin(), groups.end()), groups.end());
+    groups.erase(std::ranges::unique(groups).begin(), groups.end());
     const auto [entry, is_new] = known_.try_emplace(groups, count_of(labels_));
     if (is_new) labels_.push_back({.groups = std::move(groups)});
     return entry->second;
