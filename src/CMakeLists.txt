@@ -1,0 +1,16 @@
+# One library a folder: this list is the architecture.
+weft_layer(base PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX fmt::fmt PkgConfig::Highway PRIVATE PkgConfig::hwloc)
+weft_layer(kernels)
+weft_layer(expression USES base)
+weft_layer(mesh USES base kernels)
+weft_layer(partition USES mesh PRIVATE METIS::METIS)
+weft_layer(io USES mesh PRIVATE HDF5::HDF5 pugixml::pugixml nlohmann_json::nlohmann_json)
+weft_layer(device USES base PUBLIC OpenCL::OpenCL)
+weft_layer(assembly USES partition expression device)
+weft_layer(solve USES partition PRIVATE PkgConfig::PETSc)
+
+foreach(text kernels/forms.h kernels/geometry.h kernels/material.h kernels/integrate.h
+             assembly/prelude.cl assembly/rows.cl)
+  cmake_path(GET text STEM name)
+  weft_embed(weft_assembly ${name} ${CMAKE_CURRENT_SOURCE_DIR}/${text})
+endforeach()

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "base/array.hpp"
+
+namespace weft {
+
+/// A whole file's bytes. Throws an `InputError` with the system's reason if it cannot be read.
+Array<char> read_file(const std::filesystem::path& path);
+
+/// Creates or replaces a file. Throws a `RunError` unless every byte was written.
+void write_file(const std::filesystem::path& path, std::string_view bytes);
+
+}  // namespace weft

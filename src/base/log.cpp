@@ -1,0 +1,42 @@
+#include "base/log.hpp"
+
+#include <unistd.h>
+
+#include <cstdio>
+
+namespace weft {
+namespace {
+
+Verbosity current = Verbosity::silent;
+bool progress_shown = false;
+
+void print_line(std::FILE* stream, std::string_view prefix, std::string_view line, std::string_view end) {
+  if (std::exchange(progress_shown, false)) {
+    fmt::print("\r\x1b[K");
+    std::fflush(stdout);
+  }
+  fmt::print(stream, "{}{}{}", prefix, line, end);
+  std::fflush(stream);
+}
+
+}  // namespace
+
+void set_verbosity(Verbosity verbosity) { current = verbosity; }
+
+void print_report(std::string_view line) {
+  if (current == Verbosity::report) print_line(stdout, "", line, "\n");
+}
+
+void print_notice(std::string_view line) {
+  if (current != Verbosity::silent) print_line(stderr, "notice: ", line, "\n");
+}
+
+void print_progress(std::string_view line) {
+  if (current != Verbosity::report) return;
+  print_line(stdout, "", line, prints_to_terminal() ? "" : "\n");
+  progress_shown = prints_to_terminal();
+}
+
+bool prints_to_terminal() { return isatty(STDOUT_FILENO) != 0; }
+
+}  // namespace weft

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+namespace weft {
+
+/// How much this process prints. Only one rank should print anything.
+enum class Verbosity : std::uint8_t { silent, notices, report };
+void set_verbosity(Verbosity verbosity);
+
+void print_report(std::string_view line);
+void print_notice(std::string_view line);
+
+/// A line of the report, on standard output.
+template <class... Args>
+void report(fmt::format_string<Args...> format, Args&&... args) {
+  print_report(fmt::format(format, std::forward<Args>(args)...));
+}
+
+/// Something the user should know that does not stop the run, on standard error.
+template <class... Args>
+void notice(fmt::format_string<Args...> format, Args&&... args) {
+  print_notice(fmt::format(format, std::forward<Args>(args)...));
+}
+
+/// A line of the report that the next one overwrites, if standard output is a terminal.
+void print_progress(std::string_view line);
+bool prints_to_terminal();
+
+}  // namespace weft

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "base/array.hpp"
+#include "base/comm.hpp"
+
+namespace weft {
+
+/// Takes the rows of a table to other ranks, and answers back. Rows arrive in order of sender and, from each
+/// sender, in its own order. This is for set-up; what recurs in a time step goes through a `Halo`.
+class Router {
+ public:
+  /// Row `rows[i]` goes to `ranks[i]`. A row may go to several ranks or none.
+  Router(const Comm& comm, std::span<const Index> rows, std::span<const int> ranks);
+  /// Row `i` goes to `ranks[i]`.
+  Router(const Comm& comm, std::span<const int> ranks) : Router(comm, {}, ranks) {}
+
+  /// The rows that come to this rank. `table` is [row][width].
+  template <class Range, class T = typename Range::value_type>
+  Array<T> send(const Range& table, std::size_t width = 1) const {
+    Array<T> outgoing(rows_.size() * width);
+    for (std::size_t i = 0; i < rows_.size(); ++i) {
+      std::copy_n(&table[rows_[i] * width], width, &outgoing[i * width]);
+    }
+    Array<T> incoming(in_.total() * width);
+    exchange(outgoing.data(), out_, incoming.data(), in_, sizeof(T) * width);
+    return incoming;
+  }
+
+  /// Returns one answer for each row that came; the result has one for each row that went, in row order.
+  /// Only for routers that send every row once.
+  template <class T>
+  Array<T> reply(const Array<T>& answers) const {
+    Array<T> returned(rows_.size());
+    exchange(answers.data(), in_, returned.data(), out_, sizeof(T));
+    Array<T> ordered(rows_.size());
+    for (std::size_t i = 0; i < rows_.size(); ++i) ordered[rows_[i]] = returned[i];
+    return ordered;
+  }
+
+  /// How many rows go to, and come from, each rank.
+  const std::vector<int>& outgoing_counts() const { return out_.counts; }
+  const std::vector<int>& incoming_counts() const { return in_.counts; }
+
+ private:
+  struct Layout {
+    std::vector<int> counts, starts;
+    std::size_t total() const { return static_cast<std::size_t>(starts.back()) + counts.back(); }
+  };
+
+  void exchange(const void* from, const Layout& from_layout, void* to, const Layout& to_layout,
+                std::size_t row_bytes) const;
+
+  Comm comm_;
+  Array<Index> rows_;  ///< in order of destination
+  Layout out_, in_;
+};
+
+/// Looks up entries of a list that the ranks hold in consecutive pieces.
+class Lookup {
+ public:
+  /// This rank holds `held` entries and wants those at the positions `wanted` of the whole list.
+  Lookup(const Comm& comm, std::size_t held, std::span<const GlobalIndex> wanted);
+
+  /// The wanted entries, given this rank's piece.
+  template <class T>
+  Array<T> operator()(const Array<T>& piece) const {
+    Array<T> answers(asked_.size());
+    for (std::size_t i = 0; i < asked_.size(); ++i) answers[i] = piece[asked_[i]];
+    return router_.reply(answers);
+  }
+
+  /// The other way: each wanted entry becomes the largest of itself and the values that ranks give for it.
+  template <class T>
+  void raise(const Array<T>& values, Array<T>& piece) const {
+    const Array<T> given = router_.send(values);
+    for (std::size_t i = 0; i < asked_.size(); ++i) piece[asked_[i]] = std::max(piece[asked_[i]], given[i]);
+  }
+
+ private:
+  Router router_;
+  Array<GlobalIndex> asked_;  ///< the positions in this rank's piece that some rank wants
+};
+
+}  // namespace weft

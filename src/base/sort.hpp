@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "base/array.hpp"
+#include "base/comm.hpp"
+#include "base/threads.hpp"
+
+namespace weft {
+
+/// The positions of `keys` in rising order of key; equal keys keep their order. Linear in the number of keys.
+/// On return the keys are sorted too.
+Array<Index> sort_keys(Array<std::uint64_t>& keys);
+
+/// The rows of `table`, which is [row][width], in the given order.
+template <class T>
+Array<T> permuted(const Array<T>& table, const Array<Index>& order, std::size_t width = 1) {
+  Array<T> result(order.size() * width);
+#pragma omp parallel for
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    if (i + 32 < order.size()) __builtin_prefetch(&table[order[i + 32] * width]);
+    for (std::size_t k = 0; k < width; ++k) result[i * width + k] = table[order[i] * width + k];
+  }
+  return result;
+}
+
+/// Where each item stands in `order`, which is a permutation.
+Array<Index> inverted(const Array<Index>& order);
+
+/// A threaded counting sort. `emit(i, put)` is called twice for each i below `count`, and calls
+/// `put(bucket, value)` any number of times. The values end up in `values` by bucket, and in order of i within
+/// each. Returns where the buckets start, and the end of the last.
+template <class Value, class Emit>
+Array<Index> deal(Index count, Index buckets, Emit&& emit, Array<Value>& values) {
+  // Each piece has counters of its own, so there are no more pieces than the work pays for.
+  const int pieces = std::clamp(count / std::max(buckets, 1), 1, thread_count());
+  std::vector<Array<Index>> next(pieces);
+  parallel_for_each(pieces, [&](int piece) {
+    next[piece].assign(buckets, 0);
+    Index* counts = next[piece].data();
+    const auto [begin, end] = piece_of(count, piece, pieces);
+    for (Index i = begin; i < end; ++i) emit(i, [counts](auto bucket, const Value&) { ++counts[bucket]; });
+  });
+
+  Array<Index> starts(buckets + 1);
+  std::size_t total = 0;
+  for (Index bucket = 0; bucket < buckets; ++bucket) {
+    starts[bucket] = static_cast<Index>(total);
+    for (Array<Index>& counts : next) total += std::exchange(counts[bucket], static_cast<Index>(total));
+  }
+  starts[buckets] = checked_count(total, "list entries");
+  values.resize(total);
+
+  parallel_for_each(pieces, [&](int piece) {
+    const auto put = [places = next[piece].data(), out = values.data()](auto bucket, const Value& value) {
+      out[places[bucket]++] = value;
+    };
+    const auto [begin, end] = piece_of(count, piece, pieces);
+    for (Index i = begin; i < end; ++i) emit(i, put);
+  });
+  return starts;
+}
+
+/// Lists of varying length, stored one after the other.
+template <class T>
+struct Lists {
+  Array<Index> starts{0};  ///< [list], and the end of the last
+  Array<T> items;
+
+  Index size() const { return count_of(starts) - 1; }
+  Index length(Index list) const { return starts[list + 1] - starts[list]; }
+  std::span<const T> operator[](Index list) const {
+    return {items.data() + starts[list], items.data() + starts[list + 1]};
+  }
+  std::span<T> operator[](Index list) { return {items.data() + starts[list], items.data() + starts[list + 1]}; }
+
+  /// Ends the list that was being appended to `items`.
+  void close() { starts.push_back(checked_count(items.size(), "list entries")); }
+};
+
+/// The result of `deal` as lists.
+template <class T, class Emit>
+Lists<T> dealt(Index count, Index buckets, Emit&& emit) {
+  Lists<T> lists;
+  lists.starts = deal(count, buckets, emit, lists.items);
+  return lists;
+}
+
+}  // namespace weft

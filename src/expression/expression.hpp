@@ -1,0 +1,89 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace weft {
+
+/// What an expression can depend on. The first eight are known at the vertices, in two records of four, and are
+/// interpolated in between; `rate` is du/dt, and `flow` a velocity read from a file.
+enum class Variable : std::uint8_t { x, y, z, u, flow_x, flow_y, flow_z, rate, t };
+inline constexpr int field_variables = 8;
+
+// clang-format off
+enum class Operation : std::uint8_t {
+  constant, variable, table, table_slope,
+  negate, add, subtract, multiply, divide, power, less, less_equal, equal, select,
+  sin, cos, tan, asin, acos, atan, atan2, sinh, cosh, tanh, exp, log, sqrt, abs
+};
+// clang-format on
+
+struct OperationInfo {
+  Operation operation;
+  std::string_view name;  ///< as users call it; empty for operators
+  int arity;
+  std::string_view c_text;  ///< in C, with {0}, {1} and {2} for the arguments
+  double (*apply)(double, double, double);
+};
+
+/// All operations but the first four, which need more than their arguments.
+std::span<const OperationInfo> operations();
+const OperationInfo& info(Operation operation);
+
+/// A function that is linear between its rows and constant outside them.
+struct Table {
+  std::vector<double> arguments;  ///< strictly rising
+  std::vector<double> values;
+
+  double value(double argument) const;
+  double slope(double argument) const;
+};
+
+/// An immutable formula. Constants are folded as it is built, so a formula that does not vary says so.
+class Expression {
+ public:
+  struct Node;
+
+  Expression(double constant = 0);
+  Expression(Variable variable);
+  Expression(Operation operation, std::vector<Expression> arguments, std::shared_ptr<const Table> table = {});
+
+  const Node& node() const { return *node_; }
+  bool uses(Variable variable) const;
+  std::optional<double> constant() const;
+  bool is(double value) const { return constant() == value; }
+
+  Expression substituted(Variable variable, const Expression& replacement) const;
+  Expression derivative(Variable variable) const;
+
+ private:
+  std::shared_ptr<const Node> node_;
+};
+
+struct Expression::Node {
+  Operation operation = Operation::constant;
+  double constant = 0;
+  Variable variable = Variable::x;
+  unsigned variables = 0;  ///< a bit for each that the node depends on
+  std::vector<Expression> arguments;
+  std::shared_ptr<const Table> table;
+};
+
+Expression operator-(const Expression& a);
+Expression operator+(const Expression& a, const Expression& b);
+Expression operator-(const Expression& a, const Expression& b);
+Expression operator*(const Expression& a, const Expression& b);
+Expression operator/(const Expression& a, const Expression& b);
+
+/// Comparisons give 1 or 0.
+Expression less(const Expression& a, const Expression& b);
+Expression less_equal(const Expression& a, const Expression& b);
+/// `yes` where the condition is not 0. What the other branch gives there does not matter, even if it is NaN.
+Expression select(const Expression& condition, const Expression& yes, const Expression& no);
+
+}  // namespace weft

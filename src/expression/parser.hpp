@@ -1,0 +1,23 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "expression/expression.hpp"
+
+namespace weft {
+
+/// What the names in a formula stand for.
+using Names = std::map<std::string, Expression, std::less<>>;
+
+/// x, y, z, t, u and pi.
+Names built_in_names();
+
+/// Whether a word could name a parameter: it has the form of a name, and is not a function.
+bool is_name(std::string_view word);
+
+/// Throws an `InputError` that starts with `place` and gives the column.
+Expression parse_expression(std::string_view text, const Names& names, std::string_view place);
+
+}  // namespace weft

@@ -1,0 +1,194 @@
+// The matrix and load of one cell or facet, in the subset common to C++ and OpenCL C.
+//
+// This text, after geometry.h and material.h, is the body of a class template on the host and part of a program
+// on a device. The includer provides:
+//
+//   Real           a number of one cell: a double, or a pack with a cell in each lane
+//   Row            a number for each of one or more corners; ROW_PACKS of them make a row of the matrix
+//   FORM, ORDER    see forms.h
+//   CORNERS, POINTS, AXES, AFFINE     of the shape; DIMENSION of the space around it
+//   weight(q), value(q, r), slope(q, axis, r)     the quadrature rule; point POINTS is the centroid
+//   value_row(q, p), slope_row(q, axis, p), entry_of(row, r)
+//   Coefficients, with a member `options`, and coefficient(given, which, q)
+//   mul_add, mul_sub, choose, fabs, sqrt, exp; WEFT_FUNCTION, WEFT_UNROLL
+// NOLINTBEGIN(modernize-*)
+
+typedef struct {
+  Row matrix[CORNERS][ROW_PACKS];  // [test][trial]; of a symmetric form, only the upper triangle need be set
+  Real load[CORNERS];
+} Element;
+
+enum {
+  ROWS_HELD = ORDER == QSS ? CORNERS : 1,
+  PACKS_HELD = ORDER == SSQ ? 1 : ROW_PACKS,
+  UPPER_ONLY = FORM != TRANSPORT && ROW_PACKS == CORNERS
+};
+
+WEFT_FUNCTION Real stabilisation(const Coefficients* given, const Geometry* at_centroid) {
+  Medium medium;
+  find_medium(given, POINTS, &medium);
+  Real crossing_rate = 0.0;
+  WEFT_UNROLL
+  for (int r = 0; r < CORNERS; ++r) {
+    Real gradient[3];
+    find_gradient(at_centroid, r, gradient);
+    crossing_rate = crossing_rate + fabs(dot_product(medium.flow, gradient));
+  }
+  return streamline_time(&medium, crossing_rate);
+}
+
+/// Adds point q's part to the block of the matrix that starts at the given row and pack.
+WEFT_FUNCTION void add_point(const Corners* cell, const Coefficients* given, const Geometry* geometry, Real tau,
+                             int q, int first_row, int first_pack, Element* element) {
+  Medium medium;
+  find_medium(given, q, &medium);
+  if (FORM == TRANSPORT && (given->options & CAPTURING) != 0) {
+    capture_discontinuity(cell, geometry, coefficient(given, IMBALANCE, q), &medium);
+  }
+  const Real volume = weight(q) * geometry->measure;
+  const Real stiffness = FORM == TRANSPORT && (given->options & MASS_ONLY) != 0 ? 0.0 * volume : volume;
+  const Real source = volume * coefficient(given, SOURCE, q);
+  const Real reaction = volume * coefficient(given, REACTION, q);
+
+  WEFT_UNROLL
+  for (int i = 0; i < ROWS_HELD; ++i) {
+    const int r = first_row + i;
+    Real gradient[3];
+    Real flux[3];  // what multiplies the trial function's gradient
+    Real test = value(q, r);
+    find_gradient(geometry, r, gradient);
+    diffuse(&medium, stiffness, gradient, flux);
+    if (FORM == TRANSPORT) {
+      test = mul_add(tau, dot_product(medium.flow, gradient), test);
+      WEFT_UNROLL
+      for (int d = 0; d < DIMENSION; ++d) flux[d] = mul_add(stiffness * test, medium.flow[d], flux[d]);
+    }
+    if (first_pack == (UPPER_ONLY && ORDER == SSQ ? r : 0)) element->load[r] = mul_add(test, source, element->load[r]);
+
+    WEFT_UNROLL
+    for (int j = 0; j < PACKS_HELD; ++j) {
+      const int p = first_pack + j;
+      if (UPPER_ONLY && p < r) continue;
+      Row sum = element->matrix[r][p];
+      if (FORM != LAPLACE) sum = mul_add(test * reaction, value_row(q, p), sum);
+      WEFT_UNROLL
+      for (int d = 0; d < (FORM == SURFACE ? 0 : DIMENSION); ++d) sum = mul_add(flux[d], geometry->gradient[d][p], sum);
+      element->matrix[r][p] = sum;
+    }
+  }
+}
+
+/// The loop orders differ only in the size of the block that one pass over the points completes.
+WEFT_FUNCTION void integrate_by_quadrature(const Corners* cell, const Coefficients* given, Element* element) {
+  WEFT_UNROLL
+  for (int r = 0; r < CORNERS; ++r) {
+    element->load[r] = 0.0;
+    WEFT_UNROLL
+    for (int p = 0; p < ROW_PACKS; ++p) element->matrix[r][p] = 0.0;
+  }
+
+  Geometry geometry;
+  Real tau = 0.0;
+  if (AFFINE || FORM == TRANSPORT) find_geometry(cell, POINTS, &geometry);
+  if (FORM == TRANSPORT && (given->options & SUPG) != 0) tau = stabilisation(given, &geometry);
+
+  for (int row = 0; row < CORNERS; row += ROWS_HELD) {
+    for (int pack = UPPER_ONLY && ORDER == SSQ ? row : 0; pack < ROW_PACKS; pack += PACKS_HELD) {
+      for (int q = 0; q < POINTS; ++q) {
+        if (!AFFINE) find_geometry(cell, q, &geometry);
+        add_point(cell, given, &geometry, tau, q, row, pack, element);
+      }
+    }
+  }
+}
+
+/// grad N_r . K grad N_s over a simplex, where `scale` is its volume over det J squared. The gradients add up to
+/// zero, which gives corner 0's entries without its gradient.
+WEFT_FUNCTION void simplex_diffusion(const Jacobian* jacobian, const Medium* medium, Real scale,
+                                     Real entries[CORNERS][CORNERS]) {
+  WEFT_UNROLL
+  for (int r = 0; r < AXES; ++r) {
+    Real flux[3];
+    diffuse(medium, scale, jacobian->normal[r], flux);
+    WEFT_UNROLL
+    for (int s = r; s < AXES; ++s) {
+      entries[r + 1][s + 1] = entries[s + 1][r + 1] =
+          FORM == LAPLACE ? (scale * medium->diffusivity[0][0]) * dot_product(jacobian->normal[r], jacobian->normal[s])
+                          : dot_product(flux, jacobian->normal[s]);
+    }
+  }
+  WEFT_UNROLL
+  for (int r = AXES; r >= 0; --r) {
+    Real sum = -entries[r][1];
+    WEFT_UNROLL
+    for (int s = 2; s <= AXES; ++s) sum = sum - entries[r][s];
+    entries[r][0] = entries[0][r] = sum;
+  }
+}
+
+/// For simplices, with a corner to each Row.
+WEFT_FUNCTION void integrate_in_closed_form(const Corners* cell, const Coefficients* given, Element* element) {
+  const double reference_volume = POINTS * weight(0);
+  const Jacobian jacobian = jacobian_at(cell, 0);
+  const Real volume = reference_volume * fabs(jacobian.determinant);
+  const Real inverse = 1.0 / jacobian.determinant;
+  const double stiffness = FORM == TRANSPORT && (given->options & MASS_ONLY) != 0 ? 0.0 : 1.0;
+  Medium medium;
+  find_medium(given, 0, &medium);
+  Real diffusion[CORNERS][CORNERS];
+  simplex_diffusion(&jacobian, &medium, (stiffness * reference_volume) * fabs(inverse), diffusion);
+
+  Real along[CORNERS];  // b . grad N
+  Real tau = 0.0;
+  if (FORM == TRANSPORT) {
+    along[0] = 0.0;
+    Real crossing_rate = 0.0;
+    WEFT_UNROLL
+    for (int r = 0; r < AXES; ++r) {
+      along[r + 1] = dot_product(medium.flow, jacobian.normal[r]) * inverse;
+      along[0] = along[0] - along[r + 1];
+      crossing_rate = crossing_rate + fabs(along[r + 1]);
+    }
+    if ((given->options & SUPG) != 0) tau = streamline_time(&medium, crossing_rate + fabs(along[0]));
+  }
+
+  const Real reaction = coefficient(given, REACTION, 0);
+  const Real mass = volume * reaction * (1.0 / (CORNERS * (CORNERS + 1)));
+  WEFT_UNROLL
+  for (int r = 0; r < CORNERS; ++r) {
+    const Real upwind = FORM == TRANSPORT ? tau * along[r] * volume : tau;
+    const Real test = FORM == TRANSPORT ? mul_add(volume, 1.0 / CORNERS, upwind) : volume * (1.0 / CORNERS);
+    element->load[r] = test * coefficient(given, SOURCE, 0);
+    WEFT_UNROLL
+    for (int s = UPPER_ONLY ? r : 0; s < ROW_PACKS; ++s) {
+      Real entry = diffusion[r][s];
+      if (FORM == DIFFUSION) entry = mul_add(mass, r == s ? 2.0 : 1.0, entry);
+      if (FORM == TRANSPORT) {
+        const Real reacting = mul_add(upwind, reaction * (1.0 / CORNERS), mass);
+        entry = mul_add(stiffness * test, along[s], entry + (r == s ? reacting + mass : reacting));
+      }
+      element->matrix[r][s] = entry;
+    }
+  }
+
+  if ((given->options & VARYING_SOURCE) == 0) return;
+  Real total = 0.0;
+  WEFT_UNROLL
+  for (int q = 0; q < POINTS; ++q) total = total + coefficient(given, SOURCE, q);
+  WEFT_UNROLL
+  for (int r = 0; r < CORNERS; ++r) {
+    // A shape function has one value at its own corner's point, and another at all the others.
+    const Real shared = FORM == TRANSPORT ? mul_add(tau, along[r], value(1, 0)) * total : value(1, 0) * total;
+    element->load[r] = volume * (1.0 / POINTS) * mul_add(value(0, 0) - value(1, 0), coefficient(given, SOURCE, r), shared);
+  }
+}
+
+WEFT_FUNCTION void integrate(const Corners* cell, const Coefficients* given, Element* element) {
+  if (ORDER == CLOSED_FORM) {
+    integrate_in_closed_form(cell, given, element);
+  } else {
+    integrate_by_quadrature(cell, given, element);
+  }
+}
+
+// NOLINTEND(modernize-*)

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <array>
+
+#include "base/comm.hpp"
+#include "mesh/slice.hpp"
+
+namespace weft {
+
+struct Box {
+  Shape shape = Shape::tetrahedron;  ///< any cell but a pyramid; it sets the dimension
+  std::array<GlobalIndex, 3> cells{1, 1, 1};
+  Point size{1, 1, 1};
+  Point origin{};
+};
+
+/// This rank's even share of a box with the boundaries xmin ... zmax. Vertices run fastest in x.
+MeshSlice make_box(const Comm& comm, const Box& box);
+
+}  // namespace weft

@@ -1,0 +1,106 @@
+#include "mesh/graph.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace weft {
+namespace {
+
+struct Incidence {
+  const Block<Index>* block;
+  Lists<Index> cells;  ///< of each owned vertex
+};
+
+std::vector<Incidence> find_incidence(const Mesh& mesh) {
+  std::vector<Incidence> all;
+  for (const Block<Index>& block : mesh.cells()) {
+    if (block.size() == 0) continue;
+    all.push_back({&block, dealt<Index>(block.size(), mesh.owned, [&](Index cell, auto&& put) {
+                     for (const Index vertex : block[cell]) {
+                       if (vertex < mesh.owned) put(vertex, cell);
+                     }
+                   })});
+  }
+  return all;
+}
+
+/// Appends the corners of `cells` that are not yet `seen`, without a branch.
+template <int Corners>
+Index* append_unseen(const Index* corners, std::span<const Index> cells, std::uint8_t* seen, Index* end) {
+  for (const Index cell : cells) {
+#pragma GCC unroll 8
+    for (int r = 0; r < Corners; ++r) {
+      const Index vertex = corners[static_cast<std::size_t>(cell) * Corners + r];
+      *end = vertex;
+      end += 1 - std::exchange(seen[vertex], 1);
+    }
+  }
+  return end;
+}
+
+}  // namespace
+
+Lists<Index> vertex_graph(const Mesh& mesh) {
+  const std::vector<Incidence> incidence = find_incidence(mesh);
+  Lists<Index> graph;
+  graph.starts.resize(mesh.owned + 1);
+  std::vector<Array<Index>> pieces(thread_count());
+  parallel_ranges(mesh.owned, [&](int thread, Index begin, Index end) {
+    Array<std::uint8_t> seen(mesh.points.size(), 0);
+    Array<Index> piece;
+    piece.reserve(static_cast<std::size_t>(end - begin) * 32);
+    for (Index vertex = begin; vertex < end; ++vertex) {
+      const std::size_t first = piece.size();
+      for (const Incidence& of_shape : incidence) {
+        const std::size_t size = piece.size();
+        const std::span<const Index> cells = of_shape.cells[vertex];
+        piece.resize(size + cells.size() * max_corners);
+        const Index* last = with_shape(of_shape.block->shape, [&](auto shape) {
+          return append_unseen<corners_of(shape())>(of_shape.block->vertices.data(), cells, seen.data(), piece.data() + size);
+        });
+        piece.resize(last - piece.data());
+      }
+      for (std::size_t i = first; i < piece.size(); ++i) seen[piece[i]] = 0;
+      graph.starts[vertex + 1] = static_cast<Index>(piece.size() - first);
+    }
+    pieces[thread] = std::move(piece);
+  });
+
+  graph.items.resize(checked_count(std::accumulate(graph.starts.begin(), graph.starts.end(), std::size_t{0}), "matrix entries"));
+  std::partial_sum(graph.starts.begin(), graph.starts.end(), graph.starts.begin());
+  parallel_ranges(mesh.owned, [&](int thread, Index begin, Index /*end*/) {
+    std::ranges::copy(pieces[thread], graph.items.begin() + graph.starts[begin]);
+  });
+  return graph;
+}
+
+void reverse_cuthill_mckee(const Lists<Index>& graph, std::span<const Index> sets, std::span<Index> members,
+                           std::span<std::uint8_t> visited) {
+  if (members.empty()) return;
+  const Index set = sets[members[0]];
+  std::vector<Index> order;
+  order.reserve(members.size());
+  const auto search = [&](Index root, std::uint8_t mark) {
+    visited[root] = mark;
+    order.push_back(root);
+    for (std::size_t head = order.size() - 1; head < order.size(); ++head) {
+      const Index first_new = count_of(order);
+      for (const Index next : graph[order[head]]) {
+        if (sets[next] == set && std::exchange(visited[next], mark) != mark) order.push_back(next);
+      }
+      std::ranges::sort(order.begin() + first_new, order.end(), {}, [&](Index vertex) { return graph.length(vertex); });
+    }
+  };
+  // The first search only finds a vertex at the rim, from which the levels are many and narrow.
+  for (const Index member : members) {
+    if (visited[member] != 0) continue;
+    const std::size_t done = order.size();
+    search(member, 1);
+    const Index farthest = order.back();
+    order.resize(done);
+    search(farthest, 2);
+  }
+  std::ranges::reverse_copy(order, members.begin());
+}
+
+}  // namespace weft

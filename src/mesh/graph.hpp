@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+
+#include "base/sort.hpp"
+#include "mesh/mesh.hpp"
+
+namespace weft {
+
+/// For each owned vertex, the vertices that share a cell with it, itself included, in no order.
+Lists<Index> vertex_graph(const Mesh& mesh);
+
+/// Puts `members` in reverse Cuthill-McKee order. They are the vertices whose entry of `sets` is that of the
+/// first, and other vertices are ignored. `visited` is 0 for them before and is changed for them alone.
+void reverse_cuthill_mckee(const Lists<Index>& graph, std::span<const Index> sets, std::span<Index> members,
+                           std::span<std::uint8_t> visited);
+
+}  // namespace weft

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "base/comm.hpp"
+#include "mesh/mesh.hpp"
+
+namespace weft {
+
+/// Fixed points at which a field is read.
+class Probes {
+ public:
+  /// A point may lie outside the nearest cell by a hundredth of that cell, as one on a curved wall does; it then
+  /// reads the value at the wall. Collective.
+  Probes(const Comm& comm, const Mesh& mesh, std::span<const Point> points);
+
+  /// The first point that is outside the mesh.
+  std::optional<Index> lost() const { return lost_; }
+
+  /// `field` includes the ghosts. Collective.
+  std::vector<double> read(std::span<const double> field) const;
+
+ private:
+  struct Term {
+    Index probe, vertex;
+    double weight;
+  };
+
+  Comm comm_;
+  std::size_t count_;
+  std::vector<Term> terms_;  ///< of the probes that this rank holds
+  std::optional<Index> lost_;
+};
+
+}  // namespace weft

@@ -1,0 +1,71 @@
+#include "mesh/ordering.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/sort.hpp"
+#include "mesh/element.hpp"
+#include "mesh/hilbert.hpp"
+
+namespace weft {
+namespace {
+
+/// Counts each corner's place, since the branches of a sort could not be predicted.
+template <int Corners>
+void sort_corners(const GlobalIndex* ids, Index* corners) {
+  std::array<Index, Corners> vertex;
+  std::array<GlobalIndex, Corners> id;
+  for (int r = 0; r < Corners; ++r) id[r] = ids[vertex[r] = corners[r]];
+#pragma GCC unroll 4
+  for (int r = 0; r < Corners; ++r) {
+    int place = 0;
+#pragma GCC unroll 4
+    for (int s = 0; s < Corners; ++s) place += s < r ? id[s] <= id[r] : id[s] < id[r];
+    corners[place] = vertex[r];
+  }
+}
+
+void start_at_lowest(const GlobalIndex* ids, std::span<Index, 4> ring) {
+  std::ranges::rotate(ring, std::ranges::min_element(ring, {}, [&](Index vertex) { return ids[vertex]; }));
+  if (ids[ring[3]] < ids[ring[1]]) std::swap(ring[1], ring[3]);
+}
+
+}  // namespace
+
+void order_corners(Mesh& mesh, Block<Index>& block) {
+  with_shape(block.shape, [&](auto shape) {
+    constexpr int corners = corners_of(shape());
+#pragma omp parallel for
+    for (std::size_t first = 0; first < block.vertices.size(); first += corners) {
+      if constexpr (is_simplex(shape())) {
+        sort_corners<corners>(mesh.vertex_ids.data(), &block.vertices[first]);
+      } else if constexpr (shape() == Shape::quadrilateral) {
+        start_at_lowest(mesh.vertex_ids.data(), std::span<Index, 4>(&block.vertices[first], 4));
+      }
+    }
+  });
+}
+
+void order_elements(const Mesh& mesh, Block<Index>& block) {
+  const HilbertCurve curve(mesh.bounds);
+  const int label_bits = static_cast<int>(std::bit_width(mesh.labels.size()));
+  Array<std::uint64_t> keys(block.size());
+  for_each_element(mesh, block, [&](int /*thread*/, const auto& element) {
+    const auto label = static_cast<std::uint64_t>(block.labels[element.index()]);
+    keys[element.index()] = label << (HilbertCurve::key_bits - label_bits) |
+                            curve.key(element.position(element.centroid())) >> label_bits;
+  });
+  Array<Index> order = sort_keys(keys);
+  for (auto tie = keys.begin(); (tie = std::adjacent_find(tie, keys.end())) != keys.end();) {
+    const auto end = std::upper_bound(tie, keys.end(), *tie);
+    std::stable_sort(order.begin() + (tie - keys.begin()), order.begin() + (end - keys.begin()),
+                     [&](Index a, Index b) { return block.numbers[a] < block.numbers[b]; });
+    tie = end;
+  }
+  release(keys);
+  block.vertices = permuted(block.vertices, order, block.corners());
+  block.numbers = permuted(block.numbers, order);
+  block.labels = permuted(block.labels, order);
+}
+
+}  // namespace weft

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "mesh/mesh.hpp"
+
+namespace weft {
+
+/// Puts the corners of simplices, and of facets, in an order that follows from their ids. Every edge of a simplex
+/// then runs from the lower id to the higher, whichever cell it is seen from.
+void order_corners(Mesh& mesh, Block<Index>& block);
+
+/// Sorts a block by label, then along a Hilbert curve, then by number. Every matrix entry is summed in this
+/// order, on any rank and thread, which is why its bits do not depend on the layout.
+void order_elements(const Mesh& mesh, Block<Index>& block);
+
+}  // namespace weft

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/array.hpp"
+#include "mesh/block.hpp"
+#include "mesh/groups.hpp"
+
+namespace weft {
+
+/// One rank's piece of a mesh as it was read or generated, before it is partitioned. The pieces may be of any
+/// size: a text file leaves everything on the root. A rank's cells need not touch its vertices.
+struct MeshSlice {
+  // The same on all ranks.
+  std::string name;   ///< for messages
+  int dimension = 0;  ///< 2 or 3: elements of this dimension are cells, those of one less are tagged facets
+  std::vector<Group> groups;  ///< only those of cells and of facets
+  std::vector<Label> labels;
+
+  /// The ranks' points, one after the other, are the file's vertices in the file's order. All are finite.
+  Array<Point> points;
+  /// Corners are positions in that whole list. Cells may be mirrored; each is listed once. A facet may be
+  /// listed several times, with different labels.
+  Blocks<GlobalIndex> blocks;
+};
+
+}  // namespace weft

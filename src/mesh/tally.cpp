@@ -1,0 +1,126 @@
+#include "mesh/tally.hpp"
+
+#include <algorithm>
+#include <numbers>
+#include <numeric>
+#include <set>
+
+#include "mesh/element.hpp"
+
+namespace weft {
+namespace {
+
+void combine_ranks(const Comm& comm, std::vector<Tally>& tallies) {
+  const auto combine = [&](double Tally::*member, MPI_Op operation) {
+    std::vector<double> values(tallies.size());
+    std::ranges::transform(tallies, values.begin(), member);
+    comm.reduce(values, operation);
+    for (std::size_t i = 0; i < values.size(); ++i) tallies[i].*member = values[i];
+  };
+  for (const auto member : {&Tally::elements, &Tally::measure, &Tally::integral}) combine(member, MPI_SUM);
+  combine(&Tally::min, MPI_MIN);
+  combine(&Tally::max, MPI_MAX);
+}
+
+constexpr double regular_measure(Shape shape) {
+  switch (shape) {
+    case Shape::triangle:
+    case Shape::prism: return std::numbers::sqrt3 / 4;
+    case Shape::tetrahedron: return std::numbers::sqrt2 / 12;
+    case Shape::pyramid: return std::numbers::sqrt2 / 6;
+    default: return 1;
+  }
+}
+
+template <Shape S>
+double quality_of(const Element<S>& cell) {
+  double squares = 0;
+  int edges = 0;
+  for (int k = 0; k < info(S).side_count; ++k) {
+    const Side& side = info(S).sides[k];
+    for (int r = 0; r < corners_of(side.shape); ++r, ++edges) {
+      const Point edge = cell.corner(side.corners[r]) - cell.corner(side.corners[(r + 1) % corners_of(side.shape)]);
+      squares += dot(edge, edge);
+    }
+  }
+  const auto shares = cell.shares();
+  const double measure = std::accumulate(shares.begin(), shares.end(), 0.0);
+  return std::min(1.0, measure / (regular_measure(S) * std::pow(squares / edges, cell.axes / 2.0)));
+}
+
+}  // namespace
+
+void Tally::add(const Tally& other) {
+  elements += other.elements;
+  measure += other.measure;
+  integral += other.integral;
+  min = std::min(min, other.min);
+  max = std::max(max, other.max);
+}
+
+Tallies tally(const Comm& comm, const Mesh& mesh, std::span<const double> field) {
+  std::vector<std::vector<Tally>> of_thread(thread_count(), std::vector<Tally>(mesh.labels.size()));
+  for (const Block<Index>& block : mesh.blocks) {
+    for_each_element(mesh, block, [&](int thread, const auto& element) {
+      if (!mesh.owns(element.vertices())) return;
+      const auto shares = element.shares();
+      Tally one{.elements = 1};
+      for (int r = 0; r < element.corners; ++r) {
+        const double value = field.empty() ? 0 : field[element.vertices()[r]];
+        one.add({0, shares[r], shares[r] * value, value, value});
+      }
+      of_thread[thread][block.labels[element.index()]].add(one);
+    });
+  }
+  Tallies result;
+  result.labels.resize(mesh.labels.size());
+  for (const std::vector<Tally>& tallies : of_thread) {
+    for (std::size_t label = 0; label < tallies.size(); ++label) result.labels[label].add(tallies[label]);
+  }
+  combine_ranks(comm, result.labels);
+
+  for (Index label = 0; label < count_of(mesh.labels); ++label) {
+    const bool of_cells = mesh.is_cell_label(label);
+    if (of_cells) result.cells.add(result.labels[label]);
+    std::set<std::string> titles;  // Groups may share a name.
+    for (const Index group : mesh.labels[label].groups) titles.insert(mesh.groups[group].title());
+    for (const std::string& title : titles) (of_cells ? result.regions : result.boundaries)[title].add(result.labels[label]);
+  }
+  return result;
+}
+
+Array<double> vertex_volumes(const Mesh& mesh) {
+  Array<double> volumes(mesh.points.size(), 0.0);
+  for (const Block<Index>& block : mesh.cells()) {
+    with_shape(block.shape, [&](auto shape) {
+      for (Index index = 0; index < block.size(); ++index) {
+        const Element<shape()> cell(mesh, index);
+        const auto shares = cell.shares();
+        for (int r = 0; r < cell.corners; ++r) volumes[cell.vertices()[r]] += shares[r];
+      }
+    });
+  }
+  volumes.resize(mesh.owned);
+  return volumes;
+}
+
+Quality cell_quality(const Comm& comm, const Mesh& mesh) {
+  Quality quality{.worst = 2, .mean = 0, .worst_cell = {}};
+  double cells = 0;
+  for (const Block<Index>& block : mesh.cells()) {
+    Array<double> each(block.size());
+    for_each_element(mesh, block, [&](int /*thread*/, const auto& cell) { each[cell.index()] = quality_of(cell); });
+    for (Index cell = 0; cell < block.size(); ++cell) {
+      if (!mesh.owns(block[cell])) continue;
+      ++cells;
+      quality.mean += each[cell];
+      if (each[cell] < quality.worst) quality = {each[cell], quality.mean, describe(mesh, block.shape, cell)};
+    }
+  }
+  const double worst = comm.min(quality.worst);
+  if (comm.min(quality.worst == worst ? comm.rank() : comm.size()) != comm.rank()) quality.worst_cell.clear();
+  const std::vector<char> text = comm.all_gather(quality.worst_cell);
+  return {worst, comm.sum(quality.mean) / comm.sum(cells), {text.begin(), text.end()}};
+}
+
+}  // namespace weft

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <limits>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/comm.hpp"
+#include "mesh/mesh.hpp"
+
+namespace weft {
+
+/// What a set of elements and a field on them add up to.
+struct alignas(64) Tally {
+  double elements = 0;
+  double measure = 0;  ///< volume, area or length
+  double integral = 0;
+  double min = std::numeric_limits<double>::infinity();
+  double max = -std::numeric_limits<double>::infinity();
+
+  double mean() const { return integral / measure; }
+  void add(const Tally& other);
+};
+
+struct Tallies {
+  Tally cells;
+  std::map<std::string, Tally> regions, boundaries;  ///< by title; only those that have elements
+  std::vector<Tally> labels;
+};
+
+/// `field` has a value for each vertex, ghosts too, or is empty for the measures alone. Collective.
+Tallies tally(const Comm& comm, const Mesh& mesh, std::span<const double> field = {});
+
+/// The integral of each owned vertex's shape function.
+Array<double> vertex_volumes(const Mesh& mesh);
+
+/// A cell's volume over that of the regular cell whose edges have the same mean square length: 1 at best.
+struct Quality {
+  double worst = 0, mean = 0;
+  std::string worst_cell;
+};
+Quality cell_quality(const Comm& comm, const Mesh& mesh);
+
+}  // namespace weft

@@ -1,0 +1,91 @@
+#include "partition/clusters.hpp"
+
+#include <metis.h>
+
+#include <numeric>
+
+#include "base/error.hpp"
+
+namespace weft {
+namespace {
+
+constexpr GlobalIndex clusters_per_part = 2048;
+constexpr GlobalIndex most_clusters = GlobalIndex{1} << 22;
+
+/// The graph as METIS takes it. Its sums of weights must fit its integers.
+struct MetisGraph {
+  MetisGraph(std::span<const Link> links, Index clusters) : starts(clusters + 1, 0), vertex_weights(clusters, 0) {
+    GlobalIndex total = 0;
+    Array<Link> both_ways;
+    for (const Link& link : links) {
+      total += link.weight;
+      both_ways.push_back(link);
+      if (link.from != link.to) both_ways.push_back({link.to, link.from, link.weight});
+    }
+    const GlobalIndex unit = 1 + (total >> 29);
+    for (const Link& link : merged_links(both_ways, clusters)) {
+      const auto weight = static_cast<idx_t>((link.weight + unit - 1) / unit);
+      if (link.from == link.to) {
+        vertex_weights[link.from] = weight;
+      } else {
+        ++starts[link.from + 1];
+        neighbours.push_back(link.to);
+        edge_weights.push_back(weight);
+      }
+    }
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  }
+
+  std::vector<idx_t> starts, vertex_weights, neighbours, edge_weights;
+};
+
+}  // namespace
+
+GlobalIndex cluster_size(GlobalIndex vertices, int parts) {
+  return 1 + vertices / std::min(most_clusters, clusters_per_part * std::max(parts, 4));
+}
+
+Array<Link> merged_links(std::span<const Link> links, Index clusters) {
+  const Lists<Link> by_source = dealt<Link>(count_of(links), clusters, [&](Index i, auto&& put) { put(links[i].from, links[i]); });
+  Array<Link> merged;
+  std::vector<Index> place_of(clusters, -1);
+  for (Index from = 0; from < clusters; ++from) {
+    const Index first = count_of(merged);
+    for (const Link& link : by_source[from]) {
+      if (place_of[link.to] < first) {
+        place_of[link.to] = count_of(merged);
+        merged.push_back({from, link.to, 0});
+      }
+      merged[place_of[link.to]].weight += link.weight;
+    }
+  }
+  return merged;
+}
+
+std::vector<int> split_clusters(std::span<const Link> links, Index clusters, int parts) {
+  // METIS complains, on standard output, when it has too little to split. Consecutive clusters are near each other.
+  if (parts == 1 || clusters < 16 * static_cast<GlobalIndex>(parts)) {
+    std::vector<int> in_order(clusters);
+    for (Index i = 0; i < clusters; ++i) in_order[i] = static_cast<int>(static_cast<GlobalIndex>(i) * parts / clusters);
+    return in_order;
+  }
+
+  MetisGraph graph(links, clusters);
+  std::array<idx_t, METIS_NOPTIONS> options{};
+  METIS_SetDefaultOptions(options.data());
+  options[METIS_OPTION_SEED] = 1;
+  options[METIS_OPTION_UFACTOR] = 10;  // thousandths of imbalance
+  idx_t vertices = clusters;
+  idx_t constraints = 1;
+  idx_t wanted = parts;
+  idx_t cut = 0;
+  std::vector<idx_t> part(clusters);
+  const int status = METIS_PartGraphKway(&vertices, &constraints, graph.starts.data(), graph.neighbours.data(),
+                                         graph.vertex_weights.data(), nullptr, graph.edge_weights.data(), &wanted,
+                                         nullptr, nullptr, options.data(), &cut, part.data());
+  if (status == METIS_ERROR_MEMORY) throw std::bad_alloc();
+  if (status != METIS_OK) throw RunError("METIS could not split the mesh into {} parts (its status was {}).", parts, status);
+  return {part.begin(), part.end()};
+}
+
+}  // namespace weft

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "base/array.hpp"
+#include "base/comm.hpp"
+
+namespace weft {
+
+/// Copies values from owned vertices to their ghosts on other ranks, with messages between neighbours only.
+class Halo {
+ public:
+  /// Ghost i is vertex `places[i]` of rank `owners[i]`, and the ghosts are in order of owner. Collective.
+  Halo(const Comm& comm, Index owned, std::span<const int> owners, std::span<const Index> places);
+
+  /// `values` has an item for each vertex, owned ones first. Collective.
+  template <class Range>
+  void update(Range& values) const {
+    update_items(values.data(), sizeof(values[0]));
+  }
+
+ private:
+  struct Message {
+    int rank;
+    Index first, count;
+  };
+
+  static std::vector<Message> messages_for(const std::vector<int>& counts, Index first);
+  void update_items(void* values, std::size_t item_bytes) const;
+
+  Comm comm_;
+  Array<Index> shared_;  ///< the owned vertices to send, by destination
+  std::vector<Message> sends_, receives_;
+};
+
+}  // namespace weft

@@ -1,0 +1,161 @@
+#include "partition/ranks.hpp"
+
+#include <algorithm>
+
+#include "base/log.hpp"
+#include "base/router.hpp"
+#include "base/sort.hpp"
+#include "base/text.hpp"
+#include "mesh/hilbert.hpp"
+#include "partition/clusters.hpp"
+#include "partition/vertex_set.hpp"
+
+namespace weft {
+namespace {
+
+/// The vertices that a slice's elements name, and the way to the ranks that hold them.
+struct Named {
+  Named(const Comm& comm, const MeshSlice& slice) : set(slice.blocks), lookup(comm, slice.points.size(), set.ids()) {}
+
+  VertexSet set;
+  Lookup lookup;
+};
+
+struct Clustering {
+  Index count = 0;
+  Array<Index> of_held;  ///< the cluster of each vertex in the slice
+};
+
+// Every rank's cuts through the curve apply to all, which gives clusters of the right mean size without a
+// parallel sort.
+Clustering cluster_vertices(const Comm& comm, const MeshSlice& slice, const Bounds& bounds) {
+  Array<std::uint64_t> keys = HilbertCurve(bounds).keys(slice.points);
+  const Array<Index> order = sort_keys(keys);
+  const GlobalIndex size = cluster_size(comm.sum<GlobalIndex>(count_of(keys)), comm.size());
+  std::vector<std::uint64_t> mine;
+  for (GlobalIndex i = size * comm.rank() / comm.size(); i < count_of(keys); i += size) mine.push_back(keys[i]);
+  std::vector<std::uint64_t> cuts = comm.all_gather(mine);
+  std::ranges::sort(cuts);
+  cuts.erase(std::ranges::unique(cuts).begin(), cuts.end());
+
+  Clustering clustering{std::max(1, count_of(cuts)), Array<Index>(keys.size())};
+  Index cluster = 0;
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    while (cluster + 1 < count_of(cuts) && cuts[cluster + 1] <= keys[i]) ++cluster;
+    clustering.of_held[order[i]] = cluster;
+  }
+  return clustering;
+}
+
+void send_to_owners(const Comm& comm, Block<GlobalIndex>& block, const VertexSet& set, const Array<int>& owners) {
+  if (!comm.any(block.size() > 0)) return;
+  Array<Index> rows;
+  Array<int> ranks;
+  for (Index element = 0; element < block.size(); ++element) {
+    const Index first = count_of(ranks);
+    for (const GlobalIndex vertex : block[element]) {
+      const int owner = owners[set(vertex)];
+      if (std::find(ranks.begin() + first, ranks.end(), owner) != ranks.end()) continue;
+      rows.push_back(element);
+      ranks.push_back(owner);
+    }
+  }
+  const Router router(comm, rows, ranks);
+  block.vertices = router.send(block.vertices, block.corners());
+  block.numbers = router.send(block.numbers);
+  block.labels = router.send(block.labels);
+}
+
+/// Moves the elements, and returns the owner of each vertex in the slice.
+Array<int> partition(const Comm& comm, MeshSlice& slice, const Bounds& bounds) {
+  if (comm.size() == 1) return Array<int>(slice.points.size(), 0);
+  const Named named(comm, slice);
+  const Clustering clustering = cluster_vertices(comm, slice, bounds);
+  const Array<Index> clusters = named.lookup(clustering.of_held);
+  const std::vector<Link> links =
+      comm.gather(find_links(std::as_const(slice.blocks).of_dimension(slice.dimension), clustering.count,
+                             [&](GlobalIndex vertex) { return clusters[named.set(vertex)]; }));
+  std::vector<int> parts;
+  if (comm.is_root()) parts = split_clusters(links, clustering.count, comm.size());
+  comm.broadcast(parts);
+
+  const auto owners_of = [&](const Array<Index>& clustered) {
+    Array<int> owners(clustered.size());
+    std::ranges::transform(clustered, owners.begin(), [&](Index cluster) { return parts[cluster]; });
+    return owners;
+  };
+  const Array<int> owners = owners_of(clusters);
+  for (Block<GlobalIndex>& block : slice.blocks) send_to_owners(comm, block, named.set, owners);
+  return owners_of(clustering.of_held);
+}
+
+}  // namespace
+
+void drop_unused_vertices(const Comm& comm, MeshSlice& slice) {
+  const Named named(comm, slice);
+  Array<std::uint8_t> in_cell(named.set.ids().size(), 0);
+  for (const Block<GlobalIndex>& block : slice.blocks.of_dimension(slice.dimension)) {
+    for (const GlobalIndex vertex : block.vertices) in_cell[named.set(vertex)] = 1;
+  }
+  Array<std::uint8_t> used(slice.points.size(), 0);
+  named.lookup.raise(in_cell, used);
+  const GlobalIndex kept = std::ranges::count(used, 1);
+  if (!comm.any(kept < count_of(used))) return;
+
+  Array<GlobalIndex> new_ids(used.size(), -1);
+  const GlobalIndex first = comm.offset(kept);
+  for (Index from = 0, to = 0; from < count_of(used); ++from) {
+    if (used[from] == 0) continue;
+    new_ids[from] = first + to;
+    slice.points[to++] = slice.points[from];
+  }
+  slice.points.resize(kept);
+  new_ids = named.lookup(new_ids);
+
+  GlobalIndex strays = 0;
+  for (Block<GlobalIndex>& block : slice.blocks) {
+    for (GlobalIndex& vertex : block.vertices) vertex = new_ids[named.set(vertex)];
+    if (std::ranges::count(block.vertices, -1) == 0) continue;
+    Block<GlobalIndex> whole{block.shape, {}, {}, {}};
+    for (Index i = 0; i < block.size(); ++i) {
+      if (std::ranges::count(block[i], -1) == 0) whole.add(block[i], block.numbers[i], block.labels[i]);
+    }
+    strays += block.size() - whole.size();
+    block = std::move(whole);
+  }
+  if (strays = comm.sum(strays); strays > 0) {
+    notice("{}: ignoring {} away from all cells.", slice.name, counted(strays, "tagged facet"));
+  }
+}
+
+RankPart split_over_ranks(const Comm& comm, MeshSlice slice) {
+  const Bounds bounds = bounds_of(comm, slice.points);
+  const Array<int> held_owners = partition(comm, slice, bounds);
+  const Named named(comm, slice);
+  const Array<int> owners = named.lookup(held_owners);
+  const Array<Point> points = named.lookup(slice.points);
+
+  // Ghosts sort last.
+  Array<std::uint64_t> keys = HilbertCurve(bounds).keys(points);
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    if (owners[i] != comm.rank()) keys[i] |= std::uint64_t{1} << HilbertCurve::key_bits;
+  }
+  const Array<Index> order = sort_keys(keys);
+  const Array<Index> places = inverted(order);
+
+  RankPart part{{slice.name, slice.dimension, bounds, std::move(slice.groups), std::move(slice.labels),
+                 permuted(points, order), permuted(named.set.ids(), order),
+                 static_cast<Index>(std::ranges::count(owners, comm.rank())), {}},
+                permuted(owners, order)};
+  part.ghost_owners.erase(part.ghost_owners.begin(), part.ghost_owners.begin() + part.mesh.owned);
+  for (Block<GlobalIndex>& from : slice.blocks) {
+    Block<Index>& to = part.mesh.blocks[from.shape];
+    to = {from.shape, Array<Index>(from.vertices.size()), std::move(from.numbers), std::move(from.labels)};
+#pragma omp parallel for
+    for (std::size_t i = 0; i < to.vertices.size(); ++i) to.vertices[i] = places[named.set(from.vertices[i])];
+    release(from.vertices);
+  }
+  return part;
+}
+
+}  // namespace weft

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "base/comm.hpp"
+#include "mesh/mesh.hpp"
+#include "mesh/slice.hpp"
+
+namespace weft {
+
+/// Removes the vertices that are in no cell, and the facets that have one; the others keep their order.
+/// Collective.
+void drop_unused_vertices(const Comm& comm, MeshSlice& slice);
+
+/// A rank's part of the mesh, with its facets as the file listed them and its elements in no useful order.
+struct RankPart {
+  Mesh mesh;
+  Array<int> ghost_owners;
+};
+
+/// Gives each vertex to a rank, and sends each element to the owners of its corners. The owned vertices come in
+/// Hilbert order. No rank needs to hold more than its slice and its part. Collective.
+RankPart split_over_ranks(const Comm& comm, MeshSlice slice);
+
+}  // namespace weft

@@ -1,0 +1,122 @@
+#include "partition/tiles.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "mesh/graph.hpp"
+#include "partition/clusters.hpp"
+
+namespace weft {
+namespace {
+
+/// The matrix entries to aim for in a tile, which nearly fills it. Larger tiles share fewer cells.
+constexpr GlobalIndex tile_entries = 53000;
+
+Lists<Index> vertices_by_thread(const Mesh& mesh) {
+  const int threads = thread_count();
+  const auto size = static_cast<Index>(cluster_size(mesh.owned, threads));
+  const Index clusters = (mesh.owned + size - 1) / size;
+  Array<Index> cluster_of(mesh.points.size(), -1);
+  for (Index vertex = 0; vertex < mesh.owned; ++vertex) cluster_of[vertex] = vertex / size;
+  const Array<Link> links =
+      threads == 1 ? Array<Link>() : find_links(mesh.cells(), clusters, [&](Index vertex) { return cluster_of[vertex]; });
+  const std::vector<int> parts = split_clusters(links, clusters, threads);
+  return dealt<Index>(mesh.owned, threads, [&](Index vertex, auto&& put) { put(parts[cluster_of[vertex]], vertex); });
+}
+
+/// Cuts one thread's vertices into tiles.
+class Cutter {
+ public:
+  Cutter(const Mesh& mesh, const Lists<Index>& graph) : mesh_(mesh), graph_(graph), inside_(mesh.points.size(), 0) {}
+
+  std::vector<std::span<Index>> cut(std::span<Index> vertices) {
+    bisect(vertices, static_cast<Index>((entries_of(vertices) + tile_entries - 1) / tile_entries));
+    return std::move(tiles_);
+  }
+
+ private:
+  GlobalIndex entries_of(std::span<const Index> vertices) const {
+    GlobalIndex entries = 0;
+    for (const Index vertex : vertices) entries += graph_.length(vertex);
+    return entries;
+  }
+
+  bool fits(std::span<const Index> vertices) {
+    for (const Index vertex : vertices) inside_[vertex] = 1;
+    GlobalIndex inner = 0;  // entries with both ends in the tile
+    for (const Index vertex : vertices) {
+      for (const Index other : graph_[vertex]) inner += inside_[other];
+    }
+    for (const Index vertex : vertices) inside_[vertex] = 0;
+    return entries_of(vertices) - (inner - count_of(vertices)) / 2 <= tile_capacity;
+  }
+
+  void bisect(std::span<Index> vertices, Index tiles) {
+    if (vertices.empty()) return;
+    if (tiles == 1 && fits(vertices)) return tiles_.push_back(vertices);
+    if (vertices.size() == 1) {
+      throw InputError("{}: the vertex at {} has {} neighbours; the limit is {}.", mesh_.name,
+                       position_text(mesh_.points[vertices[0]], mesh_.dimension), graph_.length(vertices[0]) - 1,
+                       tile_capacity - 1);
+    }
+    tiles = std::clamp(tiles, 2, count_of(vertices));
+    const auto middle = static_cast<Index>(vertices.size() * (tiles / 2) / tiles);
+    const int axis = longest_axis(vertices);
+    std::ranges::nth_element(vertices, vertices.begin() + middle, {}, [&](Index vertex) { return mesh_.points[vertex][axis]; });
+    bisect(vertices.first(middle), tiles / 2);
+    bisect(vertices.subspan(middle), tiles - tiles / 2);
+  }
+
+  /// Longest in edges, not in metres: the cells of a boundary layer may be a thousand times longer than high.
+  int longest_axis(std::span<const Index> vertices) const {
+    Bounds box{mesh_.points[vertices[0]], mesh_.points[vertices[0]]};
+    Point spacing{};
+    for (std::size_t i = 0; i < vertices.size(); i += 1 + vertices.size() / 256) {
+      const Point& point = mesh_.points[vertices[i]];
+      box.include(point);
+      for (const Index other : graph_[vertices[i]]) {
+        for (int d = 0; d < 3; ++d) spacing[d] += std::abs(mesh_.points[other][d] - point[d]);
+      }
+    }
+    const auto edges = [&](int d) { return spacing[d] > 0 ? (box.high[d] - box.low[d]) / spacing[d] : 0; };
+    return std::ranges::max({0, 1, 2}, {}, edges);
+  }
+
+  const Mesh& mesh_;
+  const Lists<Index>& graph_;
+  Array<std::uint8_t> inside_;
+  std::vector<std::span<Index>> tiles_;
+};
+
+}  // namespace
+
+TiledOrder split_over_threads(const Mesh& mesh, const Lists<Index>& graph, bool rcm) {
+  Lists<Index> vertices = vertices_by_thread(mesh);
+  std::vector<std::vector<std::span<Index>>> tiles(vertices.size());
+  parallel_for_each(vertices.size(), [&](int thread) { tiles[thread] = Cutter(mesh, graph).cut(vertices[thread]); });
+
+  Tiling tiling;
+  Array<Index> tile_of(mesh.points.size(), -1);
+  for (const std::vector<std::span<Index>>& of_thread : tiles) {
+    for (const std::span<Index> tile : of_thread) {
+      for (const Index vertex : tile) tile_of[vertex] = tiling.tiles();
+      tiling.first_vertex.push_back(tiling.first_vertex.back() + count_of(tile));
+    }
+    tiling.first_tile.push_back(tiling.tiles());
+  }
+
+  Array<std::uint8_t> visited(mesh.owned, 0);
+  parallel_for_each(vertices.size(), [&](int thread) {
+    for (const std::span<Index> tile : tiles[thread]) {
+      if (rcm) {
+        reverse_cuthill_mckee(graph, tile_of, tile, visited);
+      } else {
+        std::ranges::sort(tile, {}, [&](Index vertex) { return mesh.vertex_ids[vertex]; });
+      }
+    }
+  });
+  return {std::move(tiling), std::move(vertices.items)};
+}
+
+}  // namespace weft
