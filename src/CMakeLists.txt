@@ -4,10 +4,11 @@ weft_layer(kernels)
 weft_layer(expression USES base)
 weft_layer(mesh USES base kernels)
 weft_layer(partition USES mesh PRIVATE METIS::METIS)
-weft_layer(io USES mesh PRIVATE HDF5::HDF5 pugixml::pugixml nlohmann_json::nlohmann_json)
+weft_layer(io USES partition PRIVATE HDF5::HDF5 pugixml::pugixml nlohmann_json::nlohmann_json)
 weft_layer(device USES base PUBLIC OpenCL::OpenCL)
 weft_layer(assembly USES partition expression device)
 weft_layer(solve USES partition PRIVATE PkgConfig::PETSc)
+weft_layer(case USES expression solve PRIVATE PkgConfig::toml)
 
 foreach(text kernels/forms.h kernels/geometry.h kernels/material.h kernels/integrate.h
              assembly/prelude.cl assembly/rows.cl)

@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "mesh/hilbert.hpp"
 #include "partition/clusters.hpp"
-#include "partition/vertex_set.hpp"
+#include "mesh/vertex_set.hpp"
 
 namespace weft {
 namespace {

@@ -1,4 +1,4 @@
-#include "partition/vertex_set.hpp"
+#include "mesh/vertex_set.hpp"
 
 #include <limits>
 

@@ -1,0 +1,179 @@
+#include "assembly/plan.hpp"
+
+#include <algorithm>
+
+#include "base/simd.hpp"
+
+namespace weft {
+namespace {
+
+/// Couplings between two visitors are summed in these first places. There are many, since sums to one place would
+/// have to wait for each other.
+constexpr Index idle_couplings = 32768 - tile_capacity;
+
+Index padded(Index count) { return (count + max_lanes - 1) / max_lanes * max_lanes; }
+
+constexpr int search_width = 16;
+
+/// The first `wanted` from `first` on, which must be there. Compares `search_width` numbers at a time, and so
+/// reads past it.
+const std::uint16_t* find_present(const std::uint16_t* first, std::uint16_t wanted) {
+  for (;; first += search_width) {
+    std::int16_t nearest = search_width;
+#pragma omp simd reduction(min : nearest)
+    for (std::int16_t i = 0; i < search_width; ++i) {
+      nearest = std::min<std::int16_t>(nearest, first[i] == wanted ? i : search_width);
+    }
+    if (nearest < search_width) return first + nearest;
+  }
+}
+
+/// For each tile, the elements of a block that touch its rows, in the block's order.
+Lists<Index> elements_by_tile(const Block<Index>& block, const Array<Index>& tile_of, Index tiles) {
+  return with_shape(block.shape, [&](auto shape) {
+    constexpr int corners = corners_of(shape());
+    return dealt<Index>(block.size(), tiles, [&](Index element, auto&& put) {
+      std::array<Index, corners> met;
+      for (int r = 0; r < corners; ++r) {
+        met[r] = tile_of[block.vertices[static_cast<std::size_t>(element) * corners + r]];
+        if (met[r] >= 0 && std::find(met.begin(), met.begin() + r, met[r]) == met.begin() + r) put(met[r], element);
+      }
+    });
+  });
+}
+
+/// Fills in one tile after another. Its tables are as small as a tile, but for `numbers_`.
+class TilePlanner {
+ public:
+  TilePlanner(const Domain& domain, Plan& plan) : domain_(domain), plan_(plan), numbers_(domain.mesh.points.size(), absent) {}
+
+  void start(Tile& tile) {
+    tile_ = &tile;
+    for (Index row = 0; row < tile.rows; ++row) numbers_[tile.first_row + row] = static_cast<std::uint16_t>(row);
+    number_couplings();
+  }
+
+  template <Shape S>
+  void write_records(const Run& run, const Index* elements) {
+    constexpr int corners = corners_of(S);
+    const Index* all_vertices = domain_.mesh.blocks[S].vertices.data();
+    std::uint16_t* record = &plan_.records[run.first_record];
+    for (Index i = 0; i < padded(run.count); ++i) {
+      const Index* vertices = all_vertices + static_cast<std::size_t>(elements[std::min(i, run.count - 1)]) * corners;
+      std::array<unsigned, corners> number;
+      for (int r = 0; r < corners; ++r) *record++ = static_cast<std::uint16_t>(2 * (number[r] = numbers_[vertices[r]]));
+#pragma GCC unroll 8
+      for (int r = 0; r < corners; ++r) {
+#pragma GCC unroll 8
+        for (int s = r + 1; s < corners; ++s) {
+          const unsigned coupling = coupling_of(number[r], number[s]);
+          *record++ = is_simplex(S) ? place_of(coupling) : place_of(coupling, vertices[r], vertices[s]);
+        }
+      }
+    }
+  }
+
+  void finish() {
+    std::fill_n(&numbers_[tile_->first_row], tile_->rows, absent);
+    for (const Index visitor : tile_->visitors) numbers_[visitor] = absent;
+  }
+
+ private:
+  static constexpr std::uint16_t absent = 0xffff;
+
+  /// A row's couplings to higher numbers, among which are all the visitors, have consecutive places.
+  void number_couplings() {
+    Tile& tile = *tile_;
+    first_coupling_.assign(1, idle_couplings);
+    partners_.assign(idle_couplings, 0);
+    for (Index row = 0; row < tile.rows; ++row) {
+      domain_.pattern.for_each_entry(tile.first_row + row, [&](Index column, std::size_t /*place*/) {
+        if (numbers_[column] == absent) {
+          numbers_[column] = static_cast<std::uint16_t>(tile.rows + count_of(tile.visitors));
+          tile.visitors.push_back(column);
+        }
+        if (numbers_[column] > row) partners_.push_back(numbers_[column]);
+      });
+      first_coupling_.push_back(static_cast<std::uint16_t>(partners_.size()));
+    }
+    tile.coupling_places = place_of(count_of(partners_) + 1) & ~1;
+    partners_.resize(partners_.size() + search_width, 0);
+
+    for (Index row = 0; row < tile.rows; ++row) {
+      const Index vertex = tile.first_row + row;
+      domain_.pattern.for_each_entry(vertex, [&](Index column, std::size_t place) {
+        plan_.sources[place] = column == vertex ? static_cast<std::uint16_t>(tile.coupling_places + 2 * row)
+                                                : place_of(coupling_of(row, numbers_[column]), vertex, column);
+      });
+    }
+  }
+
+  unsigned coupling_of(unsigned a, unsigned b) {
+    const unsigned row = std::min(a, b);
+    if (row >= static_cast<unsigned>(tile_->rows)) return next_idle_++ % idle_couplings;
+    const auto* first = &partners_[first_coupling_[row]];
+    return static_cast<unsigned>(find_present(first, static_cast<std::uint16_t>(std::max(a, b))) - partners_.data());
+  }
+
+  std::uint16_t place_of(unsigned coupling) const {
+    return static_cast<std::uint16_t>(plan_.storage == Storage::paired ? 2 * coupling : coupling);
+  }
+  std::uint16_t place_of(unsigned coupling, Index row, Index column) const {
+    const Array<GlobalIndex>& ids = domain_.mesh.vertex_ids;
+    return place_of(coupling) + (plan_.storage == Storage::paired && ids[row] > ids[column] ? 1 : 0);
+  }
+
+  const Domain& domain_;
+  Plan& plan_;
+  Tile* tile_ = nullptr;
+  Array<std::uint16_t> numbers_;  ///< of the rank's vertices, in the tile's buffer
+  std::vector<std::uint16_t> first_coupling_, partners_;
+  unsigned next_idle_ = 0;
+};
+
+}  // namespace
+
+Plan::Plan(const Domain& domain, Storage kind) : storage(kind), tiles(domain.tiling.tiles()), sources(domain.pattern.size()) {
+  const Tiling& tiling = domain.tiling;
+  Array<Index> tile_of(domain.mesh.points.size(), -1);
+  for (Index t = 0; t < tiling.tiles(); ++t) {
+    tiles[t].first_row = tiling.first_vertex[t];
+    tiles[t].rows = tiling.first_vertex[t + 1] - tiling.first_vertex[t];
+    std::fill_n(&tile_of[tiles[t].first_row], tiles[t].rows, t);
+  }
+
+  std::array<Lists<Index>, all_shapes.size()> members;
+  std::vector<std::vector<const Index*>> elements_of_runs(tiles.size());
+  for (const Block<Index>& block : domain.mesh.blocks) {
+    members[static_cast<int>(block.shape)] = elements_by_tile(block, tile_of, tiling.tiles());
+  }
+  std::size_t length = 0;
+  for (Index t = 0; t < tiling.tiles(); ++t) {
+    for (const Block<Index>& block : domain.mesh.blocks) {
+      const std::span<const Index> elements = members[static_cast<int>(block.shape)][t];
+      for (auto first = elements.begin(); first != elements.end();) {
+        const Index label = block.labels[*first];
+        const auto last = std::partition_point(first, elements.end(), [&](Index i) { return block.labels[i] == label; });
+        tiles[t].runs.push_back({block.shape, label, static_cast<Index>(last - first), length});
+        elements_of_runs[t].push_back(&*first);
+        length += static_cast<std::size_t>(padded(tiles[t].runs.back().count)) * record_length(block.shape);
+        first = last;
+      }
+    }
+  }
+
+  records.resize(length);
+  parallel_for_each(tiling.threads(), [&](int thread) {
+    TilePlanner planner(domain, *this);
+    for (Index t = tiling.first_tile[thread]; t < tiling.first_tile[thread + 1]; ++t) {
+      planner.start(tiles[t]);
+      for (std::size_t i = 0; i < tiles[t].runs.size(); ++i) {
+        const Run& run = tiles[t].runs[i];
+        with_shape(run.shape, [&](auto shape) { planner.write_records<shape()>(run, elements_of_runs[t][i]); });
+      }
+      planner.finish();
+    }
+  });
+}
+
+}  // namespace weft

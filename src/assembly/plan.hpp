@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "partition/domain.hpp"
+
+namespace weft {
+
+/// Where an element's sums go. A tile is assembled in a buffer of its thread's, small enough for the cache:
+///
+///     | couplings ... | diagonal, load | diagonal, load | ...
+///                       ^ its vertices: the owned ones, then the others that its cells touch
+///
+/// and only then copied to the matrix. Sums for rows of other tiles land in places that nothing reads.
+enum class Storage : std::uint8_t {
+  symmetric,  ///< one sum for each coupling
+  paired      ///< two: from the lower vertex id to the higher, then back
+};
+
+/// An element's record holds twice the buffer's number for each corner, then the place of each coupling (r, s),
+/// r < s. With `paired` storage (s, r) is at that place with its last bit flipped.
+constexpr int record_length(Shape shape) { return corners_of(shape) * (corners_of(shape) + 1) / 2; }
+
+/// Elements of one shape and label. Their records are padded to whole batches with copies of the last.
+struct Run {
+  Shape shape;
+  Index label;
+  Index count;
+  std::size_t first_record;
+};
+
+struct Tile {
+  Index first_row = 0, rows = 0;
+  Index coupling_places = 0;  ///< even
+  Array<Index> visitors;      ///< the vertices after the owned ones
+  std::vector<Run> runs;
+};
+
+/// All that assembly reuses: the offsets that take cells to the pattern. It holds nothing of the geometry.
+struct Plan {
+  Plan(const Domain& domain, Storage kind);
+
+  Storage storage;
+  std::vector<Tile> tiles;
+  Array<std::uint16_t> records;
+  Array<std::uint16_t> sources;  ///< for each value of a matrix, its place in its tile's buffer
+};
+
+}  // namespace weft

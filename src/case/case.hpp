@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/comm.hpp"
+#include "expression/expression.hpp"
+#include "mesh/box.hpp"
+#include "solve/settings.hpp"
+
+namespace weft {
+
+/// A coefficient, or a vector or matrix of them, as the case file gives it.
+struct Setting {
+  std::string place;  ///< "case.toml:7: source", to start a message with
+  std::string text;   ///< two settings with the same text are the same
+  std::vector<Expression> values;
+  int rows = 0;  ///< 0 for a scalar; a vector has `rows` values and a matrix their square
+
+  const Expression& scalar() const { return values.front(); }
+};
+using Settings = std::map<std::string, Setting, std::less<>>;
+
+/// A `[region.NAME]` or `[boundary.NAME]`.
+struct Patch {
+  std::string name;
+  std::string place;
+  Settings settings;
+  std::optional<Setting> where;
+};
+
+struct MeshSource {
+  std::string place;
+  std::filesystem::path file, facets;
+  std::optional<Box> box;
+  double scale = 1;
+  int refine = 0;
+};
+
+/// A velocity in a file. Settings refer to it as the variables `flow_x`, `flow_y` and `flow_z`.
+struct FieldSource {
+  std::string place;
+  std::filesystem::path file;
+  std::string field;
+};
+
+struct Equation {
+  bool convection = false;
+  bool supg = true;
+  bool capturing = false;
+  Settings settings;
+  std::optional<FieldSource> flow;
+};
+
+enum class Scheme : std::uint8_t { bdf2, backward_euler, crank_nicolson };
+
+struct TimeSettings {
+  double end = 0;
+  Index steps = 0;
+  Scheme scheme = Scheme::bdf2;
+  Setting initial;
+
+  double at(Index step) const { return step == steps ? end : end * step / steps; }
+};
+
+struct NonlinearSettings {
+  double tolerance = 0;
+  int max_iterations = 0;
+  std::optional<Setting> guess;
+};
+
+struct OutputSettings {
+  std::string probes_place;
+  std::vector<std::vector<double>> probes;
+  std::optional<Setting> exact;
+  bool matrix = false;
+  bool fields = true;
+  Index every = 1;
+};
+
+/// A case file, checked as far as it can be without its mesh.
+struct Case {
+  std::filesystem::path file;
+  MeshSource mesh;
+  Equation equation;
+  std::vector<Patch> regions, boundaries;  ///< in the file's order
+  std::optional<TimeSettings> time;
+  SolverSettings solver;
+  NonlinearSettings nonlinear;
+  std::string petsc_options;
+  OutputSettings output;
+
+  /// A case file that means the same from any folder, with the defaults and overrides written out.
+  std::string resolved;
+};
+
+/// `overrides` are `KEY=VALUE`, as `--set` takes them. Only the root reads the file. Collective.
+Case load_case(const Comm& comm, const std::filesystem::path& file, const std::vector<std::string>& overrides);
+
+}  // namespace weft

@@ -1,0 +1,104 @@
+#include "case/keys.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace weft {
+namespace {
+
+// clang-format off
+constexpr auto keys = std::to_array<Key>({
+    {"", "parameters", "", "Constants for formulas, under names of your own. One may use those above it."},
+    {"", "mesh", "", "The mesh."},
+    {"", "equation", "", "What to solve."},
+    {"", "region", "", "`[region.NAME]` overrides `[equation]` in a group of cells, given by name or number."},
+    {"", "boundary", "", "`[boundary.NAME]` sets a condition on a group of faces, outer or inner. `\"*\"` is every outer face with no other condition; without it those are insulated."},
+    {"", "discretization", "", "How to solve it."},
+    {"", "time", "", "Time stepping. Without it the case is steady."},
+    {"", "solver", "", "The linear and nonlinear solvers."},
+    {"", "output", "", "What to report and write."},
+
+    {"mesh", "file", "", "A `.msh`, `.su2` or `.xdmf` file. Paths are relative to the case file."},
+    {"mesh", "facets", "", "A second XDMF file that tags the faces."},
+    {"mesh", "box", "", "A box with the boundaries `xmin` to `zmax`, in place of a file."},
+    {"mesh", "scale", "1", "Multiplies the coordinates. Everything else is in the scaled units."},
+    {"mesh", "refine", "0", "How often to split every edge in two. New vertices lie on the old cells."},
+
+    {"mesh.box", "cells", "", "Cubes along x, y and z, or squares along x and y."},
+    {"mesh.box", "size", "", "Its sides; 1 if not given."},
+    {"mesh.box", "origin", "", "Its lowest corner; 0 if not given."},
+    {"mesh.box", "element", "", "`tet` (if not given), `prism` or `hex`; in 2D `triangle` (if not given) or `quad`."},
+
+    {"equation", "type", "", "`poisson`, or `convection-diffusion`, which has a velocity."},
+    {"equation", "diffusivity", "1", "A coefficient, `[kx, ky, kz]`, or a symmetric matrix as a list of rows. Not negative. May use `u`."},
+    {"equation", "velocity", "", "A coefficient for each axis, or a field from a file; 0 if not given."},
+    {"equation", "reaction", "0", "A coefficient."},
+    {"equation", "source", "0", "A coefficient. May use `u`."},
+    {"equation", "capacity", "1", "A coefficient; for heat, density times specific heat. Not negative. May use `u`."},
+    {"equation", "stabilization", "\"supg\"", "`supg` or `none`."},
+    {"equation", "discontinuity_capturing", "false", "Adds crosswind diffusion at sharp layers, which shrinks overshoots and makes the case nonlinear."},
+
+    {"region.NAME", "diffusivity", "", "As in `[equation]`."},
+    {"region.NAME", "velocity", "", "As in `[equation]`."},
+    {"region.NAME", "reaction", "", "As in `[equation]`."},
+    {"region.NAME", "source", "", "As in `[equation]`."},
+    {"region.NAME", "capacity", "", "As in `[equation]`."},
+    {"region.NAME", "power", "", "A total, spread evenly over the region, in place of `source`. May use `t`."},
+
+    {"boundary.NAME", "where", "", "Makes a group of your own: the outer faces whose vertices all satisfy this formula."},
+    {"boundary.NAME", "value", "", "Fixes u. Where two such boundaries meet, the later in the file holds."},
+    {"boundary.NAME", "flux", "", "The inward flux. May use `u`, as radiation does."},
+    {"boundary.NAME", "power", "", "A total, spread evenly over the boundary, in place of `flux`. May use `t`."},
+    {"boundary.NAME", "transfer", "", "Adds the inward flux `transfer (ambient - u)`. Not negative. May use `u`."},
+    {"boundary.NAME", "ambient", "", "Goes with `transfer`."},
+
+    {"discretization", "method", "\"continuous\"", "`continuous`: linear finite elements."},
+
+    {"time", "step", "", "Shortened evenly, with a notice, unless `end / step` is whole."},
+    {"time", "end", "", "The last time. The first is 0."},
+    {"time", "initial", "0", "u at time 0: a coefficient."},
+    {"time", "scheme", "\"bdf2\"", "`bdf2`, `backward-euler` or `crank-nicolson`."},
+
+    {"solver", "method", "\"amg\"", "`amg`: CG or GMRES with hypre's BoomerAMG. `direct`: MUMPS."},
+    {"solver", "tolerance", "1e-8", "The true residual over the right-hand side, on the free unknowns."},
+    {"solver", "max_iterations", "1000", "Of each linear solve."},
+    {"solver", "nonlinear_tolerance", "1e-8", "The relative change of u, where a coefficient depends on it."},
+    {"solver", "max_nonlinear_iterations", "300", "Of each steady solve or time step."},
+    {"solver", "guess", "", "Where a steady nonlinear solve starts. If not given: the mean boundary value or, without one, the uniform u that balances the heat."},
+    {"solver", "petsc", "\"\"", "PETSc options, such as `\"-ksp_monitor\"`. They override Weft's own."},
+
+    {"output", "probes", "[]", "Points at which to report u."},
+    {"output", "exact", "", "The exact solution, to report the error against."},
+    {"output", "matrix", "false", "Writes `matrix.mtx` and `rhs.mtx`, before fixed values are applied."},
+    {"output", "fields", "true", "Writes `solution.xdmf`."},
+    {"output", "every", "", "Time steps between fields; if not given, about 100 are written. The first and last always are."},
+
+    {"a table", "of", "", "`u` or `t`."},
+    {"a table", "table", "", "Rows `[argument, value]` with rising arguments. Linear between rows, constant outside."},
+
+    {"a field", "file", "", "An XDMF file with the same vertices as the mesh."},
+    {"a field", "field", "\"velocity\"", "The name of a vector on its vertices."},
+});
+// clang-format on
+
+}  // namespace
+
+std::span<const Key> case_keys() { return keys; }
+
+std::string key_reference() {
+  std::string text;
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    const auto [section, name, fallback, meaning] = keys[i];
+    if (i == 0 || section != keys[i - 1].section) {
+      const std::string title = section.empty()            ? "Sections"
+                                : section.starts_with("a ") ? fmt::format("In {}", section)
+                                                           : fmt::format("`[{}]`", section);
+      text += fmt::format("{}### {}\n\n| Key | Default | Meaning |\n|---|---|---|\n", i == 0 ? "" : "\n", title);
+    }
+    text += fmt::format("| `{}` | {} | {} |\n", name, fallback.empty() ? "" : fmt::format("`{}`", fallback), meaning);
+  }
+  return text;
+}
+
+}  // namespace weft

@@ -1,0 +1,89 @@
+#include "io/output_folder.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "base/error.hpp"
+#include "base/file.hpp"
+
+namespace weft {
+
+namespace fs = std::filesystem;
+
+OutputFolder::OutputFolder(const Comm& comm, fs::path folder, IsResult is_result, const std::vector<fs::path>& inputs)
+    : comm_(comm), folder_(std::move(folder)), staging_(folder_ / ".weft-partial"), is_result_(is_result) {
+  try {
+    if (comm.is_root()) prepare(inputs);
+    comm.sync();
+  } catch (const fs::filesystem_error& error) {
+    clean_up();
+    throw InputError("{}: results cannot be written there: {}. Choose another folder with -o.", folder_.string(), error.code().message());
+  } catch (...) {
+    clean_up();
+    throw;
+  }
+}
+
+OutputFolder::~OutputFolder() { clean_up(); }
+
+void OutputFolder::prepare(const std::vector<fs::path>& inputs) {
+  created_ = fs::create_directories(folder_);
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
+    if (!is_result_(entry.path().filename().string())) continue;
+    if (entry.is_directory()) throw InputError("{} is a folder, where a result must go. Move it, or use -o.", entry.path().string());
+    for (const fs::path& input : inputs) {
+      if (std::error_code absent; fs::equivalent(input, entry.path(), absent)) {
+        throw InputError("{}: the results in {} would replace this input. Choose another folder with -o.", input.string(), folder_.string());
+      }
+    }
+  }
+  // Some cluster file systems have no locks. Only a lock that another run holds is a reason to stop.
+  lock_ = open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    close(std::exchange(lock_, -1));
+    throw InputError("{}: another run is writing its results there. Choose another folder with -o.", folder_.string());
+  }
+  fs::remove_all(staging_);
+  fs::create_directory(staging_);
+}
+
+void OutputFolder::clean_up() noexcept {
+  if (lock_ < 0) return;
+  std::error_code ignored;
+  fs::remove_all(staging_, ignored);
+  if (created_) fs::remove(folder_, ignored);  // This fails unless it is empty.
+  close(std::exchange(lock_, -1));
+}
+
+fs::path OutputFolder::stage(const std::string& name) {
+  staged_.push_back(name);
+  return staging_ / name;
+}
+
+void OutputFolder::stage(const std::string& name, std::string_view text) {
+  const fs::path file = stage(name);
+  if (comm_.is_root()) write_file(file, text);
+}
+
+void OutputFolder::commit() {
+  comm_.sync();
+  if (comm_.is_root()) {
+    std::vector<fs::path> outdated;
+    if (std::exchange(has_earlier_results_, false)) {
+      for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
+        const std::string name = entry.path().filename().string();
+        if (is_result_(name) && std::ranges::count(staged_, name) == 0) outdated.push_back(entry.path());
+      }
+    }
+    for (const std::string& name : staged_) fs::rename(staging_ / name, folder_ / name);
+    for (const fs::path& file : outdated) fs::remove(file);
+  }
+  staged_.clear();
+  comm_.sync();
+}
+
+}  // namespace weft

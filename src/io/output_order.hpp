@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "base/router.hpp"
+#include "base/sort.hpp"
+
+namespace weft {
+
+/// Puts rows that are spread over the ranks in order of their keys, so that a file does not depend on the
+/// partition. Each rank ends up with a consecutive piece. Every call is collective.
+class OutputOrder {
+ public:
+  /// Only the listed rows are taken; `keys` has one for each.
+  OutputOrder(const Comm& comm, const Array<Index>& rows, Array<std::uint64_t> keys);
+
+  /// This rank's piece of a table that is [row][width].
+  template <class T>
+  Array<T> arrange(const Array<T>& table, std::size_t width = 1) const {
+    return router_ ? permuted(router_->send(table, width), order_, width) : permuted(table, order_, width);
+  }
+
+ private:
+  std::optional<Router> router_;  ///< not needed on one rank
+  Array<Index> order_;
+};
+
+}  // namespace weft

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/output_folder.hpp"
+#include "io/write_mesh.hpp"
+
+namespace weft {
+
+/// Whether `weft run` or `weft plot` may have written a file of this name.
+bool is_result_file(const std::string& name);
+
+struct Field {
+  std::string name;
+  bool on_cells;
+  int width;
+  const Array<double>& values;
+};
+
+/// Stages `solution.xdmf` and what it refers to. Every call is collective.
+class FieldWriter {
+ public:
+  FieldWriter(const Comm& comm, const Mesh& mesh, OutputFolder& folder) : comm_(comm), writer_(comm, mesh), folder_(folder) {}
+
+  /// The mesh and the fields share `solution.h5`.
+  void write_steady(const std::vector<Field>& fields);
+  /// Each step has a file of its own, so that writing one can never damage another.
+  void write_step(Index step, double time, const std::vector<Field>& fields);
+
+ private:
+  void add_fields(Hdf5File& file, const std::vector<Field>& fields, Grid& grid) const;
+
+  Comm comm_;
+  MeshWriter writer_;
+  OutputFolder& folder_;
+  Grid mesh_grid_;
+  std::vector<Grid> series_;
+};
+
+/// Writes a mesh as XDMF, with an HDF5 file of the same stem beside it. Collective.
+void write_mesh_file(const Comm& comm, const Mesh& mesh, const std::filesystem::path& file);
+
+}  // namespace weft

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "assembly/resources.hpp"
+#include "base/comm.hpp"
+
+namespace weft {
+
+struct RunRequest {
+  std::filesystem::path case_file{};
+  std::filesystem::path output{};        ///< empty for the case's name plus ".out"
+  std::vector<std::string> overrides{};  ///< KEY=VALUE
+  std::vector<std::string> petsc_options{};
+  ResourceRequest resources{};
+  bool dry_run = false;
+};
+
+/// `weft run`: from a case file to a folder of results. Collective; call it inside `agree`.
+void run_case(const Comm& comm, const RunRequest& request);
+
+}  // namespace weft

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "partition/domain.hpp"
+#include "solve/settings.hpp"
+
+namespace weft {
+
+/// PETSc's solver, on a matrix whose values stay where assembly put them. Every call is collective.
+class Krylov {
+ public:
+  Krylov(const Domain& domain, const SolverSettings& settings, bool symmetric);
+  ~Krylov();
+  Krylov(const Krylov&) = delete;
+  Krylov& operator=(const Krylov&) = delete;
+
+  /// The settings, after any PETSc options that override them.
+  const SolverSettings& settings() const;
+  /// Such as "cg + hypre".
+  std::string name() const;
+
+  /// `values` must last until the next call. The preconditioner is rebuilt at the next solve.
+  void set_matrix(std::span<double> values);
+
+  struct Outcome {
+    int iterations = 0;
+    std::string failure;  ///< PETSc's reason, if it gave up
+    std::vector<double> history;  ///< the norm of the residual at each iteration
+  };
+  /// Solves from a zero guess until the residual has fallen by `reduction`.
+  Outcome solve(std::span<const double> right_side, std::span<double> solution, double reduction, int max_iterations);
+
+ private:
+  struct Objects;
+  std::unique_ptr<Objects> objects_;
+};
+
+}  // namespace weft

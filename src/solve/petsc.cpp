@@ -1,0 +1,95 @@
+#include "solve/petsc.hpp"
+
+#include <petscsys.h>
+
+#include <set>
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+
+namespace weft {
+namespace {
+
+std::string first_complaint;
+std::set<std::string> defaults;
+
+PetscErrorCode remember(MPI_Comm /*comm*/, int /*line*/, const char* /*function*/, const char* /*file*/,
+                        PetscErrorCode code, PetscErrorType type, const char* message, void* /*context*/) {
+  if (type == PETSC_ERROR_INITIAL && message != nullptr) first_complaint = message;
+  return code;
+}
+
+bool is_started() {
+  PetscBool started = PETSC_FALSE;
+  check_petsc(PetscInitialized(&started));
+  return started == PETSC_TRUE;
+}
+
+}  // namespace
+
+void start_petsc(const Comm& comm, const std::string& text, const std::vector<std::string>& arguments) {
+  std::string options = "-no_signal_handler " + text;
+  for (const std::string& argument : arguments) {
+    options += argument.find(' ') == std::string::npos ? " " + argument : " \"" + argument + '"';
+  }
+  comm.sync();
+  defaults.clear();
+  if (is_started()) {
+    check_petsc(PetscOptionsClear(nullptr));
+    return check_petsc(PetscOptionsInsertString(nullptr, options.c_str()));
+  }
+  // Options such as -log_view only work if they are there from the start.
+  static std::vector<std::string> words;
+  static std::vector<char*> pointers;
+  words = {"weft"};
+  PetscToken token = nullptr;
+  check_petsc(PetscTokenCreate(options.c_str(), ' ', &token));
+  for (char* word = nullptr; check_petsc(PetscTokenFind(token, &word)), word != nullptr;) words.emplace_back(word);
+  check_petsc(PetscTokenDestroy(&token));
+  for (std::string& word : words) pointers.push_back(word.data());
+  int count = count_of(pointers);
+  pointers.push_back(nullptr);
+  char** values = pointers.data();
+  PETSC_COMM_WORLD = comm.handle();
+  check_petsc(PetscPushErrorHandler(remember, nullptr));
+  if (PetscInitialize(&count, &values, nullptr, nullptr) != 0) {
+    throw InputError("PETSc could not start with the options \"{}\": {}.", options, first_complaint);
+  }
+}
+
+void report_unused_petsc_options() {
+  PetscInt count = 0;
+  char** names = nullptr;
+  char** values = nullptr;
+  check_petsc(PetscOptionsLeftGet(nullptr, &count, &names, &values));
+  for (PetscInt i = 0; i < count; ++i) {
+    const std::string name = std::string("-") + names[i];
+    // PETSc looks at these as it ends.
+    const bool pending = name.starts_with("-log_") || name.starts_with("-options_") || name.starts_with("-memory_");
+    if (!pending && !defaults.contains(name)) notice("PETSc did not use the option {}. Is it misspelt?", name);
+  }
+  check_petsc(PetscOptionsLeftRestore(nullptr, &count, &names, &values));
+}
+
+void stop_petsc() {
+  if (!is_started()) return;
+  // Weft has reported the options that matter, and PETSc would list Weft's own defaults too.
+  for (const std::string& name : defaults) check_petsc(PetscOptionsClearValue(nullptr, name.c_str()));
+  check_petsc(PetscFinalize());
+}
+
+void check_petsc(int code) {
+  if (code == 0) return;
+  if (code == PETSC_ERR_MEM) throw std::bad_alloc();
+  throw RunError("PETSc: {}.", first_complaint.empty() ? fmt::format("error {}", code) : std::exchange(first_complaint, ""));
+}
+
+void set_petsc_default(const char* name, const char* value) {
+  PetscBool given = PETSC_FALSE;
+  check_petsc(PetscOptionsHasName(nullptr, nullptr, name, &given));
+  if (given == PETSC_TRUE) return;
+  check_petsc(PetscOptionsSetValue(nullptr, name, value));
+  defaults.insert(name);
+}
+
+}  // namespace weft

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/comm.hpp"
+
+namespace weft {
+
+/// Starts PETSc if need be, and makes `options` its options. `text` is split as a shell would, and `arguments`
+/// come after it and win. Collective.
+void start_petsc(const Comm& comm, const std::string& text, const std::vector<std::string>& arguments);
+
+/// Gives a notice of the user's options that nothing has looked at, which are usually misspelt.
+void report_unused_petsc_options();
+
+/// Ends PETSc if it was started. Collective, so never call it while an error is on its way to `agree`.
+void stop_petsc();
+
+/// Throws a `RunError` with PETSc's own explanation, unless `code` is 0.
+void check_petsc(int code);
+
+/// Sets an option that the user has not.
+void set_petsc_default(const char* name, const char* value);
+
+}  // namespace weft
