@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
-project(Weft VERSION 0.1.0 LANGUAGES C CXX)
+file(STRINGS include/weft/version.hpp version REGEX "version = ")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(Weft VERSION ${version} LANGUAGES C CXX)
 
 option(WEFT_TESTS "Build the tests" ON)
 option(WEFT_WARNINGS_AS_ERRORS "Stop at compiler warnings" OFF)

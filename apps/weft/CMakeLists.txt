@@ -1,0 +1,2 @@
+add_executable(weft main.cpp command_line.cpp)
+target_link_libraries(weft PRIVATE weft_study CLI11::CLI11)

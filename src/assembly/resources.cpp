@@ -30,4 +30,9 @@ std::unique_ptr<Assembler> Resources::assembler(const Domain& domain, bool symme
   return device_ ? make_device_assembler(domain, *device_) : make_cpu_assembler(domain, simd, symmetric);
 }
 
+std::function<void()> Resources::copy_from_device(std::span<double> target) const {
+  const cl::Buffer buffer = device_->guarded([&] { return device_->upload(target); });
+  return [=, device = device_] { device->guarded([&] { device->download(buffer, target); }); };
+}
+
 }  // namespace weft

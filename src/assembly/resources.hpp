@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -31,6 +32,8 @@ class Resources {
   /// The OpenCL device's name, or "cpu".
   std::string device_name() const;
   std::unique_ptr<Assembler> assembler(const Domain& domain, bool symmetric) const;
+  /// A task that fills `target` from the device's memory, for timing the bus.
+  std::function<void()> copy_from_device(std::span<double> target) const;
 
  private:
   std::shared_ptr<Device> device_;

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 
 namespace weft {
@@ -23,12 +24,18 @@ void print_line(std::FILE* stream, std::string_view prefix, std::string_view lin
 
 void set_verbosity(Verbosity verbosity) { current = verbosity; }
 
+WithoutReport::WithoutReport() : before_(std::exchange(current, std::min(current, Verbosity::notices))) {}
+
 void print_report(std::string_view line) {
   if (current == Verbosity::report) print_line(stdout, "", line, "\n");
 }
 
 void print_notice(std::string_view line) {
   if (current != Verbosity::silent) print_line(stderr, "notice: ", line, "\n");
+}
+
+void print_error(std::string_view line) {
+  if (current != Verbosity::silent) print_line(stderr, "weft: ", line, "\n");
 }
 
 void print_progress(std::string_view line) {

@@ -12,8 +12,21 @@ namespace weft {
 enum class Verbosity : std::uint8_t { silent, notices, report };
 void set_verbosity(Verbosity verbosity);
 
+/// Holds the report back while it lives, for commands whose output is something else.
+class WithoutReport {
+ public:
+  WithoutReport();
+  ~WithoutReport() { set_verbosity(before_); }
+  WithoutReport(const WithoutReport&) = delete;
+  WithoutReport& operator=(const WithoutReport&) = delete;
+
+ private:
+  Verbosity before_;
+};
+
 void print_report(std::string_view line);
 void print_notice(std::string_view line);
+void print_error(std::string_view line);
 
 /// A line of the report, on standard output.
 template <class... Args>

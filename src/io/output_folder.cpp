@@ -60,6 +60,7 @@ void OutputFolder::clean_up() noexcept {
 }
 
 fs::path OutputFolder::stage(const std::string& name) {
+  std::erase(staged_, name);
   staged_.push_back(name);
   return staging_ / name;
 }

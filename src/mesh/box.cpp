@@ -37,6 +37,12 @@ void add_wall(MeshSlice& slice, Shape shape, const CubeCorners& corners, std::sp
 
 }  // namespace
 
+double cell_count(const Box& box) {
+  double count = count_of(cells_of_cube(box.shape));
+  for (int d = 0; d < dimension_of(box.shape); ++d) count *= static_cast<double>(box.cells[d]);
+  return count;
+}
+
 MeshSlice make_box(const Comm& comm, const Box& box) {
   MeshSlice slice;
   slice.name = "the box";

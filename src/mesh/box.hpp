@@ -14,6 +14,9 @@ struct Box {
   Point origin{};
 };
 
+/// As a double, since a box may be asked for that no integer could count.
+double cell_count(const Box& box);
+
 /// This rank's even share of a box with the boundaries xmin ... zmax. Vertices run fastest in x.
 MeshSlice make_box(const Comm& comm, const Box& box);
 

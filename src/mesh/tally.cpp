@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numbers>
 #include <numeric>
+#include <ranges>
 #include <set>
 
 #include "mesh/element.hpp"
@@ -87,6 +88,31 @@ Tallies tally(const Comm& comm, const Mesh& mesh, std::span<const double> field)
     for (const std::string& title : titles) (of_cells ? result.regions : result.boundaries)[title].add(result.labels[label]);
   }
   return result;
+}
+
+// Sums of integers do not depend on their order. Two digits of 26 bits keep all that matters of each term, and
+// leave room for 10^11 of them.
+double reproducible_measure(const Comm& comm, const Mesh& mesh, std::span<const Index> labels) {
+  std::vector<std::vector<double>> measures(thread_count());
+  for (const Block<Index>& block : mesh.blocks) {
+    for_each_element(mesh, block, [&](int thread, const auto& element) {
+      if (!mesh.owns(element.vertices()) || !std::ranges::binary_search(labels, block.labels[element.index()])) return;
+      const auto shares = element.shares();
+      measures[thread].push_back(std::accumulate(shares.begin(), shares.end(), 0.0));
+    });
+  }
+  double largest = 0;
+  for (const double measure : measures | std::views::join) largest = std::max(largest, measure);
+  constexpr double base = 1 << 26;
+  const double unit = std::ldexp(2 / base, std::ilogb(comm.max(largest)));
+  std::array<GlobalIndex, 2> digits{};
+  for (const double measure : measures | std::views::join) {
+    const double whole = std::floor(measure / unit);
+    digits[0] += static_cast<GlobalIndex>(whole);
+    digits[1] += std::llround((measure / unit - whole) * base);
+  }
+  comm.reduce(digits, MPI_SUM);
+  return unit * (static_cast<double>(digits[0]) + static_cast<double>(digits[1]) / base);
 }
 
 Array<double> vertex_volumes(const Mesh& mesh) {

@@ -20,19 +20,27 @@ inline std::size_t diagonal_place(const Pattern& pattern, Index row) {
   return pattern.inner.starts[row] + (std::ranges::lower_bound(pattern.inner[row], row) - pattern.inner[row].begin());
 }
 
-/// The Euclidean norm of `entry(row)` over all ranks' rows. Collective.
+/// The sum of `entry(row)` over all ranks' rows. Collective.
 template <class Entry>
-double norm_of(const Domain& domain, Entry&& entry) {
+double sum_of(const Domain& domain, Entry&& entry) {
   std::vector<double> of_thread(domain.tiling.threads());
   parallel_for_each(domain.tiling.threads(), [&](int thread) {
     double sum = 0;
     for (Index row = domain.tiling.thread_start(thread); row < domain.tiling.thread_start(thread + 1); ++row) {
-      const double value = entry(row);
-      sum += value * value;
+      sum += entry(row);
     }
     of_thread[thread] = sum;
   });
-  return std::sqrt(domain.comm.sum(std::accumulate(of_thread.begin(), of_thread.end(), 0.0)));
+  return domain.comm.sum(std::accumulate(of_thread.begin(), of_thread.end(), 0.0));
+}
+
+/// The Euclidean norm, likewise.
+template <class Entry>
+double norm_of(const Domain& domain, Entry&& entry) {
+  return std::sqrt(sum_of(domain, [&](Index row) {
+    const double value = entry(row);
+    return value * value;
+  }));
 }
 
 }  // namespace weft

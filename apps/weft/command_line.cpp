@@ -1,0 +1,138 @@
+#include "command_line.hpp"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "case/keys.hpp"
+#include "physics/run.hpp"
+#include "solve/petsc.hpp"
+#include "study/bench.hpp"
+#include "study/mesh_tools.hpp"
+#include "study/plot.hpp"
+#include "weft/version.hpp"
+
+namespace weft {
+namespace {
+
+/// Adds an option that takes one of some words, and calls `take` with its value.
+template <class Value, class Take>
+void add_choice(CLI::App& command, const char* name, const char* help, const std::map<std::string, Value>& choices, Take take) {
+  std::vector<std::string> words;
+  words.reserve(choices.size());
+  for (const auto& choice : choices) words.push_back(choice.first);
+  command.add_option_function<std::string>(name, [=](const std::string& word) { take(choices.at(word)); }, help)->check(CLI::IsMember(words));
+}
+
+void add_shared_options(CLI::App& command, ResourceRequest& resources, std::vector<std::string>& overrides) {
+  command.add_option_function<int>("--threads", [&](int count) { resources.threads = count; }, "Threads for each rank; default: its cores")
+      ->check(CLI::Range(1, 1024));
+  add_choice<bool>(command, "--device", "Where to assemble; default: cpu", {{"cpu", false}, {"opencl", true}},
+                   [&](bool opencl) { resources.opencl = opencl; });
+  add_choice<Simd>(command, "--simd", "The instruction set; default: the best there is",
+                   {{"baseline", Simd::baseline}, {"avx2", Simd::avx2}, {"avx512", Simd::avx512}}, [&](Simd simd) { resources.simd = simd; });
+  command.add_option("--set", overrides, "Overrides a key of the case, as in solver.tolerance=1e-10")->type_name("KEY=VALUE")->allow_extra_args(false);
+}
+
+class CommandLine {
+ public:
+  explicit CommandLine(const Comm& comm) : comm_(comm) {
+    app_.set_version_flag("--version", "weft " + std::string(version));
+    app_.require_subcommand(1);
+    add_run();
+    add_mesh();
+    add_bench();
+    CLI::App* plot = app_.add_subcommand("plot", "Draw the results in a folder");
+    plot->add_option("DIR", file_, "A folder that weft run wrote")->required();
+    plot->callback([this] { status_ = static_cast<Status>(comm_.max(comm_.is_root() ? static_cast<int>(plot_results(file_)) : 0)); });
+    app_.add_subcommand("keys", "List the keys of a case file")->callback([] { print_report(key_reference()); });
+  }
+
+  Status execute(std::vector<std::string> arguments) {
+    const auto divider = std::ranges::find(arguments, "--");
+    if (divider != arguments.end()) run_.petsc_options.assign(divider + 1, arguments.end());
+    arguments.erase(divider, arguments.end());
+    if (arguments.empty()) throw InputError("give a command.\n\n{}", app_.help());
+    refuse_unknown_command(arguments.front());
+    std::ranges::reverse(arguments);
+    try {
+      app_.parse(arguments);
+    } catch (const CLI::ParseError& error) {
+      if (error.get_exit_code() != 0) throw InputError("{}. Add --help for the usage.", error.what());
+      if (comm_.is_root()) app_.exit(error);
+    }
+    return status_;
+  }
+
+ private:
+  void refuse_unknown_command(const std::string& word) const {
+    std::vector<std::string> commands;
+    for (const CLI::App* command : app_.get_subcommands({})) commands.push_back(command->get_name());
+    if (word.starts_with('-') || std::ranges::count(commands, word) > 0) return;
+    throw InputError("no command \"{}\".{} The commands are: {}.", word, suggestion(word, commands), listed(commands));
+  }
+
+  void add_run() {
+    CLI::App* run = app_.add_subcommand("run", "Solve a case");
+    run->add_option("CASE", run_.case_file, "The case file")->required();
+    run->add_option("-o,--output", run_.output, "The folder for the results; default: the case's name plus .out");
+    add_shared_options(*run, run_.resources, run_.overrides);
+    run->add_flag("--dry-run", run_.dry_run, "Check everything and estimate the memory, but do not solve");
+    run->footer("Whatever follows -- goes to PETSc.");
+    run->callback([this] { run_case(comm_, run_); });
+  }
+
+  void add_mesh() {
+    CLI::App* mesh = app_.add_subcommand("mesh", "Inspect or convert a mesh")->require_subcommand(1);
+    CLI::App* info = mesh->add_subcommand("info", "Print counts, names and quality");
+    CLI::App* convert = mesh->add_subcommand("convert", "Write a mesh as XDMF, which ranks read in parallel");
+    for (CLI::App* command : {info, convert}) {
+      command->add_option("MESH", file_, "A .msh, .su2 or .xdmf file")->required();
+      command->add_option("--facets", facets_, "A second XDMF file that tags the faces");
+    }
+    info->add_flag("--json", json_, "Print the summary's \"mesh\" object");
+    info->callback([this] { print_mesh_info(comm_, file_, facets_, json_); });
+    convert->add_option("OUT", target_, "The new .xdmf file")->required();
+    convert->callback([this] { convert_mesh(comm_, file_, facets_, target_); });
+  }
+
+  void add_bench() {
+    CLI::App* bench = app_.add_subcommand("bench", "Time a case's assembly, or the kernels alone");
+    CLI::Option* file = bench->add_option("CASE", bench_.case_file, "The case file");
+    CLI::Option* kernels = bench->add_flag("--kernels")->description("Time every variant of the integration kernels")->excludes(file);
+    CLI::Option* ablation = bench->add_flag("--ablation")->description("Switch the optimisations off one at a time")->needs(file);
+    add_shared_options(*bench, bench_.resources, bench_.overrides);
+    bench->add_option("--seconds", bench_.seconds, "How long to repeat each timed loop")->check(CLI::Range(0.0, 3600.0));
+    bench->add_flag("--json", bench_.json, "Print the results as JSON");
+    bench->callback([=, this] {
+      if (!*file && !*kernels) throw InputError("bench needs a case file, or --kernels.");
+      (*kernels ? bench_kernels : *ablation ? bench_ablation : bench_case)(comm_, bench_);
+    });
+  }
+
+  Comm comm_;
+  CLI::App app_{"Finite elements for heat and transport, on ranks, threads, SIMD lanes and OpenCL devices.", "weft"};
+  RunRequest run_;
+  BenchRequest bench_;
+  std::filesystem::path file_, facets_, target_;
+  bool json_ = false;
+  Status status_ = Status::done;
+};
+
+}  // namespace
+
+Status run_command(const Comm& comm, std::vector<std::string> arguments) {
+  set_verbosity(comm.is_root() ? Verbosity::report : Verbosity::silent);
+  Status status = Status::done;
+  try {
+    agree(comm, [&] { status = CommandLine(comm).execute(std::move(arguments)); });
+  } catch (const Error& error) {
+    print_error(error.what());
+    status = error.status();
+  }
+  stop_petsc();
+  return status;
+}
+
+}  // namespace weft

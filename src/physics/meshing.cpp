@@ -1,0 +1,133 @@
+#include "physics/meshing.hpp"
+
+#include <unistd.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "base/cores.hpp"
+#include "base/error.hpp"
+#include "base/router.hpp"
+#include "base/text.hpp"
+#include "io/read_field.hpp"
+#include "io/read_mesh.hpp"
+#include "mesh/element.hpp"
+#include "mesh/refine.hpp"
+#include "mesh/tally.hpp"
+
+namespace weft {
+namespace {
+
+using CellCounts = std::array<double, all_shapes.size()>;
+
+/// Measured on boxes of a few million cells, from the peak resident memory of `weft run`.
+double memory_mb(const Comm& comm, const CellCounts& cells) {
+  constexpr double idle_mb = 50;
+  constexpr CellCounts bytes_per_cell{0, 330, 650, 190, 500, 1100, 400};
+  return idle_mb * comm.size() + std::inner_product(cells.begin(), cells.end(), bytes_per_cell.begin(), 0.0) / (1 << 20);
+}
+
+double check_memory(const Comm& comm, const MeshSource& source, CellCounts cells) {
+  for (const Shape shape : all_shapes) cells[static_cast<int>(shape)] *= std::pow(2, dimension_of(shape) * source.refine);
+  const double needed = memory_mb(comm, cells);
+  const double node_mb = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE)) / (1 << 20);
+  const double present = comm.sum(rank_on_node(comm) == 0 ? node_mb : 0);
+  if (needed > 1.25 * present) {
+    throw InputError("{}: {:.3g} cells need about {:.0f} GB of memory, and this job's nodes have {:.0f} GB. Use a coarser "
+                     "mesh or more nodes.", source.place, std::accumulate(cells.begin(), cells.end(), 0.0), needed / 1024, present / 1024);
+  }
+  return needed;
+}
+
+CellCounts count_cells(const Comm& comm, const MeshSlice& slice) {
+  CellCounts cells{};
+  for (const Block<GlobalIndex>& block : slice.blocks.of_dimension(slice.dimension)) cells[static_cast<int>(block.shape)] = block.size();
+  comm.reduce(cells, MPI_SUM);
+  return cells;
+}
+
+std::pair<MeshSlice, double> read_slice(const Comm& comm, const MeshSource& source) {
+  CellCounts cells{};
+  MeshSlice slice;
+  if (source.box) {
+    cells[static_cast<int>(source.box->shape)] = cell_count(*source.box);
+  } else {
+    slice = read_mesh(comm, source.file, source.facets);
+    cells = count_cells(comm, slice);
+  }
+  const double memory = check_memory(comm, source, cells);
+  if (source.box) slice = make_box(comm, *source.box);
+  for (Point& point : slice.points) point = source.scale * point;
+  for (int level = 0; level < source.refine; ++level) refine(comm, slice);
+  return {std::move(slice), memory};
+}
+
+}  // namespace
+
+LoadedMesh load_mesh(const Comm& comm, const MeshSource& source, Timings& timings, bool rcm) {
+  auto [slice, memory] = timings.measure(Phase::read, [&] { return read_slice(comm, source); });
+  const CellCounts cells = count_cells(comm, slice);
+  std::vector<std::string> counts;
+  for (const Shape shape : all_shapes) {
+    const auto count = static_cast<GlobalIndex>(cells[static_cast<int>(shape)]);
+    if (count > 0) counts.push_back(counted(count, info(shape).name, info(shape).plural));
+  }
+  timings.announce(Phase::read, fmt::format("{}: {}", slice.name, listed(counts)));
+
+  LoadedMesh loaded = timings.measure(Phase::partition, [&, &whole = slice] {
+    LoadedMesh result{distribute(comm, std::move(whole), rcm), {}, {}, 0};
+    result.bodies = find_bodies(result.domain);
+    result.balance = balance_of(result.domain);
+    return result;
+  });
+  loaded.estimated_memory_mb = memory;
+  timings.announce(Phase::partition,
+                   fmt::format("{}, imbalance {:.1f}%, {:.1f}% of cells on cuts",
+                               counted(static_cast<GlobalIndex>(comm.size()) * loaded.domain.tiling.threads(), "part"),
+                               100 * (loaded.balance.imbalance - 1), 100 * loaded.balance.replication));
+  return loaded;
+}
+
+nlohmann::ordered_json mesh_summary(const LoadedMesh& loaded) {
+  const Domain& domain = loaded.domain;
+  const Tallies tallies = tally(domain.comm, domain.mesh);
+  const auto measures = [](const std::map<std::string, Tally>& groups) {
+    nlohmann::json result = nlohmann::json::object();
+    for (const auto& [title, group] : groups) result[title] = group.measure;
+    return result;
+  };
+  return {{"dimension", domain.mesh.dimension},
+          {"vertices", domain.vertices},
+          {"cells", static_cast<GlobalIndex>(tallies.cells.elements)},
+          {"volume", tallies.cells.measure},
+          {"parts", loaded.bodies.count},
+          {"regions", measures(tallies.regions)},
+          {"boundaries", measures(tallies.boundaries)}};
+}
+
+Array<Point> load_vertex_field(const Domain& domain, const FieldSource& source, double mesh_scale) {
+  const Mesh& mesh = domain.mesh;
+  const VectorFieldSlice slice = read_vector_field(domain.comm, source.file, source.field);
+  const auto vertices = domain.comm.sum<GlobalIndex>(count_of(slice.points));
+  const auto mismatch = [&](const std::string& how) {
+    return InputError("{}: {} is not on the same mesh as {}: {}.", source.place, source.file.string(), mesh.name, how);
+  };
+  if (vertices != domain.vertices) throw mismatch(fmt::format("it has {} vertices, not {}", vertices, domain.vertices));
+
+  const Lookup lookup(domain.comm, slice.points.size(), mesh.vertex_ids);
+  const Array<Point> points = lookup(slice.points);
+  Array<Point> values = lookup(slice.values);
+  // The file may be in single precision, and in the mesh file's units or the scaled ones.
+  const double tolerance = 1e-6 * (mesh.bounds.extent() + length(mesh.bounds.low));
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    const Point there{points[i][0], points[i][1], mesh.dimension == 3 ? points[i][2] : 0};
+    if (std::min(length(there - mesh.points[i]), length(mesh_scale * there - mesh.points[i])) > tolerance) {
+      throw mismatch(fmt::format("its vertex {} is at {}, not {}", mesh.vertex_ids[i], position_text(there, mesh.dimension),
+                                 position_text(mesh.points[i], mesh.dimension)));
+    }
+  }
+  return values;
+}
+
+}  // namespace weft

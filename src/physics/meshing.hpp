@@ -1,0 +1,30 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "base/timer.hpp"
+#include "case/case.hpp"
+#include "partition/bodies.hpp"
+#include "partition/domain.hpp"
+
+namespace weft {
+
+/// A case's mesh, read or generated, scaled, refined and distributed.
+struct LoadedMesh {
+  Domain domain;
+  Bodies bodies;
+  Balance balance;
+  double estimated_memory_mb = 0;  ///< of a steady solve with the default solver, over all ranks
+};
+
+/// Refuses a mesh that is far too large for the memory at hand. Reports the read and partition phases.
+/// Collective.
+LoadedMesh load_mesh(const Comm& comm, const MeshSource& source, Timings& timings, bool rcm = true);
+
+/// The summary's "mesh" object. Collective.
+nlohmann::ordered_json mesh_summary(const LoadedMesh& loaded);
+
+/// The vector at each vertex, ghosts too, from a file on the same mesh. Collective.
+Array<Point> load_vertex_field(const Domain& domain, const FieldSource& source, double mesh_scale);
+
+}  // namespace weft

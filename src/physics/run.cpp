@@ -1,0 +1,100 @@
+#include "physics/run.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "base/cores.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "io/write_results.hpp"
+#include "physics/scalar/driver.hpp"
+#include "solve/petsc.hpp"
+#include "weft/version.hpp"
+
+namespace weft {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int summary_format = 1;
+
+std::vector<std::filesystem::path> inputs_of(const Case& given) {
+  std::vector<std::filesystem::path> inputs{given.file, given.mesh.file, given.mesh.facets};
+  if (given.equation.flow) inputs.push_back(given.equation.flow->file);
+  return inputs;
+}
+
+Json run_summary(const Resources& resources) {
+  return {{"ranks", resources.comm.size()},
+          {"threads", resources.threads},
+          {"simd", name_of(resources.simd)},
+          {"devices", Json::array({{{"name", resources.device_name()}, {"share", 1.0}}})},
+          {"version", version}};
+}
+
+Json seconds_summary(const Timings& timings) {
+  Json seconds;
+  for (std::size_t i = 0; i < phase_names.size(); ++i) seconds[phase_names[i]] = timings.slowest(static_cast<Phase>(i));
+  seconds["total"] = timings.total();
+  return seconds;
+}
+
+void report_results(const Case& given, const Json& summary) {
+  constexpr std::size_t most_lines = 12;
+  const auto number = [](const Json& value) { return fmt::format("{:.6g}", value.get<double>()); };
+  const Json& u = summary["solution"];
+  report("\n{:<10}min {}, max {}, mean {}", "u", number(u["min"]), number(u["max"]), number(u["mean"]));
+  for (std::size_t i = 0; i < std::min(most_lines, given.output.probes.size()); ++i) {
+    Point point{};
+    std::ranges::copy(given.output.probes[i], point.begin());
+    report("{:<10}{} at {}", "probe", number(summary["probes"][i]), position_text(point, summary["mesh"]["dimension"]));
+  }
+  for (const Patch& boundary : std::span(given.boundaries).first(std::min(most_lines, given.boundaries.size()))) {
+    if (!boundary.settings.empty()) report("{:<10}{} through {}", "inflow", number(summary["inflow"][boundary.name]), boundary.name);
+  }
+  if (summary.contains("error")) {
+    const Json& error = summary["error"];
+    report("{:<10}l2 {}, h1 {}, max {}", "error", number(error["l2"]), number(error["h1"]), number(error["max"]));
+  }
+}
+
+}  // namespace
+
+void run_case(const Comm& comm, const RunRequest& request) {
+  Timings timings(comm);
+  const Case given = load_case(comm, request.case_file, request.overrides);
+  const Resources resources = timings.measure(Phase::setup, [&] { return Resources(comm, request.resources); });
+  OutputFolder folder(comm, request.output.empty() ? given.file.stem().concat(".out") : request.output, is_result_file, inputs_of(given));
+  report("Weft {}: {} on {} x {}, {}\n", version, given.file.string(), counted(comm.size(), "rank"), counted(resources.threads, "thread"),
+         resources.uses_device() ? resources.device_name() : std::string(name_of(resources.simd)));
+
+  LoadedMesh loaded = load_mesh(comm, given.mesh, timings);
+  Json summary = {{"format", summary_format}};
+  const Problem problem = timings.measure(Phase::setup, [&] {
+    summary["mesh"] = mesh_summary(loaded);
+    start_petsc(comm, given.petsc_options, request.petsc_options);
+    return Problem(given, loaded, resources, timings);
+  });
+  timings.announce(Phase::setup, counted(loaded.domain.vertices, "unknown"));
+  if (request.dry_run) {
+    check_scalar(problem);
+    const double memory = loaded.estimated_memory_mb * (given.time ? 1.3 : 1);
+    return report("\nThe case is sound. The run needs about {:.0f} MB of memory, {:.0f} MB a rank{}.", memory, memory / comm.size(),
+                  given.solver.method == SolverMethod::direct ? ", and the direct solver's factors on top" : "");
+  }
+
+  folder.stage("case.toml", given.resolved);
+  summary["run"] = run_summary(resources);
+  summary["partition"] = {{"imbalance", loaded.balance.imbalance}, {"replication", loaded.balance.replication}};
+  summary.update(run_scalar(problem, folder));
+  summary["seconds"] = seconds_summary(timings);
+  summary["peak_memory_mb"] = comm.all_gather(std::array{peak_memory_mb()});
+  folder.stage("summary.json", summary.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
+  folder.commit();
+
+  timings.announce(Phase::write, folder.path().string());
+  report("{:<10}{:>8.3f} s", "total", timings.total());
+  report_unused_petsc_options();
+  report_results(given, summary);
+}
+
+}  // namespace weft

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "io/output_folder.hpp"
+#include "physics/scalar/problem.hpp"
+
+namespace weft {
+
+/// Solves a problem, stages its files, and returns its part of the summary. Collective.
+nlohmann::ordered_json run_scalar(const Problem& problem, OutputFolder& folder);
+
+/// Makes every check of a run that needs no solve. Collective.
+void check_scalar(const Problem& problem);
+
+}  // namespace weft

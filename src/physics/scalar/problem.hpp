@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "assembly/resources.hpp"
+#include "base/timer.hpp"
+#include "case/case.hpp"
+#include "mesh/locate.hpp"
+#include "physics/meshing.hpp"
+#include "physics/scalar/fixed_values.hpp"
+#include "physics/scalar/terms.hpp"
+#include "solve/linear_solver.hpp"
+
+namespace weft {
+
+/// A Poisson or convection-diffusion case on its mesh, ready to assemble. Every call is collective.
+struct Problem {
+  Problem(const Case& the_case, LoadedMesh& loaded, const Resources& the_resources, Timings& the_timings);
+
+  bool symmetric() const { return !given.equation.convection; }
+  bool nonlinear() const { return uses(terms.steady, Variable::u) || uses(terms.mass, Variable::u); }
+
+  /// `rate` is du/dt, which only discontinuity capturing needs.
+  State state(double time, std::span<const double> u, std::span<const double> rate = {}) const;
+  /// Refuses a coefficient that is not finite, or negative where it must not be.
+  void assemble(const WeakForm& form, const State& at, std::span<double> matrix, std::span<double> load) const;
+
+  const Case& given;
+  const Domain& domain;
+  const Bodies& bodies;
+  const Resources& resources;
+  Timings& timings;
+  std::vector<LabelSettings> labels;
+  Terms terms;
+  FixedValues fixed;
+  Probes probes;
+  Array<Point> flow;
+  std::unique_ptr<Assembler> assembler;
+};
+
+struct Solution {
+  Array<double> u;  ///< ghosts too
+  Array<double> rate;
+  double time = 0;
+  Array<double> reactions;  ///< see `LinearSolver::reactions`
+  Convergence convergence;
+  int nonlinear_iterations = 0;
+  std::string solver;
+};
+
+}  // namespace weft

@@ -1,0 +1,93 @@
+#include "physics/scalar/transient.hpp"
+
+#include "physics/scalar/diagnosis.hpp"
+#include "physics/scalar/steady.hpp"
+#include "solve/algebra.hpp"
+
+namespace weft {
+namespace {
+
+Array<double> combination(double a, std::span<const double> x, double b, std::span<const double> y) {
+  Array<double> result(x.size());
+#pragma omp parallel for
+  for (std::size_t i = 0; i < x.size(); ++i) result[i] = a * x[i] + b * y[i];
+  return result;
+}
+
+}  // namespace
+
+// The history starts from the initial condition as given. Putting the boundary values into it would add the heat
+// of half a layer of cells wherever the two disagree.
+TimeStepper::TimeStepper(const Problem& problem, const TimeSettings& settings)
+    : problem_(problem),
+      settings_(settings),
+      theta_(settings.scheme == Scheme::crank_nicolson ? 0.5 : 1),
+      solver_(problem.domain, problem.given.solver, problem.symmetric(), problem.fixed.mask()),
+      right_side_(problem.domain.mesh.owned),
+      defect_(problem.domain.mesh.owned, 0.0) {
+  const Mesh& mesh = problem.domain.mesh;
+  now_.u = checked_values(settings.initial, mesh.points, mesh.dimension, 0, problem.resources.simd);
+  now_.solver = solver_.name();
+  if (theta_ == 1) return;
+  const Array<double> u = starting_values(problem);
+  update(problem.terms.steady, problem.state(0, u, Array<double>(u.size(), 0.0)), steady_);
+  keep_defect(u);
+}
+
+void TimeStepper::advance() {
+  // du/dt = weight u - history
+  const double frequency = settings_.steps / settings_.end;
+  const bool two_levels = settings_.scheme == Scheme::bdf2 && step_ > 0;
+  const double weight = (two_levels ? 1.5 : 1) * frequency;
+  const Array<double> history = two_levels ? combination(2 * frequency, now_.u, -0.5 * frequency, before_)
+                                           : combination(frequency, now_.u, 0, now_.u);
+  before_ = now_.u;
+  now_.time = settings_.at(++step_);
+  problem_.fixed.apply(now_.time, now_.u);
+  now_.nonlinear_iterations += iterate(problem_, now_.u, [&](Array<double>& u) { solve_step(u, weight, history); });
+  now_.reactions = solver_.reactions(right_side_, now_.u);
+  now_.convergence = solver_.convergence();
+  if (theta_ < 1) keep_defect(now_.u);
+}
+
+bool TimeStepper::update(const WeakForm& form, const State& state, System& system) {
+  const bool first = !std::exchange(system.assembled, true);
+  if (!first && !uses(form, Variable::t) && !uses(form, Variable::u)) return false;
+  spare_matrix_.resize(problem_.domain.pattern.size());
+  system.load.resize(problem_.domain.mesh.owned);
+  problem_.assemble(form, state, spare_matrix_, system.load);
+  std::swap(system.matrix, spare_matrix_);
+  return first || problem_.domain.comm.any(system.matrix != spare_matrix_);
+}
+
+void TimeStepper::solve_step(Array<double>& u, double weight, std::span<const double> history) {
+  const Domain& domain = problem_.domain;
+  if (problem_.given.equation.capturing) now_.rate = combination(weight, u, -1, history);
+  bool changed = update(problem_.terms.steady, problem_.state(now_.time, u, now_.rate), steady_);
+  // Crank-Nicolson stays second order only with the capacity of the middle of the step.
+  const Array<double> middle = problem_.nonlinear() ? combination(theta_, u, 1 - theta_, before_) : Array<double>();
+  const double middle_time = theta_ * now_.time + (1 - theta_) * settings_.at(step_ - 1);
+  changed |= update(problem_.terms.mass, problem_.state(middle_time, middle), mass_);
+  changed |= std::exchange(weight_, weight) != weight;
+
+  problem_.timings.measure(Phase::solve, [&] {
+    const std::span<double> matrix = solver_.matrix();
+    domain.for_each_row([&](Index row) {
+      right_side_[row] = theta_ * steady_.load[row] - (1 - theta_) * defect_[row] + row_product(domain.pattern, mass_.matrix, row, history);
+      if (!changed) return;
+      domain.pattern.for_each_entry(row, [&](Index /*column*/, std::size_t place) {
+        matrix[place] = theta_ * steady_.matrix[place] + weight * mass_.matrix[place];
+      });
+    });
+    if (changed) solver_.accept_matrix();
+    solver_.solve(right_side_, u);
+  });
+}
+
+void TimeStepper::keep_defect(std::span<const double> u) {
+  problem_.domain.for_each_row([&](Index row) {
+    defect_[row] = row_product(problem_.domain.pattern, steady_.matrix, row, u) - steady_.load[row];
+  });
+}
+
+}  // namespace weft

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+
+#include "physics/scalar/problem.hpp"
+
+namespace weft {
+
+/// Steps M du/dt + A u = f through time. Matrices are assembled again only if they can change, and the
+/// preconditioner is rebuilt only if they did. Every call is collective.
+class TimeStepper {
+ public:
+  TimeStepper(const Problem& problem, const TimeSettings& settings);
+
+  void advance();
+
+  Index step() const { return step_; }
+  /// Its reactions are those of the last step's equations: with Crank-Nicolson, the mean over that step.
+  const Solution& solution() const { return now_; }
+
+ private:
+  struct System {
+    Array<double> matrix, load;
+    bool assembled = false;
+  };
+
+  /// Returns whether the matrix changed.
+  bool update(const WeakForm& form, const State& state, System& system);
+  void solve_step(Array<double>& u, double weight, std::span<const double> history);
+  void keep_defect(std::span<const double> u);
+
+  const Problem& problem_;
+  const TimeSettings& settings_;
+  double theta_;  ///< the part of A u - f that is taken at the new time
+  LinearSolver solver_;
+  System steady_, mass_;
+  double weight_ = 0;  ///< of M in the solver's matrix
+  Array<double> spare_matrix_, right_side_;
+  Array<double> defect_;  ///< A u - f at the old time
+  Index step_ = 0;
+  Solution now_;
+  Array<double> before_;
+};
+
+}  // namespace weft

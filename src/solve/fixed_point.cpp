@@ -1,0 +1,86 @@
+#include "solve/fixed_point.hpp"
+
+#include <vector>
+
+#include "base/error.hpp"
+#include "solve/algebra.hpp"
+
+namespace weft {
+namespace {
+
+// Newton's method from a poor start falls steadily for a dozen iterations, and extrapolating would overshoot.
+constexpr int plain_iterations = 15;
+constexpr std::size_t memory = 12;
+
+void add_scaled(Array<double>& sum, double factor, const Array<double>& term) {
+#pragma omp parallel for
+  for (std::size_t i = 0; i < sum.size(); ++i) sum[i] += factor * term[i];
+}
+
+/// Anderson's acceleration, with the differences of past changes kept orthonormal.
+class Accelerator {
+ public:
+  explicit Accelerator(const Domain& domain) : domain_(domain) {}
+
+  /// Moves `next` by the combination of past steps that cancels the most of `change`.
+  void extrapolate(Array<double>& next, const Array<double>& change) {
+    if (!last_.change.empty()) remember({next, change});
+    last_ = {next, change};
+    for (const Step& step : steps_) add_scaled(next, -dot(step.change, change), step.next);
+  }
+
+ private:
+  struct Step {
+    Array<double> next, change;
+  };
+
+  void remember(Step step) {
+    if (steps_.size() == memory) steps_.clear();
+    const auto subtract = [&](double factor, const Step& other) {
+      add_scaled(step.next, -factor, other.next);
+      add_scaled(step.change, -factor, other.change);
+    };
+    subtract(1, last_);
+    const double before = dot(step.change, step.change);
+    for (const Step& earlier : steps_) subtract(dot(earlier.change, step.change), earlier);
+    const double after = dot(step.change, step.change);
+    if (!(after > 1e-12 * before)) return steps_.clear();
+    for (Array<double>* part : {&step.next, &step.change}) {
+      for (double& value : *part) value /= std::sqrt(after);
+    }
+    steps_.push_back(std::move(step));
+  }
+
+  double dot(const Array<double>& a, const Array<double>& b) const {
+    return sum_of(domain_, [&](Index row) { return a[row] * b[row]; });
+  }
+
+  const Domain& domain_;
+  Step last_;
+  std::vector<Step> steps_;
+};
+
+}  // namespace
+
+int find_fixed_point(const Domain& domain, const FixedPointSettings& settings, Array<double>& u,
+                     const std::function<void(Array<double>&)>& improve) {
+  Accelerator accelerator(domain);
+  for (int iteration = 1;; ++iteration) {
+    Array<double> change = u;
+    improve(u);
+    std::ranges::transform(u, change, change.begin(), std::minus{});
+    const double moved = norm_of(domain, [&](Index row) { return change[row]; });
+    const double size = norm_of(domain, [&](Index row) { return u[row]; });
+    if (moved <= settings.tolerance * size && std::isfinite(size)) return iteration;
+    if (iteration == settings.max_iterations || !std::isfinite(size)) {
+      throw RunError("the nonlinear iteration did not converge: after {} iterations u still changes by {:.1e}, not {:g}. "
+                     "Try a solver.guess nearer the solution or shorter time steps, or raise "
+                     "solver.max_nonlinear_iterations or solver.nonlinear_tolerance.",
+                     iteration, moved / size, settings.tolerance);
+    }
+    if (settings.damping < 1) add_scaled(u, settings.damping - 1, change);
+    if (iteration >= plain_iterations) accelerator.extrapolate(u, change);
+  }
+}
+
+}  // namespace weft

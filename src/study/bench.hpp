@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "assembly/resources.hpp"
+#include "base/comm.hpp"
+
+namespace weft {
+
+struct BenchRequest {
+  std::filesystem::path case_file{};
+  std::vector<std::string> overrides{};
+  ResourceRequest resources{};
+  double seconds = 1;  ///< how long to repeat a timed loop
+  bool json = false;
+};
+
+// All are collective, and print their results.
+
+/// `weft bench CASE`: the assembly that `weft run` does, against the roofline.
+void bench_case(const Comm& comm, const BenchRequest& request);
+
+/// `weft bench CASE --ablation`: the same with each optimisation switched off in turn.
+void bench_ablation(const Comm& comm, const BenchRequest& request);
+
+/// `weft bench --kernels`: every variant of the integration kernels, without gather and scatter.
+void bench_kernels(const Comm& comm, const BenchRequest& request);
+
+}  // namespace weft

@@ -1,0 +1,65 @@
+#include <nlohmann/json.hpp>
+
+#include "base/error.hpp"
+#include "solve/petsc.hpp"
+#include "study/bench_setup.hpp"
+#include "study/unbuffered.hpp"
+
+namespace weft {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+void require_simple_case(const BenchSetup& setup) {
+  const Problem& problem = setup.problem;
+  const std::vector<Integrand>& integrands = problem.terms.steady.integrands;
+  const auto is_constant = [](const Expression& formula) { return formula.constant().has_value(); };
+  const bool simple = integrands.size() == 1 && integrands[0].form == LAPLACE && !problem.given.time &&
+                      std::ranges::all_of(integrands[0].coefficients, is_constant) &&
+                      problem.domain.mesh.blocks[Shape::tetrahedron].size() == setup.tallies.cells.elements;
+  if (simple && problem.domain.comm.size() == 1 && !problem.resources.uses_device()) return;
+  throw InputError("{}: --ablation takes one rank on the CPU, and steady Poisson on tetrahedra with one constant "
+                   "diffusivity and source and only values on its boundaries.", problem.given.file.string());
+}
+
+Json with_solve(BenchSetup& setup, double seconds) {
+  const double assembly = setup.time(*setup.problem.assembler, seconds).best;
+  const Timing solve = time_passes(setup.problem.domain.comm, 0, [&] { solve_steady(setup.problem); });
+  return {{"ns_per_item", assembly}, {"solve_seconds", solve.best}};
+}
+
+Json measure(const Comm& comm, const BenchRequest& request) {
+  const WithoutReport quiet;
+  const Case given = load_case(comm, request.case_file, request.overrides);
+  const Resources resources(comm, {1, request.resources.simd, request.resources.opencl});
+  start_petsc(comm, given.petsc_options, {});
+  Json rows;
+  {
+    BenchSetup setup(given, resources);
+    require_simple_case(setup);
+    const Domain& domain = setup.loaded.domain;
+    rows["nothing"] = with_solve(setup, request.seconds);
+    const Array<double> expected = setup.matrix;
+    rows["private buffers"]["ns_per_item"] = setup.time(*make_unbuffered_assembler(domain, resources.simd), request.seconds).best;
+    if (setup.matrix != expected) throw RunError("assembly without private buffers gave another matrix.");
+    rows["SIMD"]["ns_per_item"] = setup.time(*make_cpu_assembler(domain, Simd::baseline, true), request.seconds).best;
+  }
+  BenchSetup unordered(given, resources, false);
+  rows["RCM"] = with_solve(unordered, request.seconds);
+  return rows;
+}
+
+}  // namespace
+
+void bench_ablation(const Comm& comm, const BenchRequest& request) {
+  const Json rows = measure(comm, request);
+  if (request.json) return print_report(rows.dump(2));
+  report("{:<18}{:>9}{:>9}{:>10}", "switched off", "ns/cell", "slower", "solve, s");
+  for (const auto& [name, row] : rows.items()) {
+    const double time = row["ns_per_item"];
+    report("{:<18}{:>9.2f}{:>7.2f} x{:>10}", name, time, time / rows["nothing"]["ns_per_item"].get<double>(),
+           row.contains("solve_seconds") ? fmt::format("{:.2f}", row["solve_seconds"].get<double>()) : "");
+  }
+}
+
+}  // namespace weft
