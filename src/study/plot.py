@@ -163,7 +163,8 @@ def draw_plane(axes: Any, scale: Any, triangles: Array, right: int, up: int) -> 
     aspect = np.clip(true_aspect, 1 / 25, 25)  # Any thinner and there would be nothing to see.
     paint(axes, scale, rasterise(flat, aspect)[:, :, 2], [low[0], high[0], low[1], high[1]])
     axes.set(xlabel="xyz"[right], ylabel="xyz"[up], aspect=true_aspect / aspect)
-    axes.locator_params(nbins=6)
+    for name, share in (("x", aspect), ("y", 1 / aspect)):
+        axes.locator_params(name, nbins=int(np.clip(12 * share, 1, 6)))
 
 
 def draw_surface(axes: Any, scale: Any, triangles: Array, lying: bool) -> None:
@@ -225,7 +226,7 @@ def draw_field(figure: Any, path: Path) -> bool:
     else:
         figure.set_size_inches(10.5, 4.2)
         draw_solid(figure, scale, field)
-    figure.colorbar(scale, ax=figure.axes, label="u", shrink=0.85, pad=0.03)
+    figure.colorbar(scale, ax=figure.axes, shrink=0.85, pad=0.03).ax.set_title("u")
     when = "" if field.time is None else f" at t = {field.time:.6g}"
     figure.suptitle(f"u from {low:.5g} to {high:.5g}{when}")
     return True

@@ -1,0 +1,131 @@
+"""Each example gives the value in docs/examples.md, and `weft plot` draws it. The program is in WEFT."""
+
+import json
+import math
+import shutil
+from pathlib import Path
+
+import meshio
+import numpy as np
+import pytest
+from matplotlib.image import imread
+from pytest import approx
+from test_viewers import bar, weft, write_case
+
+EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
+
+
+def run(name, folder, *settings):
+    options = [word for setting in settings for word in ("--set", setting)]
+    weft("run", EXAMPLES / f"{name}.toml", "-o", folder, "--threads", 1, *options)
+    summary = json.loads((folder / "summary.json").read_text())
+    assert summary["solver"]["converged"]
+    return summary
+
+
+def plot(folder, *names):
+    """Asserts that exactly these pictures are drawn and named, and that each has something in it."""
+    printed = weft("plot", folder)
+    assert not printed.stderr
+    assert sorted(path.stem for path in folder.glob("*.png")) == sorted(names)
+    for name in names:
+        path = folder / f"{name}.png"
+        assert str(path) in printed.stdout.splitlines()
+        picture = imread(path)[:, :, :3]
+        assert min(picture.shape[:2]) >= 200
+        # Axes, text and grid lines are grey. The colour bar lies in the last fifth.
+        data = picture[:, : picture.shape[1] * 4 // 5]
+        coloured = np.ptp(data, axis=2) > 0.1
+        assert coloured.mean() > (0.04 if name == "field" else 0.001)
+        if name == "field":
+            _, counts = np.unique(np.dot(np.round(data[coloured] * 255), [65536, 256, 1]), return_counts=True)
+            assert (counts > 100).sum() >= 10
+    return printed.stdout
+
+
+def test_heat_sink(tmp_path):
+    summary = run("heat-sink", tmp_path)
+    # 8 fins of 40 x 20 x 1.5 mm on a base of 40 x 40 x 4 mm: the faces of the fins, their ends, the top
+    # and the base's rim.
+    area = (16 * 40 * 20 + 16 * 1.5 * 20 + 40 * 40 + 4 * 40 * 4) * 1e-6
+    assert summary["mesh"]["boundaries"]["fins"] == approx(area)
+    assert summary["inflow"]["fins"] == approx(-15, rel=1e-6)
+    assert summary["by_boundary"]["fins"]["mean"] == approx(20 + 15 / (25 * area), rel=1e-6)
+    assert summary["by_region"]["die"]["max"] == approx(63.08, abs=0.01)
+
+
+def test_nafems_t3(tmp_path):
+    assert run("nafems-t3", tmp_path)["probes"] == approx([36.60312], abs=0.005)
+    plot(tmp_path, "field", "convergence", "probes")
+
+
+def test_nafems_t4(tmp_path):
+    summary = run("nafems-t4", tmp_path)
+    assert summary["probes"] == approx([18.254], abs=0.002)
+    assert summary["inflow"]["ymin"] == approx(10288, rel=1e-3)
+    plot(tmp_path, "field", "convergence")
+
+
+def test_smith_hutton(tmp_path):
+    outlet = [2.0000, 1.9998, 1.9920, 1.8266, 0.9669, 0.1468, 0.0059, 0.0001, 0]
+    assert run("smith-hutton", tmp_path)["probes"] == approx(outlet, abs=0.002)
+
+
+def test_hemker(tmp_path):
+    summary = run("hemker", tmp_path)
+    assert summary["probes"] == approx([0.9, 0.1], abs=0.01)
+    grid = meshio.read(tmp_path / "solution.xdmf")
+    x, y = grid.points.T[:2]
+    # The strip of quadrilaterals has its vertices in columns: measure on the two beside x = 4.
+    inside = abs(y - 1) < 0.1
+    columns = np.unique(x[inside].round(6))
+    beside = columns[np.searchsorted(columns, 4) - 1 :][:2]
+    widths = []
+    for column in beside:
+        chosen = np.flatnonzero(inside & (abs(x - column) < 1e-5))
+        chosen = chosen[np.argsort(-y[chosen])]
+        widths.append(np.ptp(np.interp([0.1, 0.9], grid.point_data["u"][chosen], y[chosen])))
+    assert np.interp(4, beside, widths) == approx(0.0723, abs=0.001)
+
+
+def test_graetz(tmp_path):
+    first, second = run("graetz", tmp_path)["probes"]
+    assert 2.5 * math.log(first / second) == approx(3.65679, abs=0.01)
+    grid = meshio.read(tmp_path / "solution.xdmf")
+    prisms = grid.cells_dict["wedge"]
+    for z, bulk in [(0.5, 0.39530), (1.0, 0.18971)]:
+        triangles = prisms[abs(grid.points[prisms[:, 0], 2] - z) < 1e-9, :3]
+        corners = grid.points[triangles]
+        areas = abs(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])[:, 2])
+        # The midpoints of the edges are a quadrature rule of degree 2.
+        midpoints = (corners + np.roll(corners, 1, axis=1)) / 2
+        u = (grid.point_data["u"][triangles] + grid.point_data["u"][np.roll(triangles, 1, axis=1)]) / 2
+        flow = areas[:, None] * (1 - 4 * (midpoints[:, :, :2] ** 2).sum(axis=2))
+        assert (flow * u).sum() / flow.sum() == approx(bulk, abs=0.002)
+
+
+def test_every_example_is_tested_and_documented():
+    manual = EXAMPLES.parent / "docs"
+    for name in (path.stem for path in EXAMPLES.glob("*.toml")):
+        assert f"test_{name.replace('-', '_')}" in globals()
+        assert f"weft run examples/{name}.toml" in (manual / "examples.md").read_text()
+        assert (manual / "images" / f"{name}.png").is_file()
+
+
+def test_plot_mixed_shapes(tmp_path):
+    weft("run", write_case(tmp_path, bar, transient=False), "-o", tmp_path / "out", "--threads", 1)
+    (tmp_path / "out" / "convergence.csv").write_text("iteration,residual\n")
+    assert "No convergence.png" in plot(tmp_path / "out", "field")
+
+
+def test_plot_without_fields(tmp_path):
+    run("nafems-t4", tmp_path, "output.fields=false", "mesh.box.cells=[12, 20]")
+    assert "No field.png" in plot(tmp_path, "convergence")
+
+
+@pytest.mark.parametrize("damage", ["no results", "cannot read"])
+def test_plot_refuses(tmp_path, damage):
+    if damage == "cannot read":
+        shutil.copy(EXAMPLES / "hemker.toml", tmp_path / "solution.xdmf")
+    (message,) = weft("plot", tmp_path, status=2).stderr.splitlines()
+    assert damage in message
