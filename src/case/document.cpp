@@ -12,9 +12,7 @@ namespace {
 
 constexpr std::string_view override_prefix = "--set ";
 
-bool is_from_file(const toml::node& node) {
-  return node.source().path && !node.source().path->starts_with(override_prefix);
-}
+bool is_from_file(const toml::source_region& source) { return source.path && !source.path->starts_with(override_prefix); }
 
 std::string_view line_of(std::string_view text, std::size_t number) {
   for (; number > 1 && text.find('\n') != std::string_view::npos; --number) text.remove_prefix(text.find('\n') + 1);
@@ -87,16 +85,16 @@ toml::table parse_document(std::string_view text, const std::string& file, const
 
 std::string place_of(const toml::node& node) {
   const toml::source_region& source = node.source();
-  if (is_from_file(node)) return fmt::format("{}:{}", *source.path, source.begin.line);
+  if (is_from_file(source)) return fmt::format("{}:{}", *source.path, source.begin.line);
   return source.path ? *source.path : "";
 }
 
 std::vector<std::pair<std::string, toml::node*>> in_file_order(toml::table& table) {
   std::vector<std::pair<std::string, toml::node*>> entries;
   for (auto&& [key, node] : table) entries.emplace_back(key.str(), &node);
-  std::ranges::stable_sort(entries, {}, [](const auto& entry) {
-    const toml::source_position& begin = entry.second->source().begin;
-    return is_from_file(*entry.second) ? std::tuple(0, begin.line, begin.column) : std::tuple(1, 0U, 0U);
+  std::ranges::stable_sort(entries, {}, [&](const auto& entry) {
+    const toml::source_region& source = table.find(entry.first)->first.source();  // An override keeps the key.
+    return is_from_file(source) ? std::tuple(0, source.begin.line, source.begin.column) : std::tuple(1, 0U, 0U);
   });
   return entries;
 }

@@ -78,7 +78,17 @@ int iterate(const Problem& problem, Array<double>& u, const std::function<void(A
     return 0;
   }
   const NonlinearSettings& settings = problem.given.nonlinear;
-  return find_fixed_point(problem.domain, {settings.tolerance, settings.max_iterations, problem.given.equation.capturing ? 0.5 : 1}, u, improve);
+  const double damping = problem.given.equation.capturing ? 0.5 : 1;
+  bool started = false;
+  try {
+    return find_fixed_point(problem.domain, {settings.tolerance, settings.max_iterations, damping}, u, [&](Array<double>& iterate) {
+      improve(iterate);
+      started = true;
+    });
+  } catch (const InputError& error) {
+    if (!started) throw;
+    throw RunError("the nonlinear iteration did not converge: {}", error.what());
+  }
 }
 
 Solution solve_steady(const Problem& problem, bool check_only) {

@@ -1,0 +1,34 @@
+# shellcheck shell=bash
+# Shared by the scripts beside it, which it moves to the top of the checkout.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# Installs those of the given Debian packages that are missing.
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This system has no apt-get. Make sure that it has what these Debian packages hold: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "${missing[@]}"
+}
+
+install_build_packages() {
+  install_packages g++ cmake ninja-build ccache pkg-config openmpi-bin libopenmpi-dev libpetsc-real-dev \
+    libopenblas-dev libmetis-dev libhdf5-openmpi-dev libhwy-dev libhwloc-dev ocl-icd-opencl-dev \
+    opencl-clhpp-headers libcli11-dev libtomlplusplus-dev libfmt-dev nlohmann-json3-dev libpugixml-dev \
+    python3-matplotlib python3-h5py "$@"
+}
+
+# build PRESET FOLDER [CMAKE OPTION]...
+build() {
+  cmake --preset "$1" --log-level=WARNING "${@:3}"
+  cmake --build "$2" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+}
