@@ -7,7 +7,7 @@
 #include "base/cores.hpp"
 #include "mesh/box.hpp"
 #include "mesh/element.hpp"
-#include "mesh/hilbert.hpp"
+#include "mesh/curves.hpp"
 #include "partition/domain.hpp"
 #include "scratch.hpp"
 
@@ -34,7 +34,7 @@ TEST(Hilbert, StepsFromEachCubeToANeighbour) {
     const std::array at{i % side, i / side % side, i / side / side};
     centres.push_back({at[0] + 0.5, at[1] + 0.5, at[2] + 0.5});
   }
-  Array<std::uint64_t> keys = HilbertCurve({{0, 0, 0}, {side, side, side}}).keys(centres);
+  Array<std::uint64_t> keys = hilbert_keys({{0, 0, 0}, {side, side, side}}, centres);
   centres = permuted(centres, sort_keys(keys));
   for (std::size_t i = 1; i < centres.size(); ++i) ASSERT_EQ(length(centres[i] - centres[i - 1]), 1) << i;
 }

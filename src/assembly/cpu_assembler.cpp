@@ -21,7 +21,10 @@ class Workspace {
 };
 
 void copy_in(const Tile& tile, std::span<const Point> vectors, std::span<const double> scalars, double* records) {
-  const auto copy = [&](Index vertex) { records = std::ranges::copy(State::record(vectors, scalars, vertex), records).out; };
+  const auto copy = [&](Index vertex) {
+    State::write_record(vectors, scalars, vertex, records);
+    records += 4;
+  };
   for (Index row = 0; row < tile.rows; ++row) copy(tile.first_row + row);
   for (const Index visitor : tile.visitors) copy(visitor);
 }

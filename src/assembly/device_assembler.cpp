@@ -46,7 +46,7 @@ class DeviceAssembler final : public Assembler {
         load_(device.allocate(domain.mesh.owned * sizeof(double))) {
     for (const Block<Index>& block : domain.mesh.blocks) {
       for (Index first = 0, last = 0; first < block.size(); first = last) {
-        last = static_cast<Index>(std::ranges::upper_bound(block.labels, block.labels[first]) - block.labels.begin());
+        last = block.end_of_label(first);
         batches_.push_back(upload_batch(device, domain.mesh, block, first, last - first));
       }
     }
@@ -72,7 +72,7 @@ class DeviceAssembler final : public Assembler {
   cl::Buffer upload_records(std::span<const Point> vectors, std::span<const double> scalars) {
     Array<std::array<double, 4>> records(domain_.mesh.points.size());
 #pragma omp parallel for
-    for (Index vertex = 0; vertex < count_of(records); ++vertex) records[vertex] = State::record(vectors, scalars, vertex);
+    for (Index vertex = 0; vertex < count_of(records); ++vertex) State::write_record(vectors, scalars, vertex, records[vertex].data());
     return device_.upload(records);
   }
 

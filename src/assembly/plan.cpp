@@ -1,6 +1,7 @@
 #include "assembly/plan.hpp"
 
 #include <algorithm>
+#include <cwchar>
 
 #include "base/simd.hpp"
 
@@ -13,21 +14,6 @@ constexpr Index idle_couplings = 32768 - tile_capacity;
 
 Index padded(Index count) { return (count + max_lanes - 1) / max_lanes * max_lanes; }
 
-constexpr int search_width = 16;
-
-/// The first `wanted` from `first` on, which must be there. Compares `search_width` numbers at a time, and so
-/// reads past it.
-const std::uint16_t* find_present(const std::uint16_t* first, std::uint16_t wanted) {
-  for (;; first += search_width) {
-    std::int16_t nearest = search_width;
-#pragma omp simd reduction(min : nearest)
-    for (std::int16_t i = 0; i < search_width; ++i) {
-      nearest = std::min<std::int16_t>(nearest, first[i] == wanted ? i : search_width);
-    }
-    if (nearest < search_width) return first + nearest;
-  }
-}
-
 /// For each tile, the elements of a block that touch its rows, in the block's order.
 Lists<Index> elements_by_tile(const Block<Index>& block, const Array<Index>& tile_of, Index tiles) {
   return with_shape(block.shape, [&](auto shape) {
@@ -36,7 +22,9 @@ Lists<Index> elements_by_tile(const Block<Index>& block, const Array<Index>& til
       std::array<Index, corners> met;
       for (int r = 0; r < corners; ++r) {
         met[r] = tile_of[block.vertices[static_cast<std::size_t>(element) * corners + r]];
-        if (met[r] >= 0 && std::find(met.begin(), met.begin() + r, met[r]) == met.begin() + r) put(met[r], element);
+        bool is_new = met[r] >= 0;
+        for (int s = 0; s < r; ++s) is_new &= met[s] != met[r];
+        if (is_new) put(met[r], element);
       }
     });
   });
@@ -97,7 +85,6 @@ class TilePlanner {
       first_coupling_.push_back(static_cast<std::uint16_t>(partners_.size()));
     }
     tile.coupling_places = place_of(count_of(partners_) + 1) & ~1;
-    partners_.resize(partners_.size() + search_width, 0);
 
     for (Index row = 0; row < tile.rows; ++row) {
       const Index vertex = tile.first_row + row;
@@ -111,8 +98,8 @@ class TilePlanner {
   unsigned coupling_of(unsigned a, unsigned b) {
     const unsigned row = std::min(a, b);
     if (row >= static_cast<unsigned>(tile_->rows)) return next_idle_++ % idle_couplings;
-    const auto* first = &partners_[first_coupling_[row]];
-    return static_cast<unsigned>(find_present(first, static_cast<std::uint16_t>(std::max(a, b))) - partners_.data());
+    const std::size_t first = first_coupling_[row];
+    return static_cast<unsigned>(std::wmemchr(&partners_[first], static_cast<wchar_t>(a ^ b ^ row), partners_.size() - first) - partners_.data());
   }
 
   std::uint16_t place_of(unsigned coupling) const {
@@ -127,7 +114,8 @@ class TilePlanner {
   Plan& plan_;
   Tile* tile_ = nullptr;
   Array<std::uint16_t> numbers_;  ///< of the rank's vertices, in the tile's buffer
-  std::vector<std::uint16_t> first_coupling_, partners_;
+  std::vector<std::uint16_t> first_coupling_;
+  std::vector<wchar_t> partners_;  ///< wide characters, because the C library searches those with SIMD
   unsigned next_idle_ = 0;
 };
 

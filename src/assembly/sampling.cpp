@@ -38,7 +38,9 @@ void sample_range(const Snapshot& snapshot, const std::vector<Expression>& formu
       }
     }
     evaluator.run(point);
-    for (int i = 0; i < point; ++i) take(first + i / count_of(rule), weights[i], evaluator, i);
+    for (int i = 0, index = first; i < point; ++index) {
+      for (const int end = i + count_of(rule); i < end; ++i) take(index, weights[i], evaluator, i);
+    }
   }
 }
 
@@ -47,15 +49,9 @@ template <class Take>
 void sample_block(const Snapshot& snapshot, const Block<Index>& block, const Formulas& formulas, Accuracy accuracy, Take&& take) {
   if (block.size() == 0) return;
   const std::vector<QuadraturePoint> rule = quadrature(block.shape, accuracy);
-  parallel_ranges(block.size(), [&](int thread, Index begin, Index end) {
-    for (Index first = begin, last = 0; first < end; first = last) {
-      const Index label = block.labels[first];
-      last = std::min(end, static_cast<Index>(std::ranges::upper_bound(block.labels, label) - block.labels.begin()));
-      if (formulas.of_label[label].empty()) continue;
-      with_shape(block.shape, [&](auto shape) {
-        sample_range<shape()>(snapshot, formulas.of_label[label], rule, first, last, [&](auto&&... at) { take(thread, at...); });
-      });
-    }
+  for_each_run(block, [&](int thread, auto shape, Index first, Index last) {
+    const std::vector<Expression>& wanted = formulas.of_label[block.labels[first]];
+    if (!wanted.empty()) sample_range<shape()>(snapshot, wanted, rule, first, last, [&](auto&&... at) { take(thread, at...); });
   });
 }
 

@@ -4,6 +4,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "assembly/sweep.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 
 #include "assembly/kernel-inl.hpp"
@@ -23,18 +24,20 @@ struct Samples {
 
 template <Shape S>
 WEFT_INLINE void gather(const double* variables, const std::uint16_t* records, Pack (*corners)[4]) {  // NOLINT(*-c-arrays)
+  constexpr int count = corners_of(S);
   WEFT_UNROLL
-  for (int r = 0; r < corners_of(S); ++r) load_records(variables, records + r, record_length(S), corners[r]);
+  for (int r = 0; r < count; ++r) load_records(variables, records + r, record_length(S), corners[r]);
 }
 
 /// Evaluates the coefficients of a chunk at the first `points` points of each element.
 template <Shape S>
 HWY_NOINLINE void sample(const Sweep& run, const std::uint16_t* records, int batches, int points) {
+  constexpr int count = corners_of(S);
   const Program& program = run.integrand->program;
   for (int half = 0; half < 2; ++half) {
     if ((program.variables >> 4 * half & 15U) == 0) continue;
     for (int batch = 0; batch < batches; ++batch) {
-      Pack corners[corners_of(S)][4];  // NOLINT(*-c-arrays)
+      Pack corners[count][4];  // NOLINT(*-c-arrays)
       gather<S>(run.variables[half], records + batch * lanes * record_length(S), corners);
       WEFT_UNROLL
       for (int k = 0; k < 4; ++k) {
@@ -44,7 +47,7 @@ HWY_NOINLINE void sample(const Sweep& run, const std::uint16_t* records, int bat
         for (int q = 0; q < points; ++q) {
           Pack sum = corners[0][k];
           WEFT_UNROLL
-          for (int r = 1; r < corners_of(S); ++r) sum = mul_add(rule_for<S>.basis[q].value[r], corners[r][k] - corners[0][k], sum);
+          for (int r = 1; r < count; ++r) sum = mul_add(rule_for<S>.basis[q].value[r], corners[r][k] - corners[0][k], sum);
           store(sum, input + q * lanes);
         }
       }
@@ -80,7 +83,17 @@ struct alignas(64) Results {
     }
   }
 
-  WEFT_INLINE void scatter(int lane, const std::uint16_t* record, double* vertex_sums, double* coupling_sums) const {
+  WEFT_INLINE void scatter(int count, const std::uint16_t* records, double* vertex_sums, double* coupling_sums) const {
+    if (is_simplex(S) && count == lanes) {
+      WEFT_UNROLL
+      for (int lane = 0; lane < lanes; ++lane) scatter_lane(lane, records + lane * record_length(S), vertex_sums, coupling_sums);
+    } else {
+#pragma GCC unroll 1
+      for (int lane = 0; lane < count; ++lane) scatter_lane(lane, records + lane * record_length(S), vertex_sums, coupling_sums);
+    }
+  }
+
+  WEFT_INLINE void scatter_lane(int lane, const std::uint16_t* record, double* vertex_sums, double* coupling_sums) const {
     const int pair = pair_place<Pack>(lane);
     WEFT_UNROLL
     for (int r = 0; r < corners; ++r) add_pair(&of_vertices[r][pair], vertex_sums + record[r]);
@@ -113,28 +126,25 @@ HWY_NOINLINE void sweep_run(const Sweep& run) {
   Samples samples{{}, 0, run.integrand->options};
   for (int which = 0; which < COEFFICIENT_COUNT; ++which) samples.of[which] = run.evaluator->output(which);
 
-  std::array<Results<S, Kind>, chunk_size / lanes> results;
-  for (Index first = 0; first < run.count; first += chunk_size) {
-    const std::uint16_t* records = run.records + static_cast<std::size_t>(first) * length;
-    const int count = std::min(chunk_size, run.count - first);
-    const int batches = (count + lanes - 1) / lanes;
-    if (varies) sample<S>(run, records, batches, points);
-
-    for (int batch = 0; batch < batches; ++batch) {
-      typename K::Corners corners;
-      typename K::Element element;
-      gather<S>(positions, records + batch * lanes * length, corners.at);
-      samples.batch_start = varies ? batch * points * lanes : 0;
-      K::integrate(&corners, &samples, &element);
-      results[batch].template keep<F != TRANSPORT>(element);
+  // A batch is scattered while the next is integrated: one waits on memory, the other on arithmetic.
+  std::array<Results<S, Kind>, 2> results;
+  const Index batches = (run.count + lanes - 1) / lanes;
+  const std::uint16_t* records = run.records;
+  for (Index batch = 0; batch < batches; ++batch, records += lanes * length) {
+    constexpr int chunk = chunk_size / lanes;
+    if (varies) {
+      if (batch % chunk == 0) sample<S>(run, records, std::min(chunk, batches - batch), points);
+      samples.batch_start = batch % chunk * points * lanes;
     }
-    for (int batch = 0; batch < batches; ++batch) {
-      const int filled = std::min(lanes, count - batch * lanes);
-      for (int lane = 0; lane < filled; ++lane, records += length) {
-        results[batch].scatter(lane, records, vertex_sums, coupling_sums);
-      }
-    }
+    for (int ahead = 0; ahead < lanes * length; ahead += 32) __builtin_prefetch(records + 1024 + ahead, 0, 0);
+    typename K::Corners corners;
+    typename K::Element element;
+    gather<S>(positions, records, corners.at);
+    K::integrate(&corners, &samples, &element);
+    results[batch & 1].template keep<F != TRANSPORT>(element);
+    if (batch > 0) results[~batch & 1].scatter(lanes, records - lanes * length, vertex_sums, coupling_sums);
   }
+  results[~batches & 1].scatter(run.count - (batches - 1) * lanes, records - lanes * length, vertex_sums, coupling_sums);
 }
 
 template <Form F, Shape S, Storage Kind>
@@ -164,8 +174,21 @@ void sweep_any(Shape shape, Storage storage, const Sweep& run) {
 }
 
 void copy_entries(const double* buffer, const std::uint16_t* sources, double* values, std::size_t count) {
-#pragma GCC unroll 8
-  for (std::size_t i = 0; i < count; ++i) values[i] = buffer[sources[i]];
+  // Whole cache lines go past the caches, which saves reading them first and keeps the buffers in place.
+  std::size_t i = 0;
+  for (; i < count && reinterpret_cast<std::uintptr_t>(values + i) % 64 != 0; ++i) values[i] = buffer[sources[i]];
+#if HWY_TARGET != HWY_SCALAR
+  const hn::Full128<double> two;
+  for (; i + 8 <= count; i += 8) {
+    __builtin_prefetch(sources + i + 512, 0, 0);
+    WEFT_UNROLL
+    for (std::size_t k = 0; k < 8; k += 2) {
+      hn::Stream(hn::InterleaveLower(two, hn::Set(two, buffer[sources[i + k]]), hn::Set(two, buffer[sources[i + k + 1]])), two, values + i + k);
+    }
+  }
+  hwy::FlushStream();
+#endif
+  for (; i < count; ++i) values[i] = buffer[sources[i]];
 }
 
 }  // namespace

@@ -31,9 +31,9 @@ struct State {
   std::span<const Point> flow{};
 
   /// Four of a vertex's field variables: its position and u, or the flow and the rate.
-  static std::array<double, 4> record(std::span<const Point> vectors, std::span<const double> scalars, Index vertex) {
-    const Point vector = vectors.empty() ? Point{} : vectors[vertex];
-    return {vector[0], vector[1], vector[2], scalars.empty() ? 0 : scalars[vertex]};
+  static void write_record(std::span<const Point> vectors, std::span<const double> scalars, Index vertex, double* record) {
+    for (int d = 0; d < 3; ++d) record[d] = vectors.empty() ? 0 : vectors[vertex][d];
+    record[3] = scalars.empty() ? 0 : scalars[vertex];
   }
 };
 

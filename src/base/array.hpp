@@ -16,6 +16,8 @@ using Point = std::array<double, 3>;
 /// Memory that starts on a cache line and, when large, lies on huge pages.
 void* allocate_aligned(std::size_t bytes);
 void free_aligned(void* memory, std::size_t bytes) noexcept;
+/// Gives the system the pages that were kept for reuse. Call it before a library that needs much memory.
+void release_spare_memory();
 
 template <class T>
 struct AlignedAllocator {

@@ -1,5 +1,6 @@
 #include "base/cores.hpp"
 
+#include <dlfcn.h>
 #include <hwloc.h>
 #include <omp.h>
 #include <sys/resource.h>
@@ -99,6 +100,8 @@ int start_threads(const Comm& comm, std::optional<int> requested) {
            "ranks or threads, or bind each rank to more cores.",
            threads, threads == 1 ? "" : "s", room);
   }
+  // OpenBLAS would give every rank a thread for each core of the node.
+  if (void* limit = dlsym(RTLD_DEFAULT, "openblas_set_num_threads")) reinterpret_cast<void (*)(int)>(limit)(1);
   omp_set_dynamic(0);
   omp_set_num_threads(threads);
   return threads;

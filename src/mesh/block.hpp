@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <span>
 
@@ -21,6 +22,11 @@ struct Block {
   std::span<const Vertex> operator[](Index element) const {
     const auto width = static_cast<std::size_t>(corners());
     return {vertices.data() + element * width, width};
+  }
+
+  /// In a block that is sorted by label, the first later element with another.
+  Index end_of_label(Index element) const {
+    return static_cast<Index>(std::ranges::upper_bound(labels, labels[element]) - labels.begin());
   }
 
   void add(std::span<const Vertex> element, GlobalIndex number, Index label) {

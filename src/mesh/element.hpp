@@ -129,6 +129,18 @@ void for_each_element(const Mesh& mesh, const Block<Index>& block, Visit&& visit
   });
 }
 
+/// Calls `visit(thread, shape, first, last)` for ranges of a sorted block whose elements have one label.
+template <class Visit>
+void for_each_run(const Block<Index>& block, Visit&& visit) {
+  if (block.size() == 0) return;
+  parallel_ranges(block.size(), [&](int thread, Index begin, Index end) {
+    for (Index first = begin, last = 0; first < end; first = last) {
+      last = std::min(end, block.end_of_label(first));
+      with_shape(block.shape, [&](auto shape) { visit(thread, shape, first, last); });
+    }
+  });
+}
+
 /// "tetrahedron 17 at (0, 0.5, 1)", for messages.
 std::string describe(const Mesh& mesh, Shape shape, Index element);
 

@@ -4,8 +4,7 @@
 #include <bit>
 
 #include "base/sort.hpp"
-#include "mesh/element.hpp"
-#include "mesh/hilbert.hpp"
+#include "mesh/curves.hpp"
 
 namespace weft {
 namespace {
@@ -30,6 +29,34 @@ void start_at_lowest(const GlobalIndex* ids, std::span<Index, 4> ring) {
   if (ids[ring[3]] < ids[ring[1]]) std::swap(ring[1], ring[3]);
 }
 
+/// Morton keys of the elements' centres. One addition sums a corner's three coordinates, which give up three bits
+/// each to make room.
+Array<std::uint64_t> centre_keys(const Mesh& mesh, const Block<Index>& block) {
+  const Lattice lattice(mesh.bounds);
+  Array<std::uint64_t> packed(mesh.points.size());
+#pragma omp parallel for
+  for (std::size_t i = 0; i < packed.size(); ++i) {
+    const auto [x, y, z] = lattice.steps(mesh.points[i]);
+    packed[i] = x >> 3 | (y >> 3) << Lattice::levels | (z >> 3) << 2 * Lattice::levels;
+  }
+  Array<std::uint64_t> keys(block.size());
+  with_shape(block.shape, [&](auto shape) {
+    constexpr int corners = corners_of(shape());
+#pragma omp parallel for
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      std::uint64_t sum = 0;
+      for (int r = 0; r < corners; ++r) sum += packed[block.vertices[i * corners + r]];
+      keys[i] = sum;
+    }
+  });
+#pragma omp parallel for
+  for (std::uint64_t& key : keys) {
+    constexpr std::uint64_t mask = (1U << Lattice::levels) - 1;
+    key = Lattice::morton_key({key & mask, key >> Lattice::levels & mask, key >> 2 * Lattice::levels});
+  }
+  return keys;
+}
+
 }  // namespace
 
 void order_corners(Mesh& mesh, Block<Index>& block) {
@@ -47,14 +74,13 @@ void order_corners(Mesh& mesh, Block<Index>& block) {
 }
 
 void order_elements(const Mesh& mesh, Block<Index>& block) {
-  const HilbertCurve curve(mesh.bounds);
+  if (block.size() == 0) return;
+  Array<std::uint64_t> keys = centre_keys(mesh, block);
   const int label_bits = static_cast<int>(std::bit_width(mesh.labels.size()));
-  Array<std::uint64_t> keys(block.size());
-  for_each_element(mesh, block, [&](int /*thread*/, const auto& element) {
-    const auto label = static_cast<std::uint64_t>(block.labels[element.index()]);
-    keys[element.index()] = label << (HilbertCurve::key_bits - label_bits) |
-                            curve.key(element.position(element.centroid())) >> label_bits;
-  });
+#pragma omp parallel for
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    keys[i] = static_cast<std::uint64_t>(block.labels[i]) << (Lattice::key_bits - label_bits) | keys[i] >> label_bits;
+  }
   Array<Index> order = sort_keys(keys);
   for (auto tie = keys.begin(); (tie = std::adjacent_find(tie, keys.end())) != keys.end();) {
     const auto end = std::upper_bound(tie, keys.end(), *tie);

@@ -8,7 +8,7 @@ namespace weft {
 /// then runs from the lower id to the higher, whichever cell it is seen from.
 void order_corners(Mesh& mesh, Block<Index>& block);
 
-/// Sorts a block by label, then along a Hilbert curve, then by number. Every matrix entry is summed in this
+/// Sorts a block by label, then along a Morton curve, then by number. Every matrix entry is summed in this
 /// order, on any rank and thread, which is why its bits do not depend on the layout.
 void order_elements(const Mesh& mesh, Block<Index>& block);
 

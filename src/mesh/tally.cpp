@@ -23,6 +23,25 @@ void combine_ranks(const Comm& comm, std::vector<Tally>& tallies) {
   combine(&Tally::max, MPI_MAX);
 }
 
+template <Shape S>
+Tally tally_run(const Mesh& mesh, std::span<const double> field, Index first, Index last) {
+  Tally run;
+  for (Index index = first; index < last; ++index) {
+    const Element<S> element(mesh, index);
+    if (!mesh.owns(element.vertices())) continue;
+    const auto shares = element.shares();
+    Tally one{.elements = 1, .measure = std::accumulate(shares.begin(), shares.end(), 0.0)};
+    for (int r = 0; r < element.corners && !field.empty(); ++r) {
+      const double value = field[element.vertices()[r]];
+      one.integral += shares[r] * value;
+      one.min = std::min(one.min, value);
+      one.max = std::max(one.max, value);
+    }
+    run.add(one);
+  }
+  return run;
+}
+
 constexpr double regular_measure(Shape shape) {
   switch (shape) {
     case Shape::triangle:
@@ -62,15 +81,8 @@ void Tally::add(const Tally& other) {
 Tallies tally(const Comm& comm, const Mesh& mesh, std::span<const double> field) {
   std::vector<std::vector<Tally>> of_thread(thread_count(), std::vector<Tally>(mesh.labels.size()));
   for (const Block<Index>& block : mesh.blocks) {
-    for_each_element(mesh, block, [&](int thread, const auto& element) {
-      if (!mesh.owns(element.vertices())) return;
-      const auto shares = element.shares();
-      Tally one{.elements = 1};
-      for (int r = 0; r < element.corners; ++r) {
-        const double value = field.empty() ? 0 : field[element.vertices()[r]];
-        one.add({0, shares[r], shares[r] * value, value, value});
-      }
-      of_thread[thread][block.labels[element.index()]].add(one);
+    for_each_run(block, [&](int thread, auto shape, Index first, Index last) {
+      of_thread[thread][block.labels[first]].add(tally_run<shape()>(mesh, field, first, last));
     });
   }
   Tallies result;

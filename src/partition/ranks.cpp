@@ -6,7 +6,7 @@
 #include "base/router.hpp"
 #include "base/sort.hpp"
 #include "base/text.hpp"
-#include "mesh/hilbert.hpp"
+#include "mesh/curves.hpp"
 #include "partition/clusters.hpp"
 #include "mesh/vertex_set.hpp"
 
@@ -29,7 +29,7 @@ struct Clustering {
 // Every rank's cuts through the curve apply to all, which gives clusters of the right mean size without a
 // parallel sort.
 Clustering cluster_vertices(const Comm& comm, const MeshSlice& slice, const Bounds& bounds) {
-  Array<std::uint64_t> keys = HilbertCurve(bounds).keys(slice.points);
+  Array<std::uint64_t> keys = hilbert_keys(bounds, slice.points);
   const Array<Index> order = sort_keys(keys);
   const GlobalIndex size = cluster_size(comm.sum<GlobalIndex>(count_of(keys)), comm.size());
   std::vector<std::uint64_t> mine;
@@ -136,9 +136,9 @@ RankPart split_over_ranks(const Comm& comm, MeshSlice slice) {
   const Array<Point> points = named.lookup(slice.points);
 
   // Ghosts sort last.
-  Array<std::uint64_t> keys = HilbertCurve(bounds).keys(points);
+  Array<std::uint64_t> keys = hilbert_keys(bounds, points);
   for (std::size_t i = 0; i < keys.size(); ++i) {
-    if (owners[i] != comm.rank()) keys[i] |= std::uint64_t{1} << HilbertCurve::key_bits;
+    if (owners[i] != comm.rank()) keys[i] |= std::uint64_t{1} << Lattice::key_bits;
   }
   const Array<Index> order = sort_keys(keys);
   const Array<Index> places = inverted(order);

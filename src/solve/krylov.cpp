@@ -52,6 +52,9 @@ void set_defaults(SolverMethod method, int dimension, bool symmetric) {
   set_petsc_default("-pc_hypre_boomeramg_P_max", "4");
   set_petsc_default("-pc_hypre_boomeramg_strong_threshold", dimension == 3 ? "0.5" : "0.25");
   set_petsc_default("-pc_hypre_boomeramg_agg_nl", "1");
+  set_petsc_default("-pc_hypre_boomeramg_no_CF", "1");
+  set_petsc_default("-pc_hypre_boomeramg_relax_type_down", "l1-Gauss-Seidel");
+  set_petsc_default("-pc_hypre_boomeramg_relax_type_up", "backward-l1-Gauss-Seidel");
 }
 
 /// Has the solver watch the residual of the equations themselves, if its method can.
@@ -72,6 +75,7 @@ void watch_true_residual(KSP solver) {
 struct Krylov::Objects {
   const Domain* domain = nullptr;
   SolverSettings settings;
+  bool needs_set_up = true;
   Array<PetscInt> inner_starts, inner_columns, outer_starts, outer_columns;
   Handle<Mat, MatDestroy> matrix;
   Handle<Vec, VecDestroy> right_side, solution;
@@ -147,6 +151,7 @@ void Krylov::set_matrix(std::span<double> values) {
 
 Krylov::Outcome Krylov::solve(std::span<const double> right_side, std::span<double> solution, double reduction, int max_iterations) {
   Objects& o = *objects_;
+  if (std::exchange(o.needs_set_up, false)) release_spare_memory();
   o.domain->comm.sync();
   check_petsc(KSPSetTolerances(o.solver, reduction, PETSC_DEFAULT, PETSC_DEFAULT, max_iterations));
   check_petsc(VecPlaceArray(o.right_side, right_side.data()));
