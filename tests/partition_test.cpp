@@ -6,8 +6,8 @@
 
 #include "base/cores.hpp"
 #include "mesh/box.hpp"
-#include "mesh/element.hpp"
 #include "mesh/curves.hpp"
+#include "mesh/element.hpp"
 #include "partition/domain.hpp"
 #include "scratch.hpp"
 
@@ -66,7 +66,8 @@ TEST(Partition, ReverseCuthillMcKeeNarrowsTheBand) {
   const Comm alone(MPI_COMM_SELF);
   const Domain domain = distribute(alone, make_box(alone, {Shape::triangle, {200, 3}}));
   Index band = 0;
-  for (Index row = 0; row < domain.mesh.owned; ++row) band = std::max(band, row - domain.pattern.inner[row].front());
+  for (Index row = 0; row < domain.mesh.owned; ++row)
+    band = std::max(band, row - domain.pattern.inner[row].front());
   EXPECT_LE(band, 8);
 }
 

@@ -23,9 +23,11 @@ struct Element {
 };
 
 /// Convection-diffusion-reaction with SUPG on one cell.
-Element integrate_cell(Shape shape, const std::vector<Point>& corners, const std::function<Medium(const Point&)>& medium);
+Element integrate_cell(Shape shape, const std::vector<Point>& corners,
+                       const std::function<Medium(const Point&)>& medium);
 
 /// The reaction and the source on one facet.
-Element integrate_facet(Shape shape, const std::vector<Point>& corners, const std::function<Medium(const Point&)>& medium);
+Element integrate_facet(Shape shape, const std::vector<Point>& corners,
+                        const std::function<Medium(const Point&)>& medium);
 
 }  // namespace weft::textbook

@@ -18,21 +18,31 @@ namespace {
 
 /// Adds an option that takes one of some words, and calls `take` with its value.
 template <class Value, class Take>
-void add_choice(CLI::App& command, const char* name, const char* help, const std::map<std::string, Value>& choices, Take take) {
+void add_choice(CLI::App& command, const char* name, const char* help,
+                const std::map<std::string, Value>& choices, Take take) {
   std::vector<std::string> words;
   words.reserve(choices.size());
   for (const auto& choice : choices) words.push_back(choice.first);
-  command.add_option_function<std::string>(name, [=](const std::string& word) { take(choices.at(word)); }, help)->check(CLI::IsMember(words));
+  command
+      .add_option_function<std::string>(
+          name, [=](const std::string& word) { take(choices.at(word)); }, help)
+      ->check(CLI::IsMember(words));
 }
 
 void add_shared_options(CLI::App& command, ResourceRequest& resources, std::vector<std::string>& overrides) {
-  command.add_option_function<int>("--threads", [&](int count) { resources.threads = count; }, "Threads for each rank; default: its cores")
+  command
+      .add_option_function<int>(
+          "--threads", [&](int count) { resources.threads = count; },
+          "Threads for each rank; default: its cores")
       ->check(CLI::Range(1, 1024));
   add_choice<bool>(command, "--device", "Where to assemble; default: cpu", {{"cpu", false}, {"opencl", true}},
                    [&](bool opencl) { resources.opencl = opencl; });
   add_choice<Simd>(command, "--simd", "The instruction set; default: the best there is",
-                   {{"baseline", Simd::baseline}, {"avx2", Simd::avx2}, {"avx512", Simd::avx512}}, [&](Simd simd) { resources.simd = simd; });
-  command.add_option("--set", overrides, "Overrides a key of the case, as in solver.tolerance=1e-10")->type_name("KEY=VALUE")->allow_extra_args(false);
+                   {{"baseline", Simd::baseline}, {"avx2", Simd::avx2}, {"avx512", Simd::avx512}},
+                   [&](Simd simd) { resources.simd = simd; });
+  command.add_option("--set", overrides, "Overrides a key of the case, as in solver.tolerance=1e-10")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
 }
 
 class CommandLine {
@@ -45,8 +55,12 @@ class CommandLine {
     add_bench();
     CLI::App* plot = app_.add_subcommand("plot", "Draw the results in a folder");
     plot->add_option("DIR", file_, "A folder that weft run wrote")->required();
-    plot->callback([this] { status_ = static_cast<Status>(comm_.max(comm_.is_root() ? static_cast<int>(plot_results(file_)) : 0)); });
-    app_.add_subcommand("keys", "List the keys of a case file")->callback([] { print_report(key_reference()); });
+    plot->callback([this] {
+      status_ = static_cast<Status>(comm_.max(comm_.is_root() ? static_cast<int>(plot_results(file_)) : 0));
+    });
+    app_.add_subcommand("keys", "List the keys of a case file")->callback([] {
+      print_report(key_reference());
+    });
   }
 
   Status execute(std::vector<std::string> arguments) {
@@ -70,13 +84,15 @@ class CommandLine {
     std::vector<std::string> commands;
     for (const CLI::App* command : app_.get_subcommands({})) commands.push_back(command->get_name());
     if (word.starts_with('-') || std::ranges::count(commands, word) > 0) return;
-    throw InputError("no command \"{}\".{} The commands are: {}.", word, suggestion(word, commands), listed(commands));
+    throw InputError("no command \"{}\".{} The commands are: {}.", word, suggestion(word, commands),
+                     listed(commands));
   }
 
   void add_run() {
     CLI::App* run = app_.add_subcommand("run", "Solve a case");
     run->add_option("CASE", run_.case_file, "The case file")->required();
-    run->add_option("-o,--output", run_.output, "The folder for the results; default: the case's name plus .out");
+    run->add_option("-o,--output", run_.output,
+                    "The folder for the results; default: the case's name plus .out");
     add_shared_options(*run, run_.resources, run_.overrides);
     run->add_flag("--dry-run", run_.dry_run, "Check everything and estimate the memory, but do not solve");
     run->footer("Whatever follows -- goes to PETSc.");
@@ -100,10 +116,14 @@ class CommandLine {
   void add_bench() {
     CLI::App* bench = app_.add_subcommand("bench", "Time a case's assembly, or the kernels alone");
     CLI::Option* file = bench->add_option("CASE", bench_.case_file, "The case file");
-    CLI::Option* kernels = bench->add_flag("--kernels")->description("Time every variant of the integration kernels")->excludes(file);
-    CLI::Option* ablation = bench->add_flag("--ablation")->description("Switch the optimisations off one at a time")->needs(file);
+    CLI::Option* kernels = bench->add_flag("--kernels")
+                               ->description("Time every variant of the integration kernels")
+                               ->excludes(file);
+    CLI::Option* ablation =
+        bench->add_flag("--ablation")->description("Switch the optimisations off one at a time")->needs(file);
     add_shared_options(*bench, bench_.resources, bench_.overrides);
-    bench->add_option("--seconds", bench_.seconds, "How long to repeat each timed loop")->check(CLI::Range(0.0, 3600.0));
+    bench->add_option("--seconds", bench_.seconds, "How long to repeat each timed loop")
+        ->check(CLI::Range(0.0, 3600.0));
     bench->add_flag("--json", bench_.json, "Print the results as JSON");
     bench->callback([=, this] {
       if (!*file && !*kernels) throw InputError("bench needs a case file, or --kernels.");
@@ -112,7 +132,8 @@ class CommandLine {
   }
 
   Comm comm_;
-  CLI::App app_{"Finite elements for heat and transport, on ranks, threads, SIMD lanes and OpenCL devices.", "weft"};
+  CLI::App app_{"Finite elements for heat and transport, on ranks, threads, SIMD lanes and OpenCL devices.",
+                "weft"};
   RunRequest run_;
   BenchRequest bench_;
   std::filesystem::path file_, facets_, target_;

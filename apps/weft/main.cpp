@@ -6,9 +6,10 @@
 #include "command_line.hpp"
 
 int main(int argc, char** argv) {
-  // Started without a launcher, Open MPI would fork a daemon and probe for networks, which takes longer than a
-  // small case. Other MPIs ignore these variables.
-  if (std::getenv("PMIX_RANK") == nullptr && std::getenv("PMI_RANK") == nullptr && std::getenv("SLURM_PROCID") == nullptr) {
+  // Started without a launcher, Open MPI would fork a daemon and probe for networks, which takes longer than
+  // a small case. Other MPIs ignore these variables.
+  if (std::getenv("PMIX_RANK") == nullptr && std::getenv("PMI_RANK") == nullptr &&
+      std::getenv("SLURM_PROCID") == nullptr) {
     setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
     setenv("OMPI_MCA_pml", "ob1", 0);
     setenv("OMPI_MCA_btl", "self", 0);

@@ -18,7 +18,8 @@ class Assembler {
   virtual ~Assembler() = default;
 
   /// Sets `matrix`, the values of the domain's pattern, and `load`, which has an entry for each owned vertex.
-  virtual void assemble(const WeakForm& form, const State& state, std::span<double> matrix, std::span<double> load) = 0;
+  virtual void assemble(const WeakForm& form, const State& state, std::span<double> matrix,
+                        std::span<double> load) = 0;
 };
 
 /// On the rank's threads. The results have the same bits for any number of ranks and threads. `symmetric`

@@ -20,7 +20,8 @@ class Workspace {
   Array<double> memory_ = Array<double>(2 * variables_size + std::size_t{4} * tile_capacity);
 };
 
-void copy_in(const Tile& tile, std::span<const Point> vectors, std::span<const double> scalars, double* records) {
+void copy_in(const Tile& tile, std::span<const Point> vectors, std::span<const double> scalars,
+             double* records) {
   const auto copy = [&](Index vertex) {
     State::write_record(vectors, scalars, vertex, records);
     records += 4;
@@ -34,7 +35,8 @@ class CpuAssembler final : public Assembler {
   CpuAssembler(const Domain& domain, Simd simd, Storage storage)
       : domain_(domain), simd_(simd), plan_(domain, storage), workspaces_(domain.tiling.threads()) {}
 
-  void assemble(const WeakForm& form, const State& state, std::span<double> matrix, std::span<double> load) override {
+  void assemble(const WeakForm& form, const State& state, std::span<double> matrix,
+                std::span<double> load) override {
     std::vector<CompiledIntegrand> integrands;
     for (const Integrand& integrand : form.integrands) {
       if (integrand.form != SURFACE && (integrand.form == TRANSPORT) != (plan_.storage == Storage::paired)) {
@@ -53,10 +55,16 @@ class CpuAssembler final : public Assembler {
           const int which = form.of_label[run.label];
           if (which < 0) continue;
           Evaluator& evaluator = evaluators[which] ? *evaluators[which]
-                                                   : evaluators[which].emplace(integrands[which].program, samples_per_chunk, simd_);
+                                                   : evaluators[which].emplace(integrands[which].program,
+                                                                               samples_per_chunk, simd_);
           sweep(simd_, run.shape, plan_.storage,
-                {&plan_.records[run.first_record], run.count, {workspace.variables(0), workspace.variables(1)},
-                 workspace.sums(), workspace.sums() + tile.coupling_places, &integrands[which], &evaluator});
+                {&plan_.records[run.first_record],
+                 run.count,
+                 {workspace.variables(0), workspace.variables(1)},
+                 workspace.sums(),
+                 workspace.sums() + tile.coupling_places,
+                 &integrands[which],
+                 &evaluator});
         }
         finish(tile, workspace.sums(), matrix, load);
       }
@@ -66,7 +74,8 @@ class CpuAssembler final : public Assembler {
  private:
   void start(const Tile& tile, const State& state, Workspace& workspace) const {
     copy_in(tile, domain_.mesh.points, state.u, workspace.variables(0));
-    if (!state.flow.empty() || !state.rate.empty()) copy_in(tile, state.flow, state.rate, workspace.variables(1));
+    if (!state.flow.empty() || !state.rate.empty())
+      copy_in(tile, state.flow, state.rate, workspace.variables(1));
     std::fill_n(workspace.sums(), tile.coupling_places + 2 * (tile.rows + count_of(tile.visitors)), 0.0);
   }
 
@@ -78,7 +87,8 @@ class CpuAssembler final : public Assembler {
       copy_out(simd_, sums, plan_.sources.data() + begin, matrix.data() + begin, end - begin);
       offset += part->items.size();
     }
-    for (Index row = 0; row < tile.rows; ++row) load[tile.first_row + row] = sums[tile.coupling_places + 2 * row + 1];
+    for (Index row = 0; row < tile.rows; ++row)
+      load[tile.first_row + row] = sums[tile.coupling_places + 2 * row + 1];
   }
 
   const Domain& domain_;

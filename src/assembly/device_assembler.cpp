@@ -52,7 +52,8 @@ class DeviceAssembler final : public Assembler {
     }
   }
 
-  void assemble(const WeakForm& form, const State& state, std::span<double> matrix, std::span<double> load) override {
+  void assemble(const WeakForm& form, const State& state, std::span<double> matrix,
+                std::span<double> load) override {
     if (load.empty()) return;
     device_.guarded([&] {
       if (!state.u.empty()) positions_ = upload_records(domain_.mesh.points, state.u);
@@ -72,23 +73,26 @@ class DeviceAssembler final : public Assembler {
   cl::Buffer upload_records(std::span<const Point> vectors, std::span<const double> scalars) {
     Array<std::array<double, 4>> records(domain_.mesh.points.size());
 #pragma omp parallel for
-    for (Index vertex = 0; vertex < count_of(records); ++vertex) State::write_record(vectors, scalars, vertex, records[vertex].data());
+    for (Index vertex = 0; vertex < count_of(records); ++vertex)
+      State::write_record(vectors, scalars, vertex, records[vertex].data());
     return device_.upload(records);
   }
 
   void launch(const Batch& batch, const CompiledIntegrand& integrand) {
     const DeviceText coefficients = print_for_device(integrand.program);
-    cl::Kernel kernel = device_.kernel(device_source(integrand, batch.shape, coefficients.source), "assemble_rows");
+    cl::Kernel kernel =
+        device_.kernel(device_source(integrand, batch.shape, coefficients.source), "assemble_rows");
     const cl::Buffer numbers = device_.upload(coefficients.numbers);
     const auto set_arguments = [&](const auto&... arguments) {
       cl_uint position = 0;
       (kernel.setArg(position++, arguments), ...);
     };
-    set_arguments(batch.row_count, batch.rows, batch.touch_starts, batch.touches, batch.vertices, positions_, flows_,
-                  numbers, integrand.options, domain_.mesh.owned, pattern_[0], pattern_[1], pattern_[2], pattern_[3],
-                  matrix_, load_);
+    set_arguments(batch.row_count, batch.rows, batch.touch_starts, batch.touches, batch.vertices, positions_,
+                  flows_, numbers, integrand.options, domain_.mesh.owned, pattern_[0], pattern_[1],
+                  pattern_[2], pattern_[3], matrix_, load_);
     constexpr std::size_t group = 64;
-    device_.queue().enqueueNDRangeKernel(kernel, cl::NullRange, (batch.row_count + group - 1) / group * group, group);
+    device_.queue().enqueueNDRangeKernel(kernel, cl::NullRange, (batch.row_count + group - 1) / group * group,
+                                         group);
   }
 
   const Domain& domain_;

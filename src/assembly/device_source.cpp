@@ -11,10 +11,10 @@ constexpr std::string_view forms =
 #include "forms.text"
     ;
 constexpr std::string_view kernel =
-#include "prelude.text"
 #include "geometry.text"
-#include "material.text"
 #include "integrate.text"
+#include "material.text"
+#include "prelude.text"
 #include "rows.text"
     ;
 
@@ -38,7 +38,9 @@ std::string rule_tables(const Rule& rule) {
 std::string device_source(const CompiledIntegrand& integrand, Shape shape, const std::string& coefficients) {
   const Rule& rule = rule_of(shape);
   std::string source = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#pragma OPENCL FP_CONTRACT OFF\n";
-  const auto define = [&](std::string_view name, int value) { source += fmt::format("#define {} {}\n", name, value); };
+  const auto define = [&](std::string_view name, int value) {
+    source += fmt::format("#define {} {}\n", name, value);
+  };
   define("FORM", integrand.form);
   define("ORDER", integrand.order_for(shape));
   define("CORNERS", corners_of(shape));

@@ -16,8 +16,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace weft::HWY_NAMESPACE {
 
-/// `Real` and `Row` choose the vectorisation: double and double for none, Pack and Pack across cells, double and
-/// Pack within a cell. `Coefficients` has `options` and `at(which, point)`.
+/// `Real` and `Row` choose the vectorisation: double and double for none, Pack and Pack across cells, double
+/// and Pack within a cell. `Coefficients` has `options` and `at(which, point)`.
 template <Form FORM, Shape SHAPE, LoopOrder ORDER, class Real, class Row, class Coefficients>
 struct Kernel {
   static constexpr int CORNERS = corners_of(SHAPE);
@@ -32,7 +32,9 @@ struct Kernel {
   WEFT_FUNCTION double value(int q, int r) { return rule_for<SHAPE>.basis[q].value[r]; }
   WEFT_FUNCTION double slope(int q, int axis, int r) { return rule_for<SHAPE>.basis[q].slope[axis][r]; }
   WEFT_FUNCTION Row value_row(int q, int p) { return row_of(rule_for<SHAPE>.basis[q].value, p); }
-  WEFT_FUNCTION Row slope_row(int q, int axis, int p) { return row_of(rule_for<SHAPE>.basis[q].slope[axis], p); }
+  WEFT_FUNCTION Row slope_row(int q, int axis, int p) {
+    return row_of(rule_for<SHAPE>.basis[q].slope[axis], p);
+  }
   WEFT_FUNCTION Real coefficient(const Coefficients* given, int which, int q) { return given->at(which, q); }
 
   WEFT_FUNCTION Row row_of(const std::array<double, max_corners>& numbers, int p) {

@@ -8,8 +8,8 @@
 namespace weft {
 namespace {
 
-/// Couplings between two visitors are summed in these first places. There are many, since sums to one place would
-/// have to wait for each other.
+/// Couplings between two visitors are summed in these first places. There are many, since sums to one place
+/// would have to wait for each other.
 constexpr Index idle_couplings = 32768 - tile_capacity;
 
 Index padded(Index count) { return (count + max_lanes - 1) / max_lanes * max_lanes; }
@@ -33,11 +33,13 @@ Lists<Index> elements_by_tile(const Block<Index>& block, const Array<Index>& til
 /// Fills in one tile after another. Its tables are as small as a tile, but for `numbers_`.
 class TilePlanner {
  public:
-  TilePlanner(const Domain& domain, Plan& plan) : domain_(domain), plan_(plan), numbers_(domain.mesh.points.size(), absent) {}
+  TilePlanner(const Domain& domain, Plan& plan)
+      : domain_(domain), plan_(plan), numbers_(domain.mesh.points.size(), absent) {}
 
   void start(Tile& tile) {
     tile_ = &tile;
-    for (Index row = 0; row < tile.rows; ++row) numbers_[tile.first_row + row] = static_cast<std::uint16_t>(row);
+    for (Index row = 0; row < tile.rows; ++row)
+      numbers_[tile.first_row + row] = static_cast<std::uint16_t>(row);
     number_couplings();
   }
 
@@ -47,9 +49,11 @@ class TilePlanner {
     const Index* all_vertices = domain_.mesh.blocks[S].vertices.data();
     std::uint16_t* record = &plan_.records[run.first_record];
     for (Index i = 0; i < padded(run.count); ++i) {
-      const Index* vertices = all_vertices + static_cast<std::size_t>(elements[std::min(i, run.count - 1)]) * corners;
+      const Index* vertices =
+          all_vertices + static_cast<std::size_t>(elements[std::min(i, run.count - 1)]) * corners;
       std::array<unsigned, corners> number;
-      for (int r = 0; r < corners; ++r) *record++ = static_cast<std::uint16_t>(2 * (number[r] = numbers_[vertices[r]]));
+      for (int r = 0; r < corners; ++r)
+        *record++ = static_cast<std::uint16_t>(2 * (number[r] = numbers_[vertices[r]]));
 #pragma GCC unroll 8
       for (int r = 0; r < corners; ++r) {
 #pragma GCC unroll 8
@@ -89,8 +93,9 @@ class TilePlanner {
     for (Index row = 0; row < tile.rows; ++row) {
       const Index vertex = tile.first_row + row;
       domain_.pattern.for_each_entry(vertex, [&](Index column, std::size_t place) {
-        plan_.sources[place] = column == vertex ? static_cast<std::uint16_t>(tile.coupling_places + 2 * row)
-                                                : place_of(coupling_of(row, numbers_[column]), vertex, column);
+        plan_.sources[place] = column == vertex
+                                   ? static_cast<std::uint16_t>(tile.coupling_places + 2 * row)
+                                   : place_of(coupling_of(row, numbers_[column]), vertex, column);
       });
     }
   }
@@ -99,7 +104,9 @@ class TilePlanner {
     const unsigned row = std::min(a, b);
     if (row >= static_cast<unsigned>(tile_->rows)) return next_idle_++ % idle_couplings;
     const std::size_t first = first_coupling_[row];
-    return static_cast<unsigned>(std::wmemchr(&partners_[first], static_cast<wchar_t>(a ^ b ^ row), partners_.size() - first) - partners_.data());
+    return static_cast<unsigned>(
+        std::wmemchr(&partners_[first], static_cast<wchar_t>(a ^ b ^ row), partners_.size() - first) -
+        partners_.data());
   }
 
   std::uint16_t place_of(unsigned coupling) const {
@@ -121,7 +128,8 @@ class TilePlanner {
 
 }  // namespace
 
-Plan::Plan(const Domain& domain, Storage kind) : storage(kind), tiles(domain.tiling.tiles()), sources(domain.pattern.size()) {
+Plan::Plan(const Domain& domain, Storage kind)
+    : storage(kind), tiles(domain.tiling.tiles()), sources(domain.pattern.size()) {
   const Tiling& tiling = domain.tiling;
   Array<Index> tile_of(domain.mesh.points.size(), -1);
   for (Index t = 0; t < tiling.tiles(); ++t) {
@@ -141,7 +149,8 @@ Plan::Plan(const Domain& domain, Storage kind) : storage(kind), tiles(domain.til
       const std::span<const Index> elements = members[static_cast<int>(block.shape)][t];
       for (auto first = elements.begin(); first != elements.end();) {
         const Index label = block.labels[*first];
-        const auto last = std::partition_point(first, elements.end(), [&](Index i) { return block.labels[i] == label; });
+        const auto last =
+            std::partition_point(first, elements.end(), [&](Index i) { return block.labels[i] == label; });
         tiles[t].runs.push_back({block.shape, label, static_cast<Index>(last - first), length});
         elements_of_runs[t].push_back(&*first);
         length += static_cast<std::size_t>(padded(tiles[t].runs.back().count)) * record_length(block.shape);
@@ -157,7 +166,8 @@ Plan::Plan(const Domain& domain, Storage kind) : storage(kind), tiles(domain.til
       planner.start(tiles[t]);
       for (std::size_t i = 0; i < tiles[t].runs.size(); ++i) {
         const Run& run = tiles[t].runs[i];
-        with_shape(run.shape, [&](auto shape) { planner.write_records<shape()>(run, elements_of_runs[t][i]); });
+        with_shape(run.shape,
+                   [&](auto shape) { planner.write_records<shape()>(run, elements_of_runs[t][i]); });
       }
       planner.finish();
     }

@@ -18,8 +18,8 @@ enum class Storage : std::uint8_t {
   paired      ///< two: from the lower vertex id to the higher, then back
 };
 
-/// An element's record holds twice the buffer's number for each corner, then the place of each coupling (r, s),
-/// r < s. With `paired` storage (s, r) is at that place with its last bit flipped.
+/// An element's record holds twice the buffer's number for each corner, then the place of each coupling (r,
+/// s), r < s. With `paired` storage (s, r) is at that place with its last bit flipped.
 constexpr int record_length(Shape shape) { return corners_of(shape) * (corners_of(shape) + 1) / 2; }
 
 /// Elements of one shape and label. Their records are padded to whole batches with copies of the last.

@@ -1,5 +1,5 @@
-// What kernels/integrate.h asks of its includer, for a device: one cell to a work item. The host puts the shape's
-// sizes and tables before this.
+// What kernels/integrate.h asks of its includer, for a device: one cell to a work item. The host puts the
+// shape's sizes and tables before this.
 
 typedef double Real;
 typedef double Row;

@@ -1,5 +1,5 @@
-// Assembly with a row to each work item, which integrates every element around its vertex and keeps its own row
-// of each. No two write to one place, and each sums in the elements' order, so the result is repeatable.
+// Assembly with a row to each work item, which integrates every element around its vertex and keeps its own
+// row of each. No two write to one place, and each sums in the elements' order, so the result is repeatable.
 
 static inline void gather(__global const double4* records, const int* vertices, Corners* corners) {
   WEFT_UNROLL

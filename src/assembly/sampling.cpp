@@ -13,8 +13,8 @@ constexpr int batch_points = 256;
 /// Evaluates one label's formulas on elements `first` to `last`, and calls
 /// `take(element, weight, evaluator, point)` for each of their points.
 template <Shape S, class Take>
-void sample_range(const Snapshot& snapshot, const std::vector<Expression>& formulas, const std::vector<QuadraturePoint>& rule,
-                  Index first, Index last, Take&& take) {
+void sample_range(const Snapshot& snapshot, const std::vector<Expression>& formulas,
+                  const std::vector<QuadraturePoint>& rule, Index first, Index last, Take&& take) {
   const Program program = compile(formulas, snapshot.time);
   const bool wants_values = (program.variables & 15U) != 0;
   const bool wants_gradient = program.variables >> 4 != 0;
@@ -46,29 +46,35 @@ void sample_range(const Snapshot& snapshot, const std::vector<Expression>& formu
 
 /// Calls `take(thread, element, weight, evaluator, point)` for all points of a block.
 template <class Take>
-void sample_block(const Snapshot& snapshot, const Block<Index>& block, const Formulas& formulas, Accuracy accuracy, Take&& take) {
+void sample_block(const Snapshot& snapshot, const Block<Index>& block, const Formulas& formulas,
+                  Accuracy accuracy, Take&& take) {
   if (block.size() == 0) return;
   const std::vector<QuadraturePoint> rule = quadrature(block.shape, accuracy);
   for_each_run(block, [&](int thread, auto shape, Index first, Index last) {
     const std::vector<Expression>& wanted = formulas.of_label[block.labels[first]];
-    if (!wanted.empty()) sample_range<shape()>(snapshot, wanted, rule, first, last, [&](auto&&... at) { take(thread, at...); });
+    if (!wanted.empty())
+      sample_range<shape()>(snapshot, wanted, rule, first, last, [&](auto&&... at) { take(thread, at...); });
   });
 }
 
 }  // namespace
 
-std::vector<double> integrate(const Comm& comm, const Snapshot& snapshot, const Formulas& formulas, Accuracy accuracy) {
+std::vector<double> integrate(const Comm& comm, const Snapshot& snapshot, const Formulas& formulas,
+                              Accuracy accuracy) {
   const std::size_t size = formulas.of_label.size() * formulas.width;
   std::vector<Array<double>> of_thread(thread_count(), Array<double>(size, 0.0));
   for (const Block<Index>& block : snapshot.mesh.blocks) {
-    sample_block(snapshot, block, formulas, accuracy, [&](int thread, Index element, double weight, const Evaluator& values, int point) {
-      if (!snapshot.mesh.owns(block[element])) return;
-      double* sums = &of_thread[thread][static_cast<std::size_t>(block.labels[element]) * formulas.width];
-      for (int k = 0; k < formulas.width; ++k) sums[k] += weight * values.output(k)[point];
-    });
+    sample_block(snapshot, block, formulas, accuracy,
+                 [&](int thread, Index element, double weight, const Evaluator& values, int point) {
+                   if (!snapshot.mesh.owns(block[element])) return;
+                   double* sums =
+                       &of_thread[thread][static_cast<std::size_t>(block.labels[element]) * formulas.width];
+                   for (int k = 0; k < formulas.width; ++k) sums[k] += weight * values.output(k)[point];
+                 });
   }
   std::vector<double> totals(size, 0.0);
-  for (const Array<double>& sums : of_thread) std::ranges::transform(totals, sums, totals.begin(), std::plus{});
+  for (const Array<double>& sums : of_thread)
+    std::ranges::transform(totals, sums, totals.begin(), std::plus{});
   comm.reduce(totals, MPI_SUM);
   return totals;
 }
@@ -80,9 +86,10 @@ Array<double> at_centroids(const Snapshot& snapshot, const Formulas& formulas) {
   Array<double> result(cells * width);
   double* first = result.data();
   for (const Block<Index>& block : snapshot.mesh.cells()) {
-    sample_block(snapshot, block, formulas, Accuracy::centroid, [&](int, Index cell, double, const Evaluator& values, int point) {
-      for (int k = 0; k < formulas.width; ++k) first[cell * width + k] = values.output(k)[point];
-    });
+    sample_block(snapshot, block, formulas, Accuracy::centroid,
+                 [&](int, Index cell, double, const Evaluator& values, int point) {
+                   for (int k = 0; k < formulas.width; ++k) first[cell * width + k] = values.output(k)[point];
+                 });
     first += block.size() * width;
   }
   return result;

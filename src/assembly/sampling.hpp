@@ -11,9 +11,12 @@
 namespace weft {
 
 /// In the formulas of this file, the variables of the flow stand for the gradient of u.
-inline Expression gradient_of_u(int axis) { return static_cast<Variable>(static_cast<int>(Variable::flow_x) + axis); }
+inline Expression gradient_of_u(int axis) {
+  return static_cast<Variable>(static_cast<int>(Variable::flow_x) + axis);
+}
 
-/// For each label, `width` formulas in x, y, z, t, u and, on cells, its gradient; or none, to skip its elements.
+/// For each label, `width` formulas in x, y, z, t, u and, on cells, its gradient; or none, to skip its
+/// elements.
 struct Formulas {
   int width = 1;
   std::vector<std::vector<Expression>> of_label;
@@ -28,7 +31,8 @@ struct Snapshot {
 };
 
 /// The integrals of the formulas over all ranks, as [label][formula]. Collective.
-std::vector<double> integrate(const Comm& comm, const Snapshot& snapshot, const Formulas& formulas, Accuracy accuracy);
+std::vector<double> integrate(const Comm& comm, const Snapshot& snapshot, const Formulas& formulas,
+                              Accuracy accuracy);
 
 /// The formulas at the centroids, as [cell][formula] over the blocks of cells in turn.
 Array<double> at_centroids(const Snapshot& snapshot, const Formulas& formulas);

@@ -19,11 +19,14 @@ struct Samples {
   int batch_start;
   int options;
 
-  WEFT_INLINE Pack at(int which, int point) const { return load<Pack>(of[which] + batch_start + point * lanes); }
+  WEFT_INLINE Pack at(int which, int point) const {
+    return load<Pack>(of[which] + batch_start + point * lanes);
+  }
 };
 
 template <Shape S>
-WEFT_INLINE void gather(const double* variables, const std::uint16_t* records, Pack (*corners)[4]) {  // NOLINT(*-c-arrays)
+WEFT_INLINE void gather(const double* variables, const std::uint16_t* records,
+                        Pack (*corners)[4]) {  // NOLINT(*-c-arrays)
   constexpr int count = corners_of(S);
   WEFT_UNROLL
   for (int r = 0; r < count; ++r) load_records(variables, records + r, record_length(S), corners[r]);
@@ -47,7 +50,8 @@ HWY_NOINLINE void sample(const Sweep& run, const std::uint16_t* records, int bat
         for (int q = 0; q < points; ++q) {
           Pack sum = corners[0][k];
           WEFT_UNROLL
-          for (int r = 1; r < count; ++r) sum = mul_add(rule_for<S>.basis[q].value[r], corners[r][k] - corners[0][k], sum);
+          for (int r = 1; r < count; ++r)
+            sum = mul_add(rule_for<S>.basis[q].value[r], corners[r][k] - corners[0][k], sum);
           store(sum, input + q * lanes);
         }
       }
@@ -55,6 +59,8 @@ HWY_NOINLINE void sample(const Sweep& run, const std::uint16_t* records, int bat
   }
   run.evaluator->run(batches * points * lanes);
 }
+
+constexpr int prefetch_distance = 1024;  ///< in offsets, which stream from memory once and need not stay
 
 /// The results of a batch, laid out for the scatter: pairs where two sums are neighbours in the buffer.
 template <Shape S, Storage Kind>
@@ -77,23 +83,28 @@ struct alignas(64) Results {
         if constexpr (Kind == Storage::symmetric) {
           store(element.matrix[r][s], of_couplings[coupling].data());
         } else {
-          store_pairs(element.matrix[r][s], Symmetric ? element.matrix[r][s] : element.matrix[s][r], of_couplings[coupling].data());
+          store_pairs(element.matrix[r][s], Symmetric ? element.matrix[r][s] : element.matrix[s][r],
+                      of_couplings[coupling].data());
         }
       }
     }
   }
 
-  WEFT_INLINE void scatter(int count, const std::uint16_t* records, double* vertex_sums, double* coupling_sums) const {
+  WEFT_INLINE void scatter(int count, const std::uint16_t* records, double* vertex_sums,
+                           double* coupling_sums) const {
     if (is_simplex(S) && count == lanes) {
       WEFT_UNROLL
-      for (int lane = 0; lane < lanes; ++lane) scatter_lane(lane, records + lane * record_length(S), vertex_sums, coupling_sums);
+      for (int lane = 0; lane < lanes; ++lane)
+        scatter_lane(lane, records + lane * record_length(S), vertex_sums, coupling_sums);
     } else {
 #pragma GCC unroll 1
-      for (int lane = 0; lane < count; ++lane) scatter_lane(lane, records + lane * record_length(S), vertex_sums, coupling_sums);
+      for (int lane = 0; lane < count; ++lane)
+        scatter_lane(lane, records + lane * record_length(S), vertex_sums, coupling_sums);
     }
   }
 
-  WEFT_INLINE void scatter_lane(int lane, const std::uint16_t* record, double* vertex_sums, double* coupling_sums) const {
+  WEFT_INLINE void scatter_lane(int lane, const std::uint16_t* record, double* vertex_sums,
+                                double* coupling_sums) const {
     const int pair = pair_place<Pack>(lane);
     WEFT_UNROLL
     for (int r = 0; r < corners; ++r) add_pair(&of_vertices[r][pair], vertex_sums + record[r]);
@@ -136,7 +147,8 @@ HWY_NOINLINE void sweep_run(const Sweep& run) {
       if (batch % chunk == 0) sample<S>(run, records, std::min(chunk, batches - batch), points);
       samples.batch_start = batch % chunk * points * lanes;
     }
-    for (int ahead = 0; ahead < lanes * length; ahead += 32) __builtin_prefetch(records + 1024 + ahead, 0, 0);
+    for (int ahead = 0; ahead < lanes * length; ahead += 32)
+      __builtin_prefetch(records + prefetch_distance + ahead, 0, 0);
     typename K::Corners corners;
     typename K::Element element;
     gather<S>(positions, records, corners.at);
@@ -144,7 +156,8 @@ HWY_NOINLINE void sweep_run(const Sweep& run) {
     results[batch & 1].template keep<F != TRANSPORT>(element);
     if (batch > 0) results[~batch & 1].scatter(lanes, records - lanes * length, vertex_sums, coupling_sums);
   }
-  results[~batches & 1].scatter(run.count - (batches - 1) * lanes, records - lanes * length, vertex_sums, coupling_sums);
+  results[~batches & 1].scatter(run.count - (batches - 1) * lanes, records - lanes * length, vertex_sums,
+                                coupling_sums);
 }
 
 template <Form F, Shape S, Storage Kind>
@@ -176,14 +189,17 @@ void sweep_any(Shape shape, Storage storage, const Sweep& run) {
 void copy_entries(const double* buffer, const std::uint16_t* sources, double* values, std::size_t count) {
   // Whole cache lines go past the caches, which saves reading them first and keeps the buffers in place.
   std::size_t i = 0;
-  for (; i < count && reinterpret_cast<std::uintptr_t>(values + i) % 64 != 0; ++i) values[i] = buffer[sources[i]];
+  for (; i < count && reinterpret_cast<std::uintptr_t>(values + i) % 64 != 0; ++i)
+    values[i] = buffer[sources[i]];
 #if HWY_TARGET != HWY_SCALAR
   const hn::Full128<double> two;
   for (; i + 8 <= count; i += 8) {
-    __builtin_prefetch(sources + i + 512, 0, 0);
+    __builtin_prefetch(sources + i + prefetch_distance, 0, 0);
     WEFT_UNROLL
     for (std::size_t k = 0; k < 8; k += 2) {
-      hn::Stream(hn::InterleaveLower(two, hn::Set(two, buffer[sources[i + k]]), hn::Set(two, buffer[sources[i + k + 1]])), two, values + i + k);
+      hn::Stream(hn::InterleaveLower(two, hn::Set(two, buffer[sources[i + k]]),
+                                     hn::Set(two, buffer[sources[i + k + 1]])),
+                 two, values + i + k);
     }
   }
   hwy::FlushStream();
@@ -202,7 +218,8 @@ void sweep(Simd simd, Shape shape, Storage storage, const Sweep& run) {
   WEFT_SIMD_VERSION(simd, sweep_any)(shape, storage, run);
 }
 
-void copy_out(Simd simd, const double* buffer, const std::uint16_t* sources, double* values, std::size_t count) {
+void copy_out(Simd simd, const double* buffer, const std::uint16_t* sources, double* values,
+              std::size_t count) {
   WEFT_SIMD_VERSION(simd, copy_entries)(buffer, sources, values, count);
 }
 

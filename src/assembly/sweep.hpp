@@ -29,6 +29,7 @@ struct Sweep {
 void sweep(Simd simd, Shape shape, Storage storage, const Sweep& run);
 
 /// `values[i] = buffer[sources[i]]`
-void copy_out(Simd simd, const double* buffer, const std::uint16_t* sources, double* values, std::size_t count);
+void copy_out(Simd simd, const double* buffer, const std::uint16_t* sources, double* values,
+              std::size_t count);
 
 }  // namespace weft

@@ -31,7 +31,8 @@ struct State {
   std::span<const Point> flow{};
 
   /// Four of a vertex's field variables: its position and u, or the flow and the rate.
-  static void write_record(std::span<const Point> vectors, std::span<const double> scalars, Index vertex, double* record) {
+  static void write_record(std::span<const Point> vectors, std::span<const double> scalars, Index vertex,
+                           double* record) {
     for (int d = 0; d < 3; ++d) record[d] = vectors.empty() ? 0 : vectors[vertex][d];
     record[3] = scalars.empty() ? 0 : scalars[vertex];
   }
@@ -41,8 +42,8 @@ struct State {
 struct CompiledIntegrand {
   CompiledIntegrand(const Integrand& integrand, double time);
 
-  /// The fastest kernel that applies. The choice rests on the case and the shape alone, never on a timing or on
-  /// what a rank holds, because kernels differ in their rounding.
+  /// The fastest kernel that applies. The choice rests on the case and the shape alone, never on a timing or
+  /// on what a rank holds, because kernels differ in their rounding.
   LoopOrder order_for(Shape shape) const {
     return form != SURFACE && is_simplex(shape) && uniform_matrix ? CLOSED_FORM : QSS;
   }

@@ -10,12 +10,16 @@ namespace {
 
 constexpr std::size_t cache_line = 64;
 constexpr std::size_t huge_page = std::size_t{2} << 20;
-constexpr std::size_t most_spares = 4096;  ///< each may be a mapping of its own, and a process may have 65,000
+constexpr std::size_t most_spares =
+    4096;  ///< each may be a mapping of its own, and a process may have 65,000
 
-constexpr std::size_t round_up(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
+constexpr std::size_t round_up(std::size_t bytes, std::size_t unit) {
+  return (bytes + unit - 1) / unit * unit;
+}
 
 char* map_aligned(std::size_t length) {
-  void* mapping = mmap(nullptr, length + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* mapping =
+      mmap(nullptr, length + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapping == MAP_FAILED) return nullptr;
   const auto address = reinterpret_cast<std::uintptr_t>(mapping);
   const std::size_t lead = round_up(address, huge_page) - address;
@@ -42,8 +46,8 @@ Spares& spares() {
 
 }  // namespace
 
-// Large arrays are mapped directly: the heap would keep their pages from the solver once they are freed, and would
-// hand out pages that another thread has touched.
+// Large arrays are mapped directly: the heap would keep their pages from the solver once they are freed, and
+// would hand out pages that another thread has touched.
 void* allocate_aligned(std::size_t bytes) {
   if (bytes < huge_page) return ::operator new(bytes, std::align_val_t{cache_line});
   const std::size_t length = round_up(bytes, huge_page);
@@ -56,8 +60,10 @@ void* allocate_aligned(std::size_t bytes) {
 
   const std::scoped_lock lock(spares().mutex);
   std::vector<char*>& pages = spares().pages;
-  for (char* place = memory; place < memory + length && !pages.empty(); place += huge_page, pages.pop_back()) {
-    if (mremap(pages.back(), huge_page, huge_page, MREMAP_MAYMOVE | MREMAP_FIXED, place) == MAP_FAILED) throw std::bad_alloc();
+  for (char* place = memory; place < memory + length && !pages.empty();
+       place += huge_page, pages.pop_back()) {
+    if (mremap(pages.back(), huge_page, huge_page, MREMAP_MAYMOVE | MREMAP_FIXED, place) == MAP_FAILED)
+      throw std::bad_alloc();
   }
   return memory;
 }

@@ -19,8 +19,8 @@ class AgreedError : public Error {
   using Error::Error;
 };
 
-// Bad input is found between collective calls, so the others will come. Any other failure may have struck inside
-// a library where they are waiting for this rank, and then ending the job is the only way out.
+// Bad input is found between collective calls, so the others will come. Any other failure may have struck
+// inside a library where they are waiting for this rank, and then ending the job is the only way out.
 void wait_or_abort(const Comm& comm, MPI_Request& request, const Error& error) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(60);
   for (int arrived = 0;; std::this_thread::sleep_for(std::chrono::milliseconds(1))) {

@@ -96,12 +96,14 @@ int start_threads(const Comm& comm, std::optional<int> requested) {
   const int wanted = requested.value_or(std::max(1, static_cast<int>(cores)));
   const int threads = comm.min(std::min(wanted, omp_get_thread_limit()));
   if (const double room = comm.min(hardware_threads); threads > room) {
-    notice("oversubscribed: each rank runs {} thread{}, but one has only {:.2g} processors to itself. Use fewer "
-           "ranks or threads, or bind each rank to more cores.",
-           threads, threads == 1 ? "" : "s", room);
+    notice(
+        "oversubscribed: each rank runs {} thread{}, but one has only {:.2g} processors to itself. Use fewer "
+        "ranks or threads, or bind each rank to more cores.",
+        threads, threads == 1 ? "" : "s", room);
   }
   // OpenBLAS would give every rank a thread for each core of the node.
-  if (void* limit = dlsym(RTLD_DEFAULT, "openblas_set_num_threads")) reinterpret_cast<void (*)(int)>(limit)(1);
+  if (void* limit = dlsym(RTLD_DEFAULT, "openblas_set_num_threads"))
+    reinterpret_cast<void (*)(int)>(limit)(1);
   omp_set_dynamic(0);
   omp_set_num_threads(threads);
   return threads;

@@ -6,9 +6,9 @@
 
 namespace weft {
 
-/// Sets the number of threads of every rank, and returns it: `requested`, else OMP_NUM_THREADS, else the cores
-/// that a rank is bound to, less those it must leave to other ranks on its node. Warns when the threads on a node
-/// outnumber its cores. Collective.
+/// Sets the number of threads of every rank, and returns it: `requested`, else OMP_NUM_THREADS, else the
+/// cores that a rank is bound to, less those it must leave to other ranks on its node. Warns when the threads
+/// on a node outnumber its cores. Collective.
 int start_threads(const Comm& comm, std::optional<int> requested);
 
 /// This rank's place among the ranks on its node. Collective.

@@ -48,14 +48,18 @@ WEFT_INLINE Mask equal(Pack a, Pack b) { return hn::Eq(a.vector, b.vector); }
 /// a b + c and a b - c, rounded once where the instruction set can.
 WEFT_INLINE Pack mul_add(Pack a, Pack b, Pack c) { return hn::MulAdd(a.vector, b.vector, c.vector); }
 WEFT_INLINE Pack mul_sub(Pack a, Pack b, Pack c) { return hn::MulSub(a.vector, b.vector, c.vector); }
-WEFT_INLINE Pack choose(Mask which, Pack yes, Pack no) { return hn::IfThenElse(which, yes.vector, no.vector); }
+WEFT_INLINE Pack choose(Mask which, Pack yes, Pack no) {
+  return hn::IfThenElse(which, yes.vector, no.vector);
+}
 WEFT_INLINE Pack fabs(Pack a) { return hn::Abs(a.vector); }
 WEFT_INLINE Pack sqrt(Pack a) { return hn::Sqrt(a.vector); }
 /// For arguments up to 700.
 WEFT_INLINE Pack exp(Pack a) { return hn::Exp(PackTag{}, a.vector); }
 
 inline constexpr bool fuses = HWY_NATIVE_FMA != 0;
-WEFT_INLINE double mul_add(double a, double b, double c) { return fuses ? __builtin_fma(a, b, c) : a * b + c; }
+WEFT_INLINE double mul_add(double a, double b, double c) {
+  return fuses ? __builtin_fma(a, b, c) : a * b + c;
+}
 WEFT_INLINE double mul_sub(double a, double b, double c) { return mul_add(a, b, -c); }
 WEFT_INLINE double choose(bool which, double yes, double no) { return which ? yes : no; }
 using std::exp, std::fabs, std::sqrt;

@@ -23,6 +23,7 @@ std::string_view name_of(Simd simd);
 }  // namespace weft
 
 /// The version for `simd` of a function that was compiled once for each instruction set.
-#define WEFT_SIMD_VERSION(simd, function)                                                              \
-  (std::array<decltype(&HWY_STATIC_DISPATCH(function)), 3>{                                            \
-      &HWY_STATIC_DISPATCH(function), HWY_CHOOSE_AVX2(function), HWY_CHOOSE_AVX3(function)}[static_cast<int>(simd)])
+#define WEFT_SIMD_VERSION(simd, function)                        \
+  (std::array<decltype(&HWY_STATIC_DISPATCH(function)), 3>{      \
+      &HWY_STATIC_DISPATCH(function), HWY_CHOOSE_AVX2(function), \
+      HWY_CHOOSE_AVX3(function)}[static_cast<int>(simd)])

@@ -55,7 +55,8 @@ void radix_sort(std::span<Item> items, Array<Item>& scratch) {
 
   // Small buckets are left to one pass of insertion, which has far fewer branches to miss.
   for (std::size_t bucket = 0, begin = 0; bucket < digit.values; begin = ends[bucket++]) {
-    if (ends[bucket] - begin > insertion_limit) radix_sort(items.subspan(begin, ends[bucket] - begin), scratch);
+    if (ends[bucket] - begin > insertion_limit)
+      radix_sort(items.subspan(begin, ends[bucket] - begin), scratch);
   }
   insertion_sort(items);
 }
@@ -69,12 +70,14 @@ Array<Index> sort_keys(Array<std::uint64_t>& keys) {
   const auto [low, high] = std::ranges::minmax(keys);
   const Digit digit(low, high, keys.size());
   Array<Item> items(keys.size());
-  const Array<Index> starts = deal(count_of(keys), static_cast<Index>(digit.values),
-                                   [&](Index i, auto&& put) { put(digit(keys[i]), Item{keys[i], i}); }, items);
+  const Array<Index> starts = deal(
+      count_of(keys), static_cast<Index>(digit.values),
+      [&](Index i, auto&& put) { put(digit(keys[i]), Item{keys[i], i}); }, items);
 
   std::vector<Array<Item>> scratch(omp_get_max_threads());
   parallel_for_each(static_cast<Index>(digit.values), [&](Index bucket) {
-    radix_sort({items.data() + starts[bucket], items.data() + starts[bucket + 1]}, scratch[omp_get_thread_num()]);
+    radix_sort({items.data() + starts[bucket], items.data() + starts[bucket + 1]},
+               scratch[omp_get_thread_num()]);
     for (Index i = starts[bucket]; i < starts[bucket + 1]; ++i) {
       keys[i] = items[i].key;
       order[i] = items[i].position;

@@ -30,8 +30,8 @@ Array<T> permuted(const Array<T>& table, const Array<Index>& order, std::size_t 
 Array<Index> inverted(const Array<Index>& order);
 
 /// A threaded counting sort. `emit(i, put)` is called twice for each i below `count`, and calls
-/// `put(bucket, value)` any number of times. The values end up in `values` by bucket, and in order of i within
-/// each. Returns where the buckets start, and the end of the last.
+/// `put(bucket, value)` any number of times. The values end up in `values` by bucket, and in order of i
+/// within each. Returns where the buckets start, and the end of the last.
 template <class Value, class Emit>
 Array<Index> deal(Index count, Index buckets, Emit&& emit, Array<Value>& values) {
   // Each piece has counters of its own, so there are no more pieces than the work pays for.
@@ -74,7 +74,9 @@ struct Lists {
   std::span<const T> operator[](Index list) const {
     return {items.data() + starts[list], items.data() + starts[list + 1]};
   }
-  std::span<T> operator[](Index list) { return {items.data() + starts[list], items.data() + starts[list + 1]}; }
+  std::span<T> operator[](Index list) {
+    return {items.data() + starts[list], items.data() + starts[list + 1]};
+  }
 
   /// Ends the list that was being appended to `items`.
   void close() { starts.push_back(checked_count(items.size(), "list entries")); }

@@ -35,7 +35,8 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& ch
 
 std::string listed(const std::vector<std::string>& items) {
   constexpr Index most = 40;
-  const std::string shown = fmt::to_string(fmt::join(items.begin(), items.begin() + std::min(most, count_of(items)), ", "));
+  const std::string shown =
+      fmt::to_string(fmt::join(items.begin(), items.begin() + std::min(most, count_of(items)), ", "));
   return items.size() <= most ? shown : fmt::format("{} and {} more", shown, items.size() - most);
 }
 

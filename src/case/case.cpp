@@ -31,8 +31,10 @@ std::string read_text(const Comm& comm, const std::filesystem::path& file) {
 void read_parameters(const Entry& table, Context& context) {
   for (const auto& [name, entry] : named_entries(table, "")) {
     if (!is_name(name) || context.names.contains(name)) {
-      throw InputError("{} cannot name a parameter. Use letters, digits and _, and avoid x, y, z, t, u, pi and the "
-                       "functions.", entry.place());
+      throw InputError(
+          "{} cannot name a parameter. Use letters, digits and _, and avoid x, y, z, t, u, pi and the "
+          "functions.",
+          entry.place());
     }
     context.names[name] = entry.number();
   }
@@ -48,19 +50,25 @@ Box read_box(const Section& section) {
     const std::vector<Entry> entries = section[key].list();
     if (entries.size() != cells.size()) section[key].refuse("must have as many entries as cells has");
     for (std::size_t d = 0; d < cells.size(); ++d) {
-      (key == "size" ? box.size : box.origin)[d] = key == "size" ? entries[d].positive() : entries[d].number();
+      (key == "size" ? box.size : box.origin)[d] =
+          key == "size" ? entries[d].positive() : entries[d].number();
     }
   }
-  const auto chosen = [&](const std::vector<std::string>& words) { return section.has("element") ? section["element"].choice(words) : 0; };
-  box.shape = cells.size() == 2 ? std::array{Shape::triangle, Shape::quadrilateral}[chosen({"triangle", "quad"})]
-                                : std::array{Shape::tetrahedron, Shape::prism, Shape::hexahedron}[chosen({"tet", "prism", "hex"})];
+  const auto chosen = [&](const std::vector<std::string>& words) {
+    return section.has("element") ? section["element"].choice(words) : 0;
+  };
+  box.shape =
+      cells.size() == 2
+          ? std::array{Shape::triangle, Shape::quadrilateral}[chosen({"triangle", "quad"})]
+          : std::array{Shape::tetrahedron, Shape::prism, Shape::hexahedron}[chosen({"tet", "prism", "hex"})];
   return box;
 }
 
 MeshSource read_mesh_source(const Section& section) {
   section.exclude("file", "box");
   section.exclude("box", "facets");
-  if (!section.has("file") && !section.has("box")) throw InputError("{} needs a file or a box.", section.place());
+  if (!section.has("file") && !section.has("box"))
+    throw InputError("{} needs a file or a box.", section.place());
   MeshSource source;
   source.place = section.place();
   if (section.has("box")) source.box = read_box(Section(section["box"], "mesh.box"));
@@ -86,15 +94,18 @@ Equation read_equation(const Section& section) {
 void read_patches(const Section& root, Case& result) {
   if (root.has("region")) {
     for (const auto& [name, entry] : named_entries(root["region"], "region")) {
-      result.regions.push_back({name, place_of(entry.node()), read_material(Section(entry, "region.NAME"), result.equation), {}});
+      result.regions.push_back(
+          {name, place_of(entry.node()), read_material(Section(entry, "region.NAME"), result.equation), {}});
     }
   }
   if (root.has("boundary")) {
     for (const auto& [name, entry] : named_entries(root["boundary"], "boundary")) {
       const Section section(entry, "boundary.NAME");
-      Patch& patch = result.boundaries.emplace_back(Patch{name, place_of(entry.node()), read_condition(section), {}});
+      Patch& patch =
+          result.boundaries.emplace_back(Patch{name, place_of(entry.node()), read_condition(section), {}});
       if (!section.has("where")) continue;
-      if (name == "*") throw InputError("{} cannot go with \"*\". Give the boundary a name.", section["where"].place());
+      if (name == "*")
+        throw InputError("{} cannot go with \"*\". Give the boundary a name.", section["where"].place());
       patch.where = read_coefficient(section["where"], "xyz");
     }
   }
@@ -107,8 +118,11 @@ TimeSettings read_time(const Section& section) {
   if (ratio > most_steps) section["step"].refuse(fmt::format("must give at most {} steps", most_steps));
   const bool whole = std::round(ratio) >= 1 && std::abs(ratio - std::round(ratio)) <= 1e-9 * ratio;
   const auto steps = std::max(1, static_cast<Index>(whole ? std::round(ratio) : std::ceil(ratio)));
-  if (!whole) notice("{} is shortened to {:g}, so that {} steps end at {:g}.", section["step"].place(), end / steps, steps, end);
-  return {end, steps, static_cast<Scheme>(section["scheme"].choice({"bdf2", "backward-euler", "crank-nicolson"})),
+  if (!whole)
+    notice("{} is shortened to {:g}, so that {} steps end at {:g}.", section["step"].place(), end / steps,
+           steps, end);
+  return {end, steps,
+          static_cast<Scheme>(section["scheme"].choice({"bdf2", "backward-euler", "crank-nicolson"})),
           read_coefficient(section["initial"], "xyzt")};
 }
 
@@ -117,8 +131,11 @@ void read_solver(const Section& section, Case& result) {
     if (section[key].positive() >= 1) section[key].refuse("must be less than 1");
     return section[key].number();
   };
-  const auto limit = [&](std::string_view key) { return static_cast<int>(section[key].integer(1, most_steps)); };
-  result.solver = {static_cast<SolverMethod>(section["method"].choice({"amg", "direct"})), tolerance("tolerance"), limit("max_iterations")};
+  const auto limit = [&](std::string_view key) {
+    return static_cast<int>(section[key].integer(1, most_steps));
+  };
+  result.solver = {static_cast<SolverMethod>(section["method"].choice({"amg", "direct"})),
+                   tolerance("tolerance"), limit("max_iterations")};
   result.nonlinear = {tolerance("nonlinear_tolerance"), limit("max_nonlinear_iterations"), {}};
   if (section.has("guess")) result.nonlinear.guess = read_coefficient(section["guess"], "xyz");
   result.petsc_options = section["petsc"].text();
@@ -128,14 +145,16 @@ OutputSettings read_output(const Section& section, Index steps) {
   OutputSettings output;
   output.probes_place = section["probes"].place();
   for (const Entry& probe : section["probes"].list()) {
-    if (!probe.node().is_array()) section["probes"].refuse("must be a list of points, such as [[0.5, 0.5, 0.5]]");
+    if (!probe.node().is_array())
+      section["probes"].refuse("must be a list of points, such as [[0.5, 0.5, 0.5]]");
     std::vector<double>& point = output.probes.emplace_back();
     for (const Entry& coordinate : probe.list()) point.push_back(coordinate.number());
   }
   if (section.has("exact")) output.exact = read_coefficient(section["exact"], "xyzt");
   output.matrix = section["matrix"].flag();
   output.fields = section["fields"].flag();
-  output.every = section.has("every") ? static_cast<Index>(section["every"].integer(1, most_steps)) : std::max(1, (steps + 50) / 100);
+  output.every = section.has("every") ? static_cast<Index>(section["every"].integer(1, most_steps))
+                                      : std::max(1, (steps + 50) / 100);
   return output;
 }
 
@@ -146,7 +165,8 @@ void notice_time_in_steady_case(const Case& steady) {
   }
   for (const Settings* settings : all) {
     for (const auto& [key, setting] : *settings) {
-      if (std::ranges::any_of(setting.values, [](const Expression& value) { return value.uses(Variable::t); })) {
+      if (std::ranges::any_of(setting.values,
+                              [](const Expression& value) { return value.uses(Variable::t); })) {
         notice("{} depends on t, but the case has no [time]; t is 0.", setting.place);
       }
     }
@@ -155,7 +175,8 @@ void notice_time_in_steady_case(const Case& steady) {
 
 }  // namespace
 
-Case load_case(const Comm& comm, const std::filesystem::path& file, const std::vector<std::string>& overrides) {
+Case load_case(const Comm& comm, const std::filesystem::path& file,
+               const std::vector<std::string>& overrides) {
   toml::table document = parse_document(read_text(comm, file), file.string(), overrides);
   Context context{file};
   const Section root(Entry(document, file.string() + ": the case", context), "");

@@ -99,6 +99,7 @@ struct Case {
 };
 
 /// `overrides` are `KEY=VALUE`, as `--set` takes them. Only the root reads the file. Collective.
-Case load_case(const Comm& comm, const std::filesystem::path& file, const std::vector<std::string>& overrides);
+Case load_case(const Comm& comm, const std::filesystem::path& file,
+               const std::vector<std::string>& overrides);
 
 }  // namespace weft

@@ -10,11 +10,13 @@ Expression read_table(const Entry& entry) {
   const Variable argument = section["of"].choice({"u", "t"}) == 0 ? Variable::u : Variable::t;
   auto table = std::make_shared<Table>();
   for (const Entry& row : section["table"].list()) {
-    if (!row.node().is_array() || row.list().size() != 2) row.refuse("must have rows of two numbers, such as [300, 401]");
+    if (!row.node().is_array() || row.list().size() != 2)
+      row.refuse("must have rows of two numbers, such as [300, 401]");
     table->arguments.push_back(row.list()[0].number());
     table->values.push_back(row.list()[1].number());
     if (table->arguments.size() > 1 && table->arguments.back() <= table->arguments.end()[-2]) {
-      row.refuse(fmt::format("must have rising arguments: after {:g} comes a larger one", table->arguments.end()[-2]));
+      row.refuse(fmt::format("must have rising arguments: after {:g} comes a larger one",
+                             table->arguments.end()[-2]));
     }
   }
   if (table->values.empty()) section["table"].refuse("must have a row");
@@ -24,7 +26,8 @@ Expression read_table(const Entry& entry) {
 Expression read_scalar(const Entry& entry, std::string_view variables) {
   Expression value = entry.node().is_table() ? read_table(entry) : entry.formula();
   for (const auto& [name, meaning] : built_in_names()) {
-    if (!meaning.constant() && value.uses(meaning.node().variable) && variables.find(name) == std::string_view::npos) {
+    if (!meaning.constant() && value.uses(meaning.node().variable) &&
+        variables.find(name) == std::string_view::npos) {
       throw InputError("{} cannot depend on {}.{}", entry.place(), name,
                        name == "u" ? " Only diffusivity, capacity, source, flux and transfer can." : "");
     }
@@ -60,18 +63,21 @@ Setting read_velocity(const Entry& entry, Equation& equation) {
     const Section section(entry, "a field");
     const FieldSource source{entry.place(), section["file"].path(), section["field"].text()};
     if (equation.flow && (equation.flow->file != source.file || equation.flow->field != source.field)) {
-      throw InputError("{} is from another field than {}; a case can read only one.", source.place, equation.flow->place);
+      throw InputError("{} is from another field than {}; a case can read only one.", source.place,
+                       equation.flow->place);
     }
     equation.flow = source;
     setting.values = {Variable::flow_x, Variable::flow_y, Variable::flow_z};
   } else {
-    for (const Entry& component : components_of(entry)) setting.values.push_back(read_scalar(component, "xyzt"));
+    for (const Entry& component : components_of(entry))
+      setting.values.push_back(read_scalar(component, "xyzt"));
   }
   setting.rows = count_of(setting.values);
   return setting;
 }
 
-void read_scalars(const Section& section, std::initializer_list<std::pair<const char*, const char*>> keys, Settings& settings) {
+void read_scalars(const Section& section, std::initializer_list<std::pair<const char*, const char*>> keys,
+                  Settings& settings) {
   for (const auto& [key, variables] : keys) {
     if (section.has(key)) settings[key] = read_coefficient(section[key], variables);
   }
@@ -81,7 +87,10 @@ void read_scalars(const Section& section, std::initializer_list<std::pair<const 
 
 Setting read_coefficient(const Entry& entry, std::string_view variables) {
   const Expression value = read_scalar(entry, variables);
-  return {entry.place(), value.constant() ? fmt::format("{}", value.node().constant) : text_of(entry.node()), {value}, 0};
+  return {entry.place(),
+          value.constant() ? fmt::format("{}", value.node().constant) : text_of(entry.node()),
+          {value},
+          0};
 }
 
 Settings read_material(const Section& section, Equation& equation) {
@@ -89,7 +98,8 @@ Settings read_material(const Section& section, Equation& equation) {
   Settings settings;
   if (section.has("diffusivity")) settings["diffusivity"] = read_diffusivity(section["diffusivity"]);
   if (section.has("velocity")) settings["velocity"] = read_velocity(section["velocity"], equation);
-  read_scalars(section, {{"reaction", "xyzt"}, {"source", "xyztu"}, {"capacity", "xyztu"}, {"power", "t"}}, settings);
+  read_scalars(section, {{"reaction", "xyzt"}, {"source", "xyztu"}, {"capacity", "xyztu"}, {"power", "t"}},
+               settings);
   return settings;
 }
 
@@ -100,7 +110,10 @@ Settings read_condition(const Section& section) {
     throw InputError("{} needs both transfer and ambient, or neither.", section.place());
   }
   Settings settings;
-  read_scalars(section, {{"value", "xyzt"}, {"flux", "xyztu"}, {"power", "t"}, {"transfer", "xyztu"}, {"ambient", "xyzt"}}, settings);
+  read_scalars(
+      section,
+      {{"value", "xyzt"}, {"flux", "xyztu"}, {"power", "t"}, {"transfer", "xyztu"}, {"ambient", "xyzt"}},
+      settings);
   if (settings.empty() && !section.has("where")) {
     throw InputError("{} has no condition. Give it a value, flux, power or transfer.", section.place());
   }

@@ -10,7 +10,8 @@
 namespace weft {
 
 /// Parses a case file's text, and lays `KEY=VALUE` overrides over it.
-toml::table parse_document(std::string_view text, const std::string& file, const std::vector<std::string>& overrides);
+toml::table parse_document(std::string_view text, const std::string& file,
+                           const std::vector<std::string>& overrides);
 
 /// "case.toml:7", or the override that set a node.
 std::string place_of(const toml::node& node);

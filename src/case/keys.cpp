@@ -91,12 +91,14 @@ std::string key_reference() {
   for (std::size_t i = 0; i < keys.size(); ++i) {
     const auto [section, name, fallback, meaning] = keys[i];
     if (i == 0 || section != keys[i - 1].section) {
-      const std::string title = section.empty()            ? "Sections"
+      const std::string title = section.empty()             ? "Sections"
                                 : section.starts_with("a ") ? fmt::format("In {}", section)
-                                                           : fmt::format("`[{}]`", section);
-      text += fmt::format("{}### {}\n\n| Key | Default | Meaning |\n|---|---|---|\n", i == 0 ? "" : "\n", title);
+                                                            : fmt::format("`[{}]`", section);
+      text +=
+          fmt::format("{}### {}\n\n| Key | Default | Meaning |\n|---|---|---|\n", i == 0 ? "" : "\n", title);
     }
-    text += fmt::format("| `{}` | {} | {} |\n", name, fallback.empty() ? "" : fmt::format("`{}`", fallback), meaning);
+    text += fmt::format("| `{}` | {} | {} |\n", name, fallback.empty() ? "" : fmt::format("`{}`", fallback),
+                        meaning);
   }
   return text;
 }

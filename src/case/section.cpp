@@ -12,13 +12,16 @@ namespace {
 
 toml::table& table_of(const Entry& entry) {
   toml::table* table = entry.node().as_table();
-  if (table == nullptr) entry.refuse(entry.node().is_array_of_tables() ? "must be a section in single brackets" : "must be a table of keys");
+  if (table == nullptr)
+    entry.refuse(entry.node().is_array_of_tables() ? "must be a section in single brackets"
+                                                   : "must be a table of keys");
   return *table;
 }
 
 Entry child(const Entry& parent, toml::node& node, std::string_view title) {
   const std::string place = place_of(node);
-  return {node, fmt::format("{}: {}", place.empty() ? parent.context().file.string() : place, title), parent.context()};
+  return {node, fmt::format("{}: {}", place.empty() ? parent.context().file.string() : place, title),
+          parent.context()};
 }
 
 [[noreturn]] void refuse_key(const Entry& entry, std::string_view name, std::string_view kind) {
@@ -26,10 +29,13 @@ Entry child(const Entry& parent, toml::node& node, std::string_view title) {
   std::vector<std::string> homes;
   for (const Key& key : case_keys()) {
     if (key.section == kind) known.emplace_back(key.name);
-    if (key.name == name && !key.section.empty() && !key.section.starts_with("a ")) homes.push_back(fmt::format("[{}]", key.section));
+    if (key.name == name && !key.section.empty() && !key.section.starts_with("a "))
+      homes.push_back(fmt::format("[{}]", key.section));
   }
-  const std::string hint = homes.empty() ? suggestion(name, known) : fmt::format(" It belongs in {}.", listed(homes));
-  throw InputError("{} \"{}\".{} The {} here are: {}.", entry.place(), name, hint, kind.empty() ? "sections" : "keys", listed(known));
+  const std::string hint =
+      homes.empty() ? suggestion(name, known) : fmt::format(" It belongs in {}.", listed(homes));
+  throw InputError("{} \"{}\".{} The {} here are: {}.", entry.place(), name, hint,
+                   kind.empty() ? "sections" : "keys", listed(known));
 }
 
 }  // namespace
@@ -52,7 +58,8 @@ std::string Entry::text() const {
 int Entry::choice(const std::vector<std::string>& choices) const {
   const auto chosen = std::ranges::find(choices, text());
   if (chosen == choices.end()) {
-    throw InputError("{} cannot be \"{}\".{} The choices are: {}.", place_, text(), suggestion(text(), choices), listed(choices));
+    throw InputError("{} cannot be \"{}\".{} The choices are: {}.", place_, text(),
+                     suggestion(text(), choices), listed(choices));
   }
   return static_cast<int>(chosen - choices.begin());
 }
@@ -103,9 +110,12 @@ GlobalIndex Entry::integer(GlobalIndex least, GlobalIndex most) const {
 
 Section::Section(const Entry& entry, std::string_view kind) : entry_(entry), table_(&table_of(entry)) {
   for (const auto& [name, node] : in_file_order(*table_)) {
-    const auto matches = [&, &wanted = name](const Key& key) { return key.section == kind && key.name == wanted; };
+    const auto matches = [&, &wanted = name](const Key& key) {
+      return key.section == kind && key.name == wanted;
+    };
     if (std::ranges::any_of(case_keys(), matches)) continue;
-    refuse_key(child(entry, *node, kind.empty() && node->is_table() ? "unknown section" : "unknown key"), name, kind);
+    refuse_key(child(entry, *node, kind.empty() && node->is_table() ? "unknown section" : "unknown key"),
+               name, kind);
   }
   for (const Key& key : case_keys()) {
     if (key.section != kind || key.fallback.empty()) continue;
@@ -117,7 +127,9 @@ Section::Section(const Entry& entry, std::string_view kind) : entry_(entry), tab
 Entry Section::operator[](std::string_view key) const {
   if (!has(key)) throw InputError("{} needs \"{}\".", place(), key);
   toml::node& node = *table_->get(key);
-  return child(entry_, node, node.is_table() && !node.as_table()->is_inline() ? fmt::format("[{}]", key) : std::string(key));
+  return child(
+      entry_, node,
+      node.is_table() && !node.as_table()->is_inline() ? fmt::format("[{}]", key) : std::string(key));
 }
 
 Section Section::section(std::string_view key) const {
@@ -126,13 +138,15 @@ Section Section::section(std::string_view key) const {
 }
 
 void Section::exclude(std::string_view one, std::string_view other) const {
-  if (has(one) && has(other)) throw InputError("{} cannot go with {}. Keep one of them.", (*this)[other].place(), one);
+  if (has(one) && has(other))
+    throw InputError("{} cannot go with {}. Keep one of them.", (*this)[other].place(), one);
 }
 
 std::vector<std::pair<std::string, Entry>> named_entries(const Entry& table, std::string_view prefix) {
   std::vector<std::pair<std::string, Entry>> entries;
   for (const auto& [name, node] : in_file_order(table_of(table))) {
-    entries.emplace_back(name, child(table, *node, prefix.empty() ? name : fmt::format("[{}.{}]", prefix, name)));
+    entries.emplace_back(name,
+                         child(table, *node, prefix.empty() ? name : fmt::format("[{}.{}]", prefix, name)));
   }
   return entries;
 }

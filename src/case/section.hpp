@@ -21,7 +21,8 @@ struct Context {
 /// One value of a case file. Each accessor refuses a value of the wrong kind, with its place.
 class Entry {
  public:
-  Entry(toml::node& node, std::string place, const Context& context) : node_(&node), place_(std::move(place)), context_(&context) {}
+  Entry(toml::node& node, std::string place, const Context& context)
+      : node_(&node), place_(std::move(place)), context_(&context) {}
 
   toml::node& node() const { return *node_; }
   const Context& context() const { return *context_; }

@@ -29,15 +29,18 @@ cl::Device choose_device(int rank_on_node) {
     if (device.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>() == 0) {
       unfit.push_back(device.getInfo<CL_DEVICE_NAME>());
     } else {
-      ((device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) != 0 ? processors : accelerators).push_back(device);
+      ((device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) != 0 ? processors : accelerators)
+          .push_back(device);
     }
   }
   const std::vector<cl::Device>& best = accelerators.empty() ? processors : accelerators;
   if (!best.empty()) return best[rank_on_node % best.size()];
   if (!unfit.empty()) {
-    throw InputError("--device opencl: no device here has double precision (found: {}). Use --device cpu.", listed(unfit));
+    throw InputError("--device opencl: no device here has double precision (found: {}). Use --device cpu.",
+                     listed(unfit));
   }
-  throw InputError("--device opencl: there is no OpenCL device. Install your GPU's OpenCL driver, or use --device cpu.");
+  throw InputError(
+      "--device opencl: there is no OpenCL device. Install your GPU's OpenCL driver, or use --device cpu.");
 }
 
 }  // namespace
@@ -67,13 +70,16 @@ cl::Kernel Device::kernel(const std::string& source, const char* function) {
 }
 
 // OpenCL has no empty buffers.
-cl::Buffer Device::allocate(std::size_t bytes) { return {context_, CL_MEM_READ_WRITE, std::max<std::size_t>(bytes, 8)}; }
+cl::Buffer Device::allocate(std::size_t bytes) {
+  return {context_, CL_MEM_READ_WRITE, std::max<std::size_t>(bytes, 8)};
+}
 
 RunError Device::explained(const cl::Error& error) const {
-  const bool exhausted = error.err() == CL_MEM_OBJECT_ALLOCATION_FAILURE || error.err() == CL_INVALID_BUFFER_SIZE ||
-                         error.err() == CL_OUT_OF_RESOURCES;
+  const bool exhausted = error.err() == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
+                         error.err() == CL_INVALID_BUFFER_SIZE || error.err() == CL_OUT_OF_RESOURCES;
   if (exhausted) return RunError("{} has run out of memory. Use more devices, or --device cpu.", name_);
-  return RunError("OpenCL's {} failed with error {}{}{}.", error.what(), error.err(), name_.empty() ? "" : " on ", name_);
+  return RunError("OpenCL's {} failed with error {}{}{}.", error.what(), error.err(),
+                  name_.empty() ? "" : " on ", name_);
 }
 
 }  // namespace weft

@@ -16,8 +16,8 @@ namespace weft {
 /// An OpenCL device that has doubles, with one in-order queue.
 class Device {
  public:
-  /// Takes GPUs and accelerators before CPUs. The ranks of a node pass their places on it, and so share out its
-  /// devices. Throws an `InputError` if there is none.
+  /// Takes GPUs and accelerators before CPUs. The ranks of a node pass their places on it, and so share out
+  /// its devices. Throws an `InputError` if there is none.
   explicit Device(int rank_on_node);
 
   const std::string& name() const { return name_; }
@@ -38,7 +38,8 @@ class Device {
 
   template <class Range>
   void download(const cl::Buffer& buffer, Range& values) {
-    if (!values.empty()) queue_.enqueueReadBuffer(buffer, CL_TRUE, 0, values.size() * sizeof(values[0]), values.data());
+    if (!values.empty())
+      queue_.enqueueReadBuffer(buffer, CL_TRUE, 0, values.size() * sizeof(values[0]), values.data());
   }
 
   /// Calls `work`, and turns OpenCL's errors into ones that name the device and the cause.

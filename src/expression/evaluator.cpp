@@ -123,7 +123,9 @@ Evaluator::Evaluator(const Program& program, int capacity, Simd simd)
   }
 }
 
-void Evaluator::run(int count) { WEFT_SIMD_VERSION(simd_, run_program)(*program_, registers_.data(), stride_, count); }
+void Evaluator::run(int count) {
+  WEFT_SIMD_VERSION(simd_, run_program)(*program_, registers_.data(), stride_, count);
+}
 
 Array<double> evaluate(const Expression& formula, std::span<const Point> points, double time, Simd simd) {
   constexpr int batch = 256;

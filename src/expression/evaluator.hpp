@@ -8,8 +8,8 @@
 
 namespace weft {
 
-/// Runs a program on batches of points, one instruction at a time over the whole batch. A point's result does not
-/// depend on the others in its batch. Each thread needs its own.
+/// Runs a program on batches of points, one instruction at a time over the whole batch. A point's result does
+/// not depend on the others in its batch. Each thread needs its own.
 class Evaluator {
  public:
   /// `program` must outlive the evaluator. Batches have at most `capacity` points.

@@ -45,10 +45,13 @@ constexpr auto operation_table = std::to_array<OperationInfo>({
 // clang-format on
 
 /// A simpler formula that means the same, if there is one.
-std::optional<Expression> simplified(Op operation, const std::vector<Expression>& arguments, const Table* table) {
-  if (std::ranges::all_of(arguments, [](const Expression& argument) { return argument.constant().has_value(); })) {
+std::optional<Expression> simplified(Op operation, const std::vector<Expression>& arguments,
+                                     const Table* table) {
+  if (std::ranges::all_of(arguments,
+                          [](const Expression& argument) { return argument.constant().has_value(); })) {
     std::array<double, 3> values{};
-    std::ranges::transform(arguments, values.begin(), [](const Expression& known) { return known.node().constant; });
+    std::ranges::transform(arguments, values.begin(),
+                           [](const Expression& known) { return known.node().constant; });
     if (table != nullptr) return operation == Op::table ? table->value(values[0]) : table->slope(values[0]);
     return info(operation).apply(values[0], values[1], values[2]);
   }
@@ -100,10 +103,11 @@ Expression chain_rule(const Expression& whole, const std::vector<Expression>& sl
   }
 }
 
-/// Rebuilds a formula from its leaves up, visiting a shared node once. Parts that do not use `variable` count as
-/// leaves.
-Expression rebuilt(const Expression& root, Variable variable, const std::function<Expression(const Expression&)>& leaf,
-                   const std::function<Expression(const Expression&, const std::vector<Expression>&)>& branch) {
+/// Rebuilds a formula from its leaves up, visiting a shared node once. Parts that do not use `variable` count
+/// as leaves.
+Expression rebuilt(
+    const Expression& root, Variable variable, const std::function<Expression(const Expression&)>& leaf,
+    const std::function<Expression(const Expression&, const std::vector<Expression>&)>& branch) {
   std::unordered_map<const Expression::Node*, Expression> done;
   const std::function<Expression(const Expression&)> visit = [&](const Expression& part) {
     if (!part.uses(variable) || part.node().arguments.empty()) return leaf(part);
@@ -146,7 +150,8 @@ Expression::Expression(double constant) {
 Expression::Expression(Variable variable)
     : node_(std::make_shared<Node>(Node{Op::variable, 0, variable, bit(variable), {}, {}})) {}
 
-Expression::Expression(Operation operation, std::vector<Expression> arguments, std::shared_ptr<const Table> table) {
+Expression::Expression(Operation operation, std::vector<Expression> arguments,
+                       std::shared_ptr<const Table> table) {
   if (const std::optional<Expression> simpler = simplified(operation, arguments, table.get())) {
     node_ = simpler->node_;
     return;
@@ -172,7 +177,8 @@ Expression Expression::substituted(Variable variable, const Expression& replacem
 
 Expression Expression::derivative(Variable variable) const {
   return rebuilt(
-      *this, variable, [&](const Expression& leaf) { return Expression(leaf.uses(variable) ? 1.0 : 0.0); }, chain_rule);
+      *this, variable, [&](const Expression& leaf) { return Expression(leaf.uses(variable) ? 1.0 : 0.0); },
+      chain_rule);
 }
 
 Expression operator-(const Expression& a) { return {Op::negate, {a}}; }

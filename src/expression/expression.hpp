@@ -10,8 +10,8 @@
 
 namespace weft {
 
-/// What an expression can depend on. The first eight are known at the vertices, in two records of four, and are
-/// interpolated in between; `rate` is du/dt, and `flow` a velocity read from a file.
+/// What an expression can depend on. The first eight are known at the vertices, in two records of four, and
+/// are interpolated in between; `rate` is du/dt, and `flow` a velocity read from a file.
 enum class Variable : std::uint8_t { x, y, z, u, flow_x, flow_y, flow_z, rate, t };
 inline constexpr int field_variables = 8;
 

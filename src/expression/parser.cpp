@@ -144,7 +144,8 @@ class Parser {
       std::vector<std::string> known = function_names();
       for (const auto& [name, meaning] : names_) known.push_back(name);
       const std::string hint = suggestion(word, known);
-      fail(fmt::format("unknown name \"{}\"", word), hint.empty() ? "Define it under [parameters]." : hint.substr(1));
+      fail(fmt::format("unknown name \"{}\"", word),
+           hint.empty() ? "Define it under [parameters]." : hint.substr(1));
     }
     position_ += word.size();
     return named->second;
@@ -215,7 +216,8 @@ class Parser {
     const char letter = text_[position_];
     if (letter == ',') fail("a stray comma", "Decimals are written with a point.");
     if (letter == '=') fail("a lone \"=\"", "Write == to compare.");
-    if (letter == '&' || letter == '|') fail(fmt::format("a lone \"{}\"", letter), fmt::format("Write {0}{0}.", letter));
+    if (letter == '&' || letter == '|')
+      fail(fmt::format("a lone \"{}\"", letter), fmt::format("Write {0}{0}.", letter));
     if (in_name(letter) || letter == '(') {
       fail(fmt::format("no operator before \"{}\"", letter == '(' ? "(" : next_word()),
            "Write * for a product, and leave units out.");

@@ -57,7 +57,9 @@ class Flattener {
   }
 
   int apply(Operation operation, int a, int b) { return intern({operation, {a, b, 0}, 0, {}}); }
-  int constant(double number) { return intern({Operation::constant, {}, std::bit_cast<std::uint64_t>(number), {}}); }
+  int constant(double number) {
+    return intern({Operation::constant, {}, std::bit_cast<std::uint64_t>(number), {}});
+  }
 
   int intern(const Value& value) {
     const auto [entry, is_new] = distinct_.try_emplace(value, count_of(values));
@@ -94,7 +96,8 @@ void allocate(const std::vector<Flattener::Value>& values, Program& program) {
     home[i] = free.back();
     free.pop_back();
     const auto [a, b, c] = values[i].arguments;
-    program.instructions.push_back({values[i].operation, home[i], {home[a], home[b], home[c]}, values[i].table});
+    program.instructions.push_back(
+        {values[i].operation, home[i], {home[a], home[b], home[c]}, values[i].table});
     for (const int argument : values[i].arguments) {
       if (home[argument] < first_temporary || last_use[argument] != i) continue;
       free.push_back(home[argument]);
@@ -136,13 +139,15 @@ Program compile(std::span<const Expression> formulas, double time) {
 DeviceText print_for_device(const Program& program) {
   DeviceText text{std::string(table_lookup), program.constants};
   auto out = std::back_inserter(text.source);
-  fmt::format_to(out, "void evaluate(__global const double* numbers, const double* variables, double* outputs) {{\n");
+  fmt::format_to(
+      out, "void evaluate(__global const double* numbers, const double* variables, double* outputs) {{\n");
   for (int i = 0; i < program.registers; ++i) {
     const int constant = i - field_variables;
     if (constant >= count_of(program.constants)) {
       fmt::format_to(out, "  double r{};\n", i);
     } else {
-      fmt::format_to(out, "  const double r{} = {}[{}];\n", i, constant < 0 ? "variables" : "numbers", constant < 0 ? i : constant);
+      fmt::format_to(out, "  const double r{} = {}[{}];\n", i, constant < 0 ? "variables" : "numbers",
+                     constant < 0 ? i : constant);
     }
   }
   for (const auto& [operation, result, arguments, table] : program.instructions) {
@@ -154,11 +159,13 @@ DeviceText print_for_device(const Program& program) {
       text.numbers.insert(text.numbers.end(), table->arguments.begin(), table->arguments.end());
       text.numbers.insert(text.numbers.end(), table->values.begin(), table->values.end());
     } else {
-      fmt::format_to(out, fmt::runtime(info(operation).c_text), name(arguments[0]), name(arguments[1]), name(arguments[2]));
+      fmt::format_to(out, fmt::runtime(info(operation).c_text), name(arguments[0]), name(arguments[1]),
+                     name(arguments[2]));
     }
     text.source += ";\n";
   }
-  for (std::size_t i = 0; i < program.outputs.size(); ++i) fmt::format_to(out, "  outputs[{}] = r{};\n", i, program.outputs[i]);
+  for (std::size_t i = 0; i < program.outputs.size(); ++i)
+    fmt::format_to(out, "  outputs[{}] = r{};\n", i, program.outputs[i]);
   text.source += "}\n";
   return text;
 }

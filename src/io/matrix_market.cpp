@@ -21,7 +21,8 @@ struct Triplet {
 
 /// Sorts the entries, and has the root write each rank's piece in turn.
 template <class Format>
-void write_sorted(const Comm& comm, const Array<Triplet>& entries, const std::string& header, Format&& format, const std::filesystem::path& file) {
+void write_sorted(const Comm& comm, const Array<Triplet>& entries, const std::string& header, Format&& format,
+                  const std::filesystem::path& file) {
   Array<Index> all(entries.size());
   std::iota(all.begin(), all.end(), 0);
   Array<std::uint64_t> rows(entries.size());
@@ -36,30 +37,43 @@ void write_sorted(const Comm& comm, const Array<Triplet>& entries, const std::st
     for (const Triplet& entry : comm.gather(mine)) stream << format(entry);
   }
   stream.close();
-  if (comm.is_root() && !stream) throw RunError("{}: cannot be written: {}.", file.string(), std::strerror(errno));
+  if (comm.is_root() && !stream)
+    throw RunError("{}: cannot be written: {}.", file.string(), std::strerror(errno));
 }
 
 }  // namespace
 
-void write_matrix_market(const Domain& domain, std::span<const double> matrix, const std::filesystem::path& file) {
+void write_matrix_market(const Domain& domain, std::span<const double> matrix,
+                         const std::filesystem::path& file) {
   const Array<GlobalIndex>& ids = domain.mesh.vertex_ids;
   Array<Triplet> entries;
   entries.reserve(matrix.size());
   for (Index row = 0; row < domain.mesh.owned; ++row) {
     const Index first = count_of(entries);
-    domain.pattern.for_each_entry(row, [&](Index column, std::size_t place) { entries.push_back({ids[row], ids[column], matrix[place]}); });
+    domain.pattern.for_each_entry(row, [&](Index column, std::size_t place) {
+      entries.push_back({ids[row], ids[column], matrix[place]});
+    });
     std::ranges::sort(entries.begin() + first, entries.end(), {}, &Triplet::column);
   }
-  const std::string header = fmt::format("%%MatrixMarket matrix coordinate real general\n{0} {0} {1}\n", domain.vertices,
-                                         domain.comm.sum<GlobalIndex>(count_of(entries)));
-  write_sorted(domain.comm, entries, header, [](const Triplet& entry) { return fmt::format("{} {} {}\n", entry.row + 1, entry.column + 1, entry.value); }, file);
+  const std::string header = fmt::format("%%MatrixMarket matrix coordinate real general\n{0} {0} {1}\n",
+                                         domain.vertices, domain.comm.sum<GlobalIndex>(count_of(entries)));
+  write_sorted(
+      domain.comm, entries, header,
+      [](const Triplet& entry) {
+        return fmt::format("{} {} {}\n", entry.row + 1, entry.column + 1, entry.value);
+      },
+      file);
 }
 
-void write_vector_market(const Domain& domain, std::span<const double> vector, const std::filesystem::path& file) {
+void write_vector_market(const Domain& domain, std::span<const double> vector,
+                         const std::filesystem::path& file) {
   Array<Triplet> entries(domain.mesh.owned);
-  for (Index row = 0; row < domain.mesh.owned; ++row) entries[row] = {domain.mesh.vertex_ids[row], 0, vector[row]};
+  for (Index row = 0; row < domain.mesh.owned; ++row)
+    entries[row] = {domain.mesh.vertex_ids[row], 0, vector[row]};
   const std::string header = fmt::format("%%MatrixMarket matrix array real general\n{} 1\n", domain.vertices);
-  write_sorted(domain.comm, entries, header, [](const Triplet& entry) { return fmt::format("{}\n", entry.value); }, file);
+  write_sorted(
+      domain.comm, entries, header, [](const Triplet& entry) { return fmt::format("{}\n", entry.value); },
+      file);
 }
 
 }  // namespace weft

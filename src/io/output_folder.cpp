@@ -14,14 +14,16 @@ namespace weft {
 
 namespace fs = std::filesystem;
 
-OutputFolder::OutputFolder(const Comm& comm, fs::path folder, IsResult is_result, const std::vector<fs::path>& inputs)
+OutputFolder::OutputFolder(const Comm& comm, fs::path folder, IsResult is_result,
+                           const std::vector<fs::path>& inputs)
     : comm_(comm), folder_(std::move(folder)), staging_(folder_ / ".weft-partial"), is_result_(is_result) {
   try {
     if (comm.is_root()) prepare(inputs);
     comm.sync();
   } catch (const fs::filesystem_error& error) {
     clean_up();
-    throw InputError("{}: results cannot be written there: {}. Choose another folder with -o.", folder_.string(), error.code().message());
+    throw InputError("{}: results cannot be written there: {}. Choose another folder with -o.",
+                     folder_.string(), error.code().message());
   } catch (...) {
     clean_up();
     throw;
@@ -34,10 +36,12 @@ void OutputFolder::prepare(const std::vector<fs::path>& inputs) {
   created_ = fs::create_directories(folder_);
   for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
     if (!is_result_(entry.path().filename().string())) continue;
-    if (entry.is_directory()) throw InputError("{} is a folder, where a result must go. Move it, or use -o.", entry.path().string());
+    if (entry.is_directory())
+      throw InputError("{} is a folder, where a result must go. Move it, or use -o.", entry.path().string());
     for (const fs::path& input : inputs) {
       if (std::error_code absent; fs::equivalent(input, entry.path(), absent)) {
-        throw InputError("{}: the results in {} would replace this input. Choose another folder with -o.", input.string(), folder_.string());
+        throw InputError("{}: the results in {} would replace this input. Choose another folder with -o.",
+                         input.string(), folder_.string());
       }
     }
   }
@@ -45,7 +49,8 @@ void OutputFolder::prepare(const std::vector<fs::path>& inputs) {
   lock_ = open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     close(std::exchange(lock_, -1));
-    throw InputError("{}: another run is writing its results there. Choose another folder with -o.", folder_.string());
+    throw InputError("{}: another run is writing its results there. Choose another folder with -o.",
+                     folder_.string());
   }
   fs::remove_all(staging_);
   fs::create_directory(staging_);

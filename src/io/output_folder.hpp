@@ -9,15 +9,16 @@
 
 namespace weft {
 
-/// A folder whose files are replaced only by whole ones. New files are written to a hidden folder inside it, and
-/// renamed into place together. Files that are not Weft's are never touched. Every call is collective.
+/// A folder whose files are replaced only by whole ones. New files are written to a hidden folder inside it,
+/// and renamed into place together. Files that are not Weft's are never touched. Every call is collective.
 class OutputFolder {
  public:
   /// Whether a file of this name is a result, which the first `commit` may replace or remove.
   using IsResult = bool (*)(const std::string& name);
 
   /// Makes sure that the folder can be written, and that none of `inputs` would be lost.
-  OutputFolder(const Comm& comm, std::filesystem::path folder, IsResult is_result, const std::vector<std::filesystem::path>& inputs);
+  OutputFolder(const Comm& comm, std::filesystem::path folder, IsResult is_result,
+               const std::vector<std::filesystem::path>& inputs);
   ~OutputFolder();
   OutputFolder(const OutputFolder&) = delete;
   OutputFolder& operator=(const OutputFolder&) = delete;
@@ -29,7 +30,8 @@ class OutputFolder {
   /// Stages a file with the root's text.
   void stage(const std::string& name, std::string_view text);
 
-  /// Moves the staged files in, in the order they were staged. The first call also removes the earlier results.
+  /// Moves the staged files in, in the order they were staged. The first call also removes the earlier
+  /// results.
   void commit();
 
  private:

@@ -13,7 +13,8 @@ std::vector<std::uint64_t> find_cuts(const Comm& comm, const Array<std::uint64_t
   std::vector<std::uint64_t> sample = comm.gather(mine);
   std::ranges::sort(sample);
   std::vector<std::uint64_t> cuts;
-  for (int rank = 1; rank < comm.size() && !sample.empty(); ++rank) cuts.push_back(sample[sample.size() * rank / comm.size()]);
+  for (int rank = 1; rank < comm.size() && !sample.empty(); ++rank)
+    cuts.push_back(sample[sample.size() * rank / comm.size()]);
   comm.broadcast(cuts);
   return cuts;
 }
@@ -27,7 +28,9 @@ OutputOrder::OutputOrder(const Comm& comm, const Array<Index>& rows, Array<std::
   }
   const std::vector<std::uint64_t> cuts = find_cuts(comm, keys);
   Array<int> ranks(keys.size());
-  std::ranges::transform(keys, ranks.begin(), [&](std::uint64_t key) { return static_cast<int>(std::ranges::upper_bound(cuts, key) - cuts.begin()); });
+  std::ranges::transform(keys, ranks.begin(), [&](std::uint64_t key) {
+    return static_cast<int>(std::ranges::upper_bound(cuts, key) - cuts.begin());
+  });
   keys = Router(comm, ranks).send(keys);
   order_ = sort_keys(keys);
   router_.emplace(comm, rows, ranks);

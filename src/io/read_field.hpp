@@ -16,6 +16,7 @@ struct VectorFieldSlice {
 
 /// Reads the vertex attribute `name`, of two or three components; from a time series, its last step.
 /// Collective.
-VectorFieldSlice read_vector_field(const Comm& comm, const std::filesystem::path& file, const std::string& name);
+VectorFieldSlice read_vector_field(const Comm& comm, const std::filesystem::path& file,
+                                   const std::string& name);
 
 }  // namespace weft

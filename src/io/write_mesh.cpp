@@ -14,13 +14,20 @@ struct XdmfType {
   const char* name;
   int code;  ///< in a Mixed topology
 };
-constexpr std::array<XdmfType, all_shapes.size()> xdmf_types{
-    {{"Polyline", 2}, {"Triangle", 4}, {"Quadrilateral", 5}, {"Tetrahedron", 6}, {"Wedge", 8}, {"Hexahedron", 9}, {"Pyramid", 7}}};
+constexpr std::array<XdmfType, all_shapes.size()> xdmf_types{{{"Polyline", 2},
+                                                              {"Triangle", 4},
+                                                              {"Quadrilateral", 5},
+                                                              {"Tetrahedron", 6},
+                                                              {"Wedge", 8},
+                                                              {"Hexahedron", 9},
+                                                              {"Pyramid", 7}}};
 
 template <class T>
-DataItem write_item(const Comm& comm, Hdf5File& file, const std::string& dataset, std::span<const T> rows, int width) {
+DataItem write_item(const Comm& comm, Hdf5File& file, const std::string& dataset, std::span<const T> rows,
+                    int width) {
   file.write(dataset, rows, width);
-  return {file.path().filename().string(), dataset, comm.sum(std::ssize(rows)) / width, width, std::is_integral_v<T>, sizeof(T)};
+  return {file.path().filename().string(), dataset,  comm.sum(std::ssize(rows)) / width, width,
+          std::is_integral_v<T>,           sizeof(T)};
 }
 
 OutputOrder vertex_order(const Comm& comm, const Mesh& mesh) {
@@ -39,9 +46,11 @@ OutputOrder element_order(const Comm& comm, const Mesh& mesh, int dimension) {
     rows.reserve(rows.size() + block.size());
     keys.reserve(keys.size() + block.size());
     for (Index i = 0; i < block.size(); ++i) {
-      if (!mesh.owns(block[i]) || (dimension < mesh.dimension && mesh.labels[block.labels[i]].groups.empty())) continue;
+      if (!mesh.owns(block[i]) || (dimension < mesh.dimension && mesh.labels[block.labels[i]].groups.empty()))
+        continue;
       rows.push_back(first + i);
-      keys.push_back(static_cast<std::uint64_t>(block.shape) << number_bits | (block.numbers[i] & ((1ULL << number_bits) - 1)));
+      keys.push_back(static_cast<std::uint64_t>(block.shape) << number_bits |
+                     (block.numbers[i] & ((1ULL << number_bits) - 1)));
     }
     first += block.size();
   }
@@ -57,13 +66,17 @@ Index region_number(const Mesh& mesh, const Label& label) {
 }  // namespace
 
 MeshWriter::MeshWriter(const Comm& comm, const Mesh& mesh)
-    : comm_(comm), mesh_(mesh), vertices_(vertex_order(comm, mesh)), cells_(element_order(comm, mesh, mesh.dimension)) {}
+    : comm_(comm),
+      mesh_(mesh),
+      vertices_(vertex_order(comm, mesh)),
+      cells_(element_order(comm, mesh, mesh.dimension)) {}
 
 Grid MeshWriter::write_mesh(Hdf5File& file) const {
   Grid grid;
   Array<double> coordinates;
   coordinates.reserve(static_cast<std::size_t>(mesh_.owned) * 3);
-  for (const Point& point : vertices_.arrange(mesh_.points)) coordinates.insert(coordinates.end(), point.begin(), point.begin() + mesh_.dimension);
+  for (const Point& point : vertices_.arrange(mesh_.points))
+    coordinates.insert(coordinates.end(), point.begin(), point.begin() + mesh_.dimension);
   grid.geometry = write_item<double>(comm_, file, "/mesh/points", coordinates, mesh_.dimension);
 
   const OutputOrder facets = element_order(comm_, mesh_, mesh_.dimension - 1);
@@ -103,7 +116,8 @@ void MeshWriter::write_elements(Hdf5File& file, int dimension, const OutputOrder
       row[0] = static_cast<Id>(element.shape);
       row[1] = block.labels[element.index()];
       for (int r = 0; r < element.corners; ++r) {
-        row[2 + r] = static_cast<Id>(mesh_.vertex_ids[element.vertices()[turn ? info(element.shape).mirror[r] : r]]);
+        row[2 + r] =
+            static_cast<Id>(mesh_.vertex_ids[element.vertices()[turn ? info(element.shape).mirror[r] : r]]);
       }
     });
     first += block.size() * width;
@@ -142,11 +156,13 @@ void MeshWriter::write_elements(Hdf5File& file, int dimension, const OutputOrder
   grid.cells = grid.attributes.back().data.rows;
 }
 
-Attribute MeshWriter::write_vertex_field(Hdf5File& file, const std::string& name, const Array<double>& values, int width) const {
+Attribute MeshWriter::write_vertex_field(Hdf5File& file, const std::string& name, const Array<double>& values,
+                                         int width) const {
   return {name, false, write_item<double>(comm_, file, "/" + name, vertices_.arrange(values, width), width)};
 }
 
-Attribute MeshWriter::write_cell_field(Hdf5File& file, const std::string& name, const Array<double>& values, int width) const {
+Attribute MeshWriter::write_cell_field(Hdf5File& file, const std::string& name, const Array<double>& values,
+                                       int width) const {
   return {name, true, write_item<double>(comm_, file, "/" + name, cells_.arrange(values, width), width)};
 }
 

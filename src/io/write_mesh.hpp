@@ -15,14 +15,16 @@ class MeshWriter {
  public:
   MeshWriter(const Comm& comm, const Mesh& mesh);
 
-  /// The grid has the region of each cell as an attribute. The file also gets the groups and the tagged facets,
-  /// so that it reads back as the same mesh.
+  /// The grid has the region of each cell as an attribute. The file also gets the groups and the tagged
+  /// facets, so that it reads back as the same mesh.
   Grid write_mesh(Hdf5File& file) const;
 
   /// `values` is [vertex][width].
-  Attribute write_vertex_field(Hdf5File& file, const std::string& name, const Array<double>& values, int width) const;
+  Attribute write_vertex_field(Hdf5File& file, const std::string& name, const Array<double>& values,
+                               int width) const;
   /// `values` is [cell][width], over the blocks of cells in turn.
-  Attribute write_cell_field(Hdf5File& file, const std::string& name, const Array<double>& values, int width) const;
+  Attribute write_cell_field(Hdf5File& file, const std::string& name, const Array<double>& values,
+                             int width) const;
 
  private:
   template <class Id>

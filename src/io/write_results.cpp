@@ -7,36 +7,38 @@
 namespace weft {
 
 bool is_result_file(const std::string& name) {
-  constexpr std::array<std::string_view, 11> fixed{"solution.xdmf", "solution.h5",     "summary.json", "case.toml",
-                                                   "matrix.mtx",    "rhs.mtx",         "probes.csv",   "convergence.csv",
-                                                   "field.png",     "convergence.png", "probes.png"};
+  constexpr std::array<std::string_view, 11> fixed{
+      "solution.xdmf", "solution.h5",     "summary.json", "case.toml",       "matrix.mtx", "rhs.mtx",
+      "probes.csv",    "convergence.csv", "field.png",    "convergence.png", "probes.png"};
   constexpr std::string_view step = "solution-";
   const bool is_step = name.starts_with(step) && name.ends_with(".h5") && name.size() >= step.size() + 9 &&
                        name.find_first_not_of("0123456789", step.size()) == name.size() - 3;
   return is_step || std::ranges::count(fixed, name) > 0;
 }
 
+FieldWriter::FieldWriter(const Comm& comm, const Mesh& mesh, OutputFolder& folder)
+    : comm_(comm),
+      writer_(comm, mesh),
+      folder_(folder),
+      mesh_file_(Hdf5File::create(comm, folder.stage("solution.h5"))),
+      mesh_grid_(writer_.write_mesh(mesh_file_)) {}
+
 void FieldWriter::add_fields(Hdf5File& file, const std::vector<Field>& fields, Grid& grid) const {
   for (const Field& field : fields) {
-    grid.attributes.push_back(field.on_cells ? writer_.write_cell_field(file, field.name, field.values, field.width)
-                                             : writer_.write_vertex_field(file, field.name, field.values, field.width));
+    grid.attributes.push_back(field.on_cells
+                                  ? writer_.write_cell_field(file, field.name, field.values, field.width)
+                                  : writer_.write_vertex_field(file, field.name, field.values, field.width));
   }
 }
 
 void FieldWriter::write_steady(const std::vector<Field>& fields) {
-  Hdf5File file = Hdf5File::create(comm_, folder_.stage("solution.h5"));
-  Grid grid = writer_.write_mesh(file);
-  add_fields(file, fields, grid);
-  file.close();
-  folder_.stage("solution.xdmf", xdmf_text({grid}));
+  add_fields(mesh_file_, fields, mesh_grid_);
+  mesh_file_.close();
+  folder_.stage("solution.xdmf", xdmf_text({mesh_grid_}));
 }
 
 void FieldWriter::write_step(Index step, double time, const std::vector<Field>& fields) {
-  if (series_.empty()) {
-    Hdf5File file = Hdf5File::create(comm_, folder_.stage("solution.h5"));
-    mesh_grid_ = writer_.write_mesh(file);
-    file.close();
-  }
+  if (series_.empty()) mesh_file_.close();
   Grid& grid = series_.emplace_back(mesh_grid_);
   grid.time = time;
   Hdf5File file = Hdf5File::create(comm_, folder_.stage(fmt::format("solution-{:06}.h5", step)));

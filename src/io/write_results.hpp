@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,7 +22,8 @@ struct Field {
 /// Stages `solution.xdmf` and what it refers to. Every call is collective.
 class FieldWriter {
  public:
-  FieldWriter(const Comm& comm, const Mesh& mesh, OutputFolder& folder) : comm_(comm), writer_(comm, mesh), folder_(folder) {}
+  /// Writes the mesh at once, so that a disk too small for it stops a run before the solve.
+  FieldWriter(const Comm& comm, const Mesh& mesh, OutputFolder& folder);
 
   /// The mesh and the fields share `solution.h5`.
   void write_steady(const std::vector<Field>& fields);
@@ -36,6 +36,7 @@ class FieldWriter {
   Comm comm_;
   MeshWriter writer_;
   OutputFolder& folder_;
+  Hdf5File mesh_file_;
   Grid mesh_grid_;
   std::vector<Grid> series_;
 };

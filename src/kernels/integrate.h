@@ -1,7 +1,7 @@
 // The matrix and load of one cell or facet, in the subset common to C++ and OpenCL C.
 //
-// This text, after geometry.h and material.h, is the body of a class template on the host and part of a program
-// on a device. The includer provides:
+// This text, after geometry.h and material.h, is the body of a class template on the host and part of a
+// program on a device. The includer provides:
 //
 //   Real           a number of one cell: a double, or a pack with a cell in each lane
 //   Row            a number for each of one or more corners; ROW_PACKS of them make a row of the matrix
@@ -38,8 +38,8 @@ WEFT_FUNCTION Real stabilisation(const Coefficients* given, const Geometry* at_c
 }
 
 /// Adds point q's part to the block of the matrix that starts at the given row and pack.
-WEFT_FUNCTION void add_point(const Corners* cell, const Coefficients* given, const Geometry* geometry, Real tau,
-                             int q, int first_row, int first_pack, Element* element) {
+WEFT_FUNCTION void add_point(const Corners* cell, const Coefficients* given, const Geometry* geometry,
+                             Real tau, int q, int first_row, int first_pack, Element* element) {
   Medium medium;
   find_medium(given, q, &medium);
   if (FORM == TRANSPORT && (given->options & CAPTURING) != 0) {
@@ -63,7 +63,8 @@ WEFT_FUNCTION void add_point(const Corners* cell, const Coefficients* given, con
       WEFT_UNROLL
       for (int d = 0; d < DIMENSION; ++d) flux[d] = mul_add(stiffness * test, medium.flow[d], flux[d]);
     }
-    if (first_pack == (UPPER_ONLY && ORDER == SSQ ? r : 0)) element->load[r] = mul_add(test, source, element->load[r]);
+    if (first_pack == (UPPER_ONLY && ORDER == SSQ ? r : 0))
+      element->load[r] = mul_add(test, source, element->load[r]);
 
     WEFT_UNROLL
     for (int j = 0; j < PACKS_HELD; ++j) {
@@ -72,7 +73,8 @@ WEFT_FUNCTION void add_point(const Corners* cell, const Coefficients* given, con
       Row sum = element->matrix[r][p];
       if (FORM != LAPLACE) sum = mul_add(test * reaction, value_row(q, p), sum);
       WEFT_UNROLL
-      for (int d = 0; d < (FORM == SURFACE ? 0 : DIMENSION); ++d) sum = mul_add(flux[d], geometry->gradient[d][p], sum);
+      for (int d = 0; d < (FORM == SURFACE ? 0 : DIMENSION); ++d)
+        sum = mul_add(flux[d], geometry->gradient[d][p], sum);
       element->matrix[r][p] = sum;
     }
   }
@@ -102,8 +104,8 @@ WEFT_FUNCTION void integrate_by_quadrature(const Corners* cell, const Coefficien
   }
 }
 
-/// grad N_r . K grad N_s over a simplex, where `scale` is its volume over det J squared. The gradients add up to
-/// zero, which gives corner 0's entries without its gradient.
+/// grad N_r . K grad N_s over a simplex, where `scale` is its volume over det J squared. The gradients add up
+/// to zero, which gives corner 0's entries without its gradient.
 WEFT_FUNCTION void simplex_diffusion(const Jacobian* jacobian, const Medium* medium, Real scale,
                                      Real entries[CORNERS][CORNERS]) {
   WEFT_UNROLL
@@ -113,8 +115,9 @@ WEFT_FUNCTION void simplex_diffusion(const Jacobian* jacobian, const Medium* med
     WEFT_UNROLL
     for (int s = r; s < AXES; ++s) {
       entries[r + 1][s + 1] = entries[s + 1][r + 1] =
-          FORM == LAPLACE ? (scale * medium->diffusivity[0][0]) * dot_product(jacobian->normal[r], jacobian->normal[s])
-                          : dot_product(flux, jacobian->normal[s]);
+          FORM == LAPLACE
+              ? (scale * medium->diffusivity[0][0]) * dot_product(jacobian->normal[r], jacobian->normal[s])
+              : dot_product(flux, jacobian->normal[s]);
     }
   }
   WEFT_UNROLL
@@ -127,7 +130,8 @@ WEFT_FUNCTION void simplex_diffusion(const Jacobian* jacobian, const Medium* med
 }
 
 /// For simplices, with a corner to each Row.
-WEFT_FUNCTION void integrate_in_closed_form(const Corners* cell, const Coefficients* given, Element* element) {
+WEFT_FUNCTION void integrate_in_closed_form(const Corners* cell, const Coefficients* given,
+                                            Element* element) {
   const double reference_volume = POINTS * weight(0);
   const Jacobian jacobian = jacobian_at(cell, 0);
   const Real volume = reference_volume * fabs(jacobian.determinant);
@@ -179,7 +183,8 @@ WEFT_FUNCTION void integrate_in_closed_form(const Corners* cell, const Coefficie
   for (int r = 0; r < CORNERS; ++r) {
     // A shape function has one value at its own corner's point, and another at all the others.
     const Real shared = FORM == TRANSPORT ? mul_add(tau, along[r], value(1, 0)) * total : value(1, 0) * total;
-    element->load[r] = volume * (1.0 / POINTS) * mul_add(value(0, 0) - value(1, 0), coefficient(given, SOURCE, r), shared);
+    element->load[r] =
+        volume * (1.0 / POINTS) * mul_add(value(0, 0) - value(1, 0), coefficient(given, SOURCE, r), shared);
   }
 }
 

@@ -1,6 +1,5 @@
-// The coefficients at one point and the stabilisation they call for, in the subset common to C++ and OpenCL C.
-// integrate.h lists what the includer provides.
-// NOLINTBEGIN(modernize-*)
+// The coefficients at one point and the stabilisation they call for, in the subset common to C++ and OpenCL
+// C. integrate.h lists what the includer provides. NOLINTBEGIN(modernize-*)
 
 typedef struct {
   Real diffusivity[3][3];  // K
@@ -37,7 +36,8 @@ WEFT_FUNCTION Real streamwise_diffusion(const Medium* medium) {
 /// SUPG's tau = h / (2 |b|) (coth Pe - 1 / Pe), given the sum over the corners of |b . grad N| = 2 |b| / h.
 WEFT_FUNCTION Real streamline_time(const Medium* medium, Real crossing_rate) {
   const Real speed_squared = dot_product(medium->flow, medium->flow);
-  const Real inverse_peclet = crossing_rate * fabs(streamwise_diffusion(medium)) / (speed_squared * speed_squared);
+  const Real inverse_peclet =
+      crossing_rate * fabs(streamwise_diffusion(medium)) / (speed_squared * speed_squared);
   const Real peclet = 1.0 / choose(inverse_peclet < 0.05, 0.05, inverse_peclet);  // coth 20 rounds to 1
   const Real decay = exp(-2.0 * peclet);
   const Real bracket = (1.0 + decay) / (1.0 - decay) - inverse_peclet;
@@ -48,7 +48,8 @@ WEFT_FUNCTION Real streamline_time(const Medium* medium, Real crossing_rate) {
   series = mul_add(square, series, 2.0 / 945);
   series = mul_add(square, series, -1.0 / 45);
   series = mul_add(square, series, 1.0 / 3) * peclet;
-  return choose(0.0 < speed_squared * speed_squared, choose(peclet < 0.1, series, bracket) / crossing_rate, 0.0);
+  return choose(0.0 < speed_squared * speed_squared, choose(peclet < 0.1, series, bracket) / crossing_rate,
+                0.0);
 }
 
 /// Adds Codina's crosswind diffusion to the medium, for the last iterate of u.
@@ -64,7 +65,8 @@ WEFT_FUNCTION void capture_discontinuity(const Corners* cell, const Geometry* ge
   const Real speed_squared = dot_product(medium->flow, medium->flow);
   const Real inverse = choose(0.0 < speed_squared, 1.0 / speed_squared, 0.0);
   const Real residual = fabs(dot_product(medium->flow, rise) + imbalance);
-  const Real wanted = 0.35 * diameter_of(cell) * residual / steepness - streamwise_diffusion(medium) * inverse;
+  const Real wanted =
+      0.35 * diameter_of(cell) * residual / steepness - streamwise_diffusion(medium) * inverse;
   const Real added = choose(0.0 < steepness * inverse, choose(0.0 < wanted, wanted, 0.0), 0.0);
   for (int d = 0; d < DIMENSION; ++d) {
     for (int e = 0; e < DIMENSION; ++e) {

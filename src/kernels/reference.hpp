@@ -19,7 +19,9 @@ struct Basis {
 constexpr ReferencePoint reference_corner(Shape shape, int corner) {
   const double a = corner % 4 == 1 || corner % 4 == 2 ? 1 : -1;
   const double b = corner % 4 >= 2 ? 1 : -1;
-  const auto unit = [](int which) { return ReferencePoint{1.0 * (which == 1), 1.0 * (which == 2), 1.0 * (which == 3)}; };
+  const auto unit = [](int which) {
+    return ReferencePoint{1.0 * (which == 1), 1.0 * (which == 2), 1.0 * (which == 3)};
+  };
   switch (shape) {
     case Shape::segment: return {a, 0, 0};
     case Shape::quadrilateral: return {a, b, 0};
@@ -76,8 +78,8 @@ constexpr Basis basis_at(Shape shape, const ReferencePoint& point) {
 
 inline constexpr int max_points = 8;
 
-/// The quadrature rule of a shape, with its shape functions tabulated. The rules are exact for the matrices of
-/// affine cells with constant coefficients. Entry `size`, one past the last point, is the centroid.
+/// The quadrature rule of a shape, with its shape functions tabulated. The rules are exact for the matrices
+/// of affine cells with constant coefficients. Entry `size`, one past the last point, is the centroid.
 struct Rule {
   int size = 0;
   std::array<double, max_points + 1> weight{};

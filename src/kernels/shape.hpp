@@ -10,8 +10,8 @@ namespace weft {
 /// The shapes of cells and of their facets. Corners are in Gmsh's order.
 enum class Shape : std::uint8_t { segment, triangle, quadrilateral, tetrahedron, prism, hexahedron, pyramid };
 
-inline constexpr std::array all_shapes{Shape::segment, Shape::triangle,   Shape::quadrilateral,
-                                       Shape::tetrahedron, Shape::prism, Shape::hexahedron,
+inline constexpr std::array all_shapes{Shape::segment,     Shape::triangle, Shape::quadrilateral,
+                                       Shape::tetrahedron, Shape::prism,    Shape::hexahedron,
                                        Shape::pyramid};
 inline constexpr int max_corners = 8;
 

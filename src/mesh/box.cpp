@@ -24,11 +24,13 @@ Position position_of(GlobalIndex index, const Position& counts) {
 }
 
 /// Adds the sides of a cell that lie in one wall of its cube.
-void add_wall(MeshSlice& slice, Shape shape, const CubeCorners& corners, std::span<const GlobalIndex> vertices, int wall) {
+void add_wall(MeshSlice& slice, Shape shape, const CubeCorners& corners,
+              std::span<const GlobalIndex> vertices, int wall) {
   for (int k = 0; k < info(shape).side_count; ++k) {
     const Side& side = info(shape).sides[k];
     const auto rim = std::span(side.corners).first(corners_of(side.shape));
-    if (!std::ranges::all_of(rim, [&](int r) { return (corners[r] >> (wall / 2) & 1) == wall % 2; })) continue;
+    if (!std::ranges::all_of(rim, [&](int r) { return (corners[r] >> (wall / 2) & 1) == wall % 2; }))
+      continue;
     std::array<GlobalIndex, 4> facet{};
     std::ranges::transform(rim, facet.begin(), [&](int r) { return vertices[r]; });
     slice.blocks[side.shape].add(std::span(facet).first(rim.size()), 0, 1 + wall);
@@ -49,7 +51,8 @@ MeshSlice make_box(const Comm& comm, const Box& box) {
   slice.dimension = dimension_of(box.shape);
   slice.labels.emplace_back();
   for (int wall = 0; wall < 2 * slice.dimension; ++wall) {
-    slice.groups.push_back({slice.dimension - 1, {}, "xyz"[wall / 2] + std::string(wall % 2 == 0 ? "min" : "max")});
+    slice.groups.push_back(
+        {slice.dimension - 1, {}, "xyz"[wall / 2] + std::string(wall % 2 == 0 ? "min" : "max")});
     slice.labels.push_back({{wall}});
   }
 
@@ -60,7 +63,8 @@ MeshSlice make_box(const Comm& comm, const Box& box) {
   for (Index i = 0; i < count_of(slice.points); ++i) {
     const Position at = position_of(my_vertices.first + i, vertices);
     for (int d = 0; d < slice.dimension; ++d) {
-      slice.points[i][d] = box.origin[d] + box.size[d] * (static_cast<double>(at[d]) / static_cast<double>(cubes[d]));
+      slice.points[i][d] =
+          box.origin[d] + box.size[d] * (static_cast<double>(at[d]) / static_cast<double>(cubes[d]));
     }
   }
 
@@ -80,7 +84,8 @@ MeshSlice make_box(const Comm& comm, const Box& box) {
       });
       cells.add(std::span(cell).first(cells.corners()), number++, 0);
       for (int wall = 0; wall < 2 * slice.dimension; ++wall) {
-        if (at[wall / 2] == (wall % 2 == 0 ? 0 : cubes[wall / 2] - 1)) add_wall(slice, box.shape, corners, cell, wall);
+        if (at[wall / 2] == (wall % 2 == 0 ? 0 : cubes[wall / 2] - 1))
+          add_wall(slice, box.shape, corners, cell, wall);
       }
     }
   }

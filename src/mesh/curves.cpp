@@ -12,7 +12,9 @@ struct Turn {
 
   /// Moves into one of the cube's octants, and returns that octant's place along the curve.
   constexpr unsigned descend(unsigned octant) {
-    const auto rotated = [](unsigned bits, unsigned by) { return ((bits << by % 3) | (bits >> (3 - by % 3))) & 7U; };
+    const auto rotated = [](unsigned bits, unsigned by) {
+      return ((bits << by % 3) | (bits >> (3 - by % 3))) & 7U;
+    };
     const unsigned gray = rotated(octant ^ entry, 2 - axis);
     const unsigned place = gray ^ (gray >> 1) ^ (gray >> 2);
     if (place > 0) {

@@ -7,8 +7,8 @@
 
 namespace weft {
 
-/// Whole-number coordinates in a box, for the curves that fill it. Points near each other along such a curve are
-/// near each other in space.
+/// Whole-number coordinates in a box, for the curves that fill it. Points near each other along such a curve
+/// are near each other in space.
 class Lattice {
  public:
   static constexpr int levels = 21;
@@ -18,12 +18,17 @@ class Lattice {
   explicit Lattice(const Bounds& bounds) : origin_(bounds.low), scale_(last_step / bounds.extent()) {}
 
   Steps steps(const Point& point) const {
-    const auto along = [&](int d) { return static_cast<std::uint64_t>(static_cast<Index>(std::clamp((point[d] - origin_[d]) * scale_, 0.0, last_step))); };
+    const auto along = [&](int d) {
+      return static_cast<std::uint64_t>(
+          static_cast<Index>(std::clamp((point[d] - origin_[d]) * scale_, 0.0, last_step)));
+    };
     return {along(0), along(1), along(2)};
   }
 
   /// The place along Morton's curve, which is quick to find but jumps between octants.
-  static std::uint64_t morton_key(const Steps& steps) { return spread(steps[0]) | spread(steps[1]) << 1 | spread(steps[2]) << 2; }
+  static std::uint64_t morton_key(const Steps& steps) {
+    return spread(steps[0]) | spread(steps[1]) << 1 | spread(steps[2]) << 2;
+  }
 
  private:
   static constexpr double last_step = (1 << levels) - 1;

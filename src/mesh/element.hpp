@@ -31,7 +31,8 @@ class Element {
   using Frame = std::array<Point, 3>;
 
   Element(const Mesh& mesh, Index index)
-      : index_(index), vertices_(&mesh.blocks[S].vertices[static_cast<std::size_t>(index) * corners], corners) {
+      : index_(index),
+        vertices_(&mesh.blocks[S].vertices[static_cast<std::size_t>(index) * corners], corners) {
     for (int r = 0; r < corners; ++r) points_[r] = mesh.points[vertices_[r]];
   }
 
@@ -104,7 +105,8 @@ class Element {
     Point sum{};
     for (int axis = 0; axis < axes; ++axis) {
       double slope = 0;
-      for (int r = 1; r < corners; ++r) slope += basis.slope[axis][r] * (field[vertices_[r]] - field[vertices_[0]]);
+      for (int r = 1; r < corners; ++r)
+        slope += basis.slope[axis][r] * (field[vertices_[r]] - field[vertices_[0]]);
       sum = sum + slope * directions[axis];
     }
     return sum;

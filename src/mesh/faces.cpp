@@ -15,8 +15,8 @@
 namespace weft {
 namespace {
 
-/// A side of a cell, or a listed facet, filed under its lowest vertex. That vertex's two neighbours on the rim
-/// tell it from all others there.
+/// A side of a cell, or a listed facet, filed under its lowest vertex. That vertex's two neighbours on the
+/// rim tell it from all others there.
 struct Face {
   Index near, far;
   Index element;
@@ -25,7 +25,9 @@ struct Face {
   bool clockwise;  ///< two cells that lie on either side of a face see it turn opposite ways
   bool four_sided;
 
-  bool matches(const Face& other) const { return near == other.near && far == other.far && four_sided == other.four_sided; }
+  bool matches(const Face& other) const {
+    return near == other.near && far == other.far && four_sided == other.four_sided;
+  }
 };
 
 template <int Corners, class Put>
@@ -35,7 +37,8 @@ void file_face(const std::array<Index, Corners>& rim, Index owned, Face face, Pu
   Index previous = rim[Corners - 1];
 #pragma GCC unroll 4
   for (int r = 1; r < Corners; ++r) {
-    const Index lower = -static_cast<Index>(rim[r] < lowest);  // A mask: a branch would be missed half the time.
+    const Index lower =
+        -static_cast<Index>(rim[r] < lowest);  // A mask: a branch would be missed half the time.
     next ^= (next ^ rim[(r + 1) % Corners]) & lower;
     previous ^= (previous ^ rim[r - 1]) & lower;
     lowest = std::min(lowest, rim[r]);
@@ -60,13 +63,16 @@ Lists<Face> file_faces(const Mesh& mesh) {
     const auto file = [&]<int Corners>(const std::array<int, 4>& which, int side, bool flipped) {
       std::array<Index, Corners> rim;
       for (int r = 0; r < Corners; ++r) rim[r] = vertices[which[r]];
-      file_face<Corners>(rim, mesh.owned, {0, 0, element, S, static_cast<std::uint8_t>(side), flipped, false}, put);
+      file_face<Corners>(rim, mesh.owned, {0, 0, element, S, static_cast<std::uint8_t>(side), flipped, false},
+                         put);
     };
     if constexpr (dimension_of(S) < 3) {
       if (!are_cells) return file.template operator()<corners>({0, 1, 2, 3}, 0, false);
     }
     [&]<int... K>(std::integer_sequence<int, K...>) {
-      (file.template operator()<corners_of(info(S).sides[K].shape)>(info(S).sides[K].corners, K, mirrored[element] != 0), ...);
+      (file.template operator()<corners_of(info(S).sides[K].shape)>(info(S).sides[K].corners, K,
+                                                                    mirrored[element] != 0),
+       ...);
     }(std::make_integer_sequence<int, info(S).side_count>{});
   });
 }
@@ -110,9 +116,11 @@ class Matcher {
   };
 
   Pair& pair_for(const Face& face) {
-    const std::uint64_t key = static_cast<std::uint64_t>(face.near) << 32 | static_cast<std::uint32_t>(face.far);
+    const std::uint64_t key =
+        static_cast<std::uint64_t>(face.near) << 32 | static_cast<std::uint32_t>(face.far);
     std::size_t place = (key * 0x9e3779b97f4a7c15) >> (std::countl_zero(table_.size()) + 1);
-    while (table_[place].first != nullptr && !table_[place].first->matches(face)) place = (place + 1) & (table_.size() - 1);
+    while (table_[place].first != nullptr && !table_[place].first->matches(face))
+      place = (place + 1) & (table_.size() - 1);
     return table_[place];
   }
 
@@ -137,15 +145,17 @@ class Matcher {
       return;
     }
     const bool take_second = pair.second != nullptr && number_of(*pair.second) < number_of(*pair.first);
-    found.push_back({take_second ? *pair.second : *pair.first, pair.second == nullptr, block.labels[facet.element]});
+    found.push_back(
+        {take_second ? *pair.second : *pair.first, pair.second == nullptr, block.labels[facet.element]});
   }
 
   GlobalIndex number_of(const Face& side) const { return mesh_.blocks[side.shape].numbers[side.element]; }
 
   [[noreturn]] void refuse(const Face& one, const Face& other) const {
-    throw InputError("{}: {} and {} overlap: they lie on the same side of a face that they share. The mesh is "
-                     "tangled there, or lists a cell twice.",
-                     mesh_.name, describe(mesh_, one.shape, one.element), describe(mesh_, other.shape, other.element));
+    throw InputError(
+        "{}: {} and {} overlap: they lie on the same side of a face that they share. The mesh is "
+        "tangled there, or lists a cell twice.",
+        mesh_.name, describe(mesh_, one.shape, one.element), describe(mesh_, other.shape, other.element));
   }
 
   const Mesh& mesh_;
@@ -156,7 +166,8 @@ class Matcher {
 std::vector<Lists<Face>> file_faces(const Mesh& mesh, std::span<const Block<Index>> blocks) {
   std::vector<Lists<Face>> filed;
   for (const Block<Index>& block : blocks) {
-    if (block.size() > 0) filed.push_back(with_shape(block.shape, [&](auto shape) { return file_faces<shape()>(mesh); }));
+    if (block.size() > 0)
+      filed.push_back(with_shape(block.shape, [&](auto shape) { return file_faces<shape()>(mesh); }));
   }
   return filed;
 }
@@ -182,7 +193,8 @@ void replace_facets(Mesh& mesh, std::vector<Found>& found) {
     std::array<Index, 4> rim{};
     for (int r = 0; r < 4; ++r) rim[r] = cells[first.side.element][side.corners[r]];
     const auto number = static_cast<std::uint64_t>(cells.numbers[first.side.element]) * 8 + first.side.side;
-    mesh.blocks[side.shape].add(std::span(rim).first(corners_of(side.shape)), static_cast<GlobalIndex>(number), known->second);
+    mesh.blocks[side.shape].add(std::span(rim).first(corners_of(side.shape)),
+                                static_cast<GlobalIndex>(number), known->second);
   }
 }
 

@@ -56,7 +56,8 @@ Lists<Index> vertex_graph(const Mesh& mesh) {
         const std::span<const Index> cells = of_shape.cells[vertex];
         piece.resize(size + cells.size() * max_corners);
         const Index* last = with_shape(of_shape.block->shape, [&](auto shape) {
-          return append_unseen<corners_of(shape())>(of_shape.block->vertices.data(), cells, seen.data(), piece.data() + size);
+          return append_unseen<corners_of(shape())>(of_shape.block->vertices.data(), cells, seen.data(),
+                                                    piece.data() + size);
         });
         piece.resize(last - piece.data());
       }
@@ -66,7 +67,8 @@ Lists<Index> vertex_graph(const Mesh& mesh) {
     pieces[thread] = std::move(piece);
   });
 
-  graph.items.resize(checked_count(std::accumulate(graph.starts.begin(), graph.starts.end(), std::size_t{0}), "matrix entries"));
+  graph.items.resize(checked_count(std::accumulate(graph.starts.begin(), graph.starts.end(), std::size_t{0}),
+                                   "matrix entries"));
   std::partial_sum(graph.starts.begin(), graph.starts.end(), graph.starts.begin());
   parallel_ranges(mesh.owned, [&](int thread, Index begin, Index /*end*/) {
     std::ranges::copy(pieces[thread], graph.items.begin() + graph.starts[begin]);
@@ -88,7 +90,8 @@ void reverse_cuthill_mckee(const Lists<Index>& graph, std::span<const Index> set
       for (const Index next : graph[order[head]]) {
         if (sets[next] == set && std::exchange(visited[next], mark) != mark) order.push_back(next);
       }
-      std::ranges::sort(order.begin() + first_new, order.end(), {}, [&](Index vertex) { return graph.length(vertex); });
+      std::ranges::sort(order.begin() + first_new, order.end(), {},
+                        [&](Index vertex) { return graph.length(vertex); });
     }
   };
   // The first search only finds a vertex at the rim, from which the levels are many and narrow.

@@ -24,7 +24,8 @@ Hit hit_in(const Element<S>& cell, const Point& point, double size) {
   for (int step = 0; step < (is_simplex(S) ? 1 : 30); ++step) {
     const Basis basis = basis_at(S, at);
     const auto inverse = cell.inverse(basis);
-    for (int axis = 0; axis < cell.axes; ++axis) at[axis] += dot(inverse[axis], target - cell.offset(basis.value));
+    for (int axis = 0; axis < cell.axes; ++axis)
+      at[axis] += dot(inverse[axis], target - cell.offset(basis.value));
     if (S == Shape::pyramid) at[2] = std::min(at[2], 1 - 1e-13);
   }
 
@@ -39,12 +40,15 @@ Hit hit_in(const Element<S>& cell, const Point& point, double size) {
 
 /// Tries the points that are near a cell. `by_x` lists the points in order of x.
 template <Shape S>
-void try_points(const Element<S>& cell, std::span<const Point> points, std::span<const Index> by_x, std::vector<Hit>& best) {
+void try_points(const Element<S>& cell, std::span<const Point> points, std::span<const Index> by_x,
+                std::vector<Hit>& best) {
   Bounds box{cell.corner(0), cell.corner(0)};
   for (int r = 1; r < cell.corners; ++r) box.include(cell.corner(r));
   const double size = box.extent();
   const double margin = tolerance * size;
-  const auto within = [&](Index i, int d) { return points[i][d] >= box.low[d] - margin && points[i][d] <= box.high[d] + margin; };
+  const auto within = [&](Index i, int d) {
+    return points[i][d] >= box.low[d] - margin && points[i][d] <= box.high[d] + margin;
+  };
   auto next = std::ranges::lower_bound(by_x, box.low[0] - margin, {}, [&](Index i) { return points[i][0]; });
   for (; next != by_x.end() && within(*next, 0); ++next) {
     if (!within(*next, 1) || !within(*next, 2)) continue;
@@ -58,7 +62,8 @@ std::vector<Hit> best_hits(const Mesh& mesh, std::span<const Point> points) {
   std::ranges::sort(by_x, {}, [&](Index i) { return points[i][0]; });
   std::vector<std::vector<Hit>> hits(thread_count(), std::vector<Hit>(points.size()));
   for (const Block<Index>& block : mesh.cells()) {
-    for_each_element(mesh, block, [&](int thread, const auto& cell) { try_points(cell, points, by_x, hits[thread]); });
+    for_each_element(mesh, block,
+                     [&](int thread, const auto& cell) { try_points(cell, points, by_x, hits[thread]); });
   }
   for (const std::vector<Hit>& of_thread : hits) {
     for (std::size_t i = 0; i < points.size(); ++i) {
@@ -70,7 +75,8 @@ std::vector<Hit> best_hits(const Mesh& mesh, std::span<const Point> points) {
 
 }  // namespace
 
-Probes::Probes(const Comm& comm, const Mesh& mesh, std::span<const Point> points) : comm_(comm), count_(points.size()) {
+Probes::Probes(const Comm& comm, const Mesh& mesh, std::span<const Point> points)
+    : comm_(comm), count_(points.size()) {
   if (points.empty()) return;
   const std::vector<Hit> hits = best_hits(mesh, points);
   std::vector<double> least(count_);
@@ -83,7 +89,8 @@ Probes::Probes(const Comm& comm, const Mesh& mesh, std::span<const Point> points
   for (Index i = 0; i < count_of(points); ++i) {
     if (least[i] > tolerance && !lost_) lost_ = i;
     if (holders[i] != comm.rank()) continue;
-    for (std::size_t r = 0; r < hits[i].vertices.size(); ++r) terms_.push_back({i, hits[i].vertices[r], hits[i].weights[r]});
+    for (std::size_t r = 0; r < hits[i].vertices.size(); ++r)
+      terms_.push_back({i, hits[i].vertices[r], hits[i].weights[r]});
   }
 }
 

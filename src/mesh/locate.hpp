@@ -12,8 +12,8 @@ namespace weft {
 /// Fixed points at which a field is read.
 class Probes {
  public:
-  /// A point may lie outside the nearest cell by a hundredth of that cell, as one on a curved wall does; it then
-  /// reads the value at the wall. Collective.
+  /// A point may lie outside the nearest cell by a hundredth of that cell, as one on a curved wall does; it
+  /// then reads the value at the wall. Collective.
   Probes(const Comm& comm, const Mesh& mesh, std::span<const Point> points);
 
   /// The first point that is outside the mesh.

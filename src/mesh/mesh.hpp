@@ -28,11 +28,11 @@ struct Bounds {
 /// The box around all ranks' points. Collective.
 Bounds bounds_of(const Comm& comm, std::span<const Point> points);
 
-/// A rank's part of a partitioned mesh: the vertices that it owns, every cell and facet that touches one of them,
-/// and the other corners of those, which are its ghosts.
+/// A rank's part of a partitioned mesh: the vertices that it owns, every cell and facet that touches one of
+/// them, and the other corners of those, which are its ghosts.
 ///
-/// The order of an element's corners, and of the elements of a block, depends on the input alone. Cells may be
-/// mirrored: the corners of a simplex are in order of their ids.
+/// The order of an element's corners, and of the elements of a block, depends on the input alone. Cells may
+/// be mirrored: the corners of a simplex are in order of their ids.
 struct Mesh {
   // The same on all ranks.
   std::string name;
@@ -64,7 +64,8 @@ struct Mesh {
 /// Makes vertex `order[i]` vertex i.
 void renumber_vertices(Mesh& mesh, const Array<Index>& order);
 
-/// After ranks have added labels of their own, gives them all one sorted list of the labels in use. Collective.
+/// After ranks have added labels of their own, gives them all one sorted list of the labels in use.
+/// Collective.
 void unify_labels(const Comm& comm, Mesh& mesh);
 
 }  // namespace weft

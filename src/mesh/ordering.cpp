@@ -29,8 +29,8 @@ void start_at_lowest(const GlobalIndex* ids, std::span<Index, 4> ring) {
   if (ids[ring[3]] < ids[ring[1]]) std::swap(ring[1], ring[3]);
 }
 
-/// Morton keys of the elements' centres. One addition sums a corner's three coordinates, which give up three bits
-/// each to make room.
+/// Morton keys of the elements' centres. One addition sums a corner's three coordinates, which give up three
+/// bits each to make room.
 Array<std::uint64_t> centre_keys(const Mesh& mesh, const Block<Index>& block) {
   const Lattice lattice(mesh.bounds);
   Array<std::uint64_t> packed(mesh.points.size());
@@ -79,7 +79,8 @@ void order_elements(const Mesh& mesh, Block<Index>& block) {
   const int label_bits = static_cast<int>(std::bit_width(mesh.labels.size()));
 #pragma omp parallel for
   for (std::size_t i = 0; i < keys.size(); ++i) {
-    keys[i] = static_cast<std::uint64_t>(block.labels[i]) << (Lattice::key_bits - label_bits) | keys[i] >> label_bits;
+    keys[i] = static_cast<std::uint64_t>(block.labels[i]) << (Lattice::key_bits - label_bits) |
+              keys[i] >> label_bits;
   }
   Array<Index> order = sort_keys(keys);
   for (auto tie = keys.begin(); (tie = std::adjacent_find(tie, keys.end())) != keys.end();) {

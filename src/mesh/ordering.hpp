@@ -4,8 +4,8 @@
 
 namespace weft {
 
-/// Puts the corners of simplices, and of facets, in an order that follows from their ids. Every edge of a simplex
-/// then runs from the lower id to the higher, whichever cell it is seen from.
+/// Puts the corners of simplices, and of facets, in an order that follows from their ids. Every edge of a
+/// simplex then runs from the lower id to the higher, whichever cell it is seen from.
 void order_corners(Mesh& mesh, Block<Index>& block);
 
 /// Sorts a block by label, then along a Morton curve, then by number. Every matrix entry is summed in this

@@ -1,8 +1,8 @@
 #include "mesh/quadrature.hpp"
 
 #include <cmath>
-#include <utility>
 #include <numeric>
+#include <utility>
 
 namespace weft {
 namespace {
@@ -48,7 +48,9 @@ std::vector<Node> gauss_jacobi(int n, int a) {
 std::vector<QuadraturePoint> collapsed_rule(Shape shape, int n) {
   const bool triangular = shape == Shape::triangle || shape == Shape::tetrahedron || shape == Shape::prism;
   const bool pointed = shape == Shape::tetrahedron || shape == Shape::pyramid;
-  const auto axis = [&](int index, int a) { return index < dimension_of(shape) ? gauss_jacobi(n, a) : std::vector<Node>{{0.5, 0.5}}; };
+  const auto axis = [&](int index, int a) {
+    return index < dimension_of(shape) ? gauss_jacobi(n, a) : std::vector<Node>{{0.5, 0.5}};
+  };
   std::vector<QuadraturePoint> rule;
   for (const Node& u : axis(0, 0)) {
     for (const Node& v : axis(1, triangular ? 1 : 0)) {
@@ -69,7 +71,8 @@ std::vector<QuadraturePoint> collapsed_rule(Shape shape, int n) {
 std::vector<QuadraturePoint> quadrature(Shape shape, Accuracy accuracy) {
   if (accuracy == Accuracy::fine) return collapsed_rule(shape, 3);
   const Rule& rule = rule_of(shape);
-  if (accuracy == Accuracy::centroid) return {{std::accumulate(rule.weight.begin(), rule.weight.end(), 0.0), rule.basis[rule.size]}};
+  if (accuracy == Accuracy::centroid)
+    return {{std::accumulate(rule.weight.begin(), rule.weight.end(), 0.0), rule.basis[rule.size]}};
   std::vector<QuadraturePoint> points;
   points.reserve(rule.size);
   for (int q = 0; q < rule.size; ++q) points.push_back({rule.weight[q], rule.basis[q]});

@@ -12,7 +12,7 @@ namespace weft {
 namespace {
 
 void combine_ranks(const Comm& comm, std::vector<Tally>& tallies) {
-  const auto combine = [&](double Tally::*member, MPI_Op operation) {
+  const auto combine = [&](double Tally::* member, MPI_Op operation) {
     std::vector<double> values(tallies.size());
     std::ranges::transform(tallies, values.begin(), member);
     comm.reduce(values, operation);
@@ -59,7 +59,8 @@ double quality_of(const Element<S>& cell) {
   for (int k = 0; k < info(S).side_count; ++k) {
     const Side& side = info(S).sides[k];
     for (int r = 0; r < corners_of(side.shape); ++r, ++edges) {
-      const Point edge = cell.corner(side.corners[r]) - cell.corner(side.corners[(r + 1) % corners_of(side.shape)]);
+      const Point edge =
+          cell.corner(side.corners[r]) - cell.corner(side.corners[(r + 1) % corners_of(side.shape)]);
       squares += dot(edge, edge);
     }
   }
@@ -97,18 +98,21 @@ Tallies tally(const Comm& comm, const Mesh& mesh, std::span<const double> field)
     if (of_cells) result.cells.add(result.labels[label]);
     std::set<std::string> titles;  // Groups may share a name.
     for (const Index group : mesh.labels[label].groups) titles.insert(mesh.groups[group].title());
-    for (const std::string& title : titles) (of_cells ? result.regions : result.boundaries)[title].add(result.labels[label]);
+    for (const std::string& title : titles)
+      (of_cells ? result.regions : result.boundaries)[title].add(result.labels[label]);
   }
   return result;
 }
 
-// Sums of integers do not depend on their order. Two digits of 26 bits keep all that matters of each term, and
-// leave room for 10^11 of them.
+// Sums of integers do not depend on their order. Two digits of 26 bits keep all that matters of each term,
+// and leave room for 10^11 of them.
 double reproducible_measure(const Comm& comm, const Mesh& mesh, std::span<const Index> labels) {
   std::vector<std::vector<double>> measures(thread_count());
   for (const Block<Index>& block : mesh.blocks) {
     for_each_element(mesh, block, [&](int thread, const auto& element) {
-      if (!mesh.owns(element.vertices()) || !std::ranges::binary_search(labels, block.labels[element.index()])) return;
+      if (!mesh.owns(element.vertices()) ||
+          !std::ranges::binary_search(labels, block.labels[element.index()]))
+        return;
       const auto shares = element.shares();
       measures[thread].push_back(std::accumulate(shares.begin(), shares.end(), 0.0));
     });
@@ -147,7 +151,8 @@ Quality cell_quality(const Comm& comm, const Mesh& mesh) {
   double cells = 0;
   for (const Block<Index>& block : mesh.cells()) {
     Array<double> each(block.size());
-    for_each_element(mesh, block, [&](int /*thread*/, const auto& cell) { each[cell.index()] = quality_of(cell); });
+    for_each_element(mesh, block,
+                     [&](int /*thread*/, const auto& cell) { each[cell.index()] = quality_of(cell); });
     for (Index cell = 0; cell < block.size(); ++cell) {
       if (!mesh.owns(block[cell])) continue;
       ++cells;

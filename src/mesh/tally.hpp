@@ -32,8 +32,8 @@ struct Tallies {
 /// `field` has a value for each vertex, ghosts too, or is empty for the measures alone. Collective.
 Tallies tally(const Comm& comm, const Mesh& mesh, std::span<const double> field = {});
 
-/// The measure of the elements with one of the given labels, which are rising. Unlike a tally's, it has the same
-/// bits on any layout, so it may go into a matrix or a load. Collective.
+/// The measure of the elements with one of the given labels, which are rising. Unlike a tally's, it has the
+/// same bits on any layout, so it may go into a matrix or a load. Collective.
 double reproducible_measure(const Comm& comm, const Mesh& mesh, std::span<const Index> labels);
 
 /// The integral of each owned vertex's shape function.

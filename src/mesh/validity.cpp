@@ -16,7 +16,9 @@ constexpr auto corner_bases = [] {
   return bases;
 }();
 
-double largest(const Point& point) { return std::max({std::abs(point[0]), std::abs(point[1]), std::abs(point[2])}); }
+double largest(const Point& point) {
+  return std::max({std::abs(point[0]), std::abs(point[1]), std::abs(point[2])});
+}
 
 /// The determinant that rounding the coordinates alone could give a flat cell.
 template <Shape S>

@@ -22,7 +22,8 @@ VertexSet::VertexSet(const Blocks<GlobalIndex>& blocks) {
 
   if (static_cast<std::size_t>(high - low) > 4 * corners) {
     Array<std::uint64_t> all;
-    for (const Block<GlobalIndex>& block : blocks) all.insert(all.end(), block.vertices.begin(), block.vertices.end());
+    for (const Block<GlobalIndex>& block : blocks)
+      all.insert(all.end(), block.vertices.begin(), block.vertices.end());
     sort_keys(all);
     ids_.assign(all.begin(), std::ranges::unique(all).begin());
     return;

@@ -55,7 +55,8 @@ Bodies find_bodies(const Domain& domain) {
 
   std::vector<std::array<Index, 2>> touching;
   for (Index row = 0; row < owned; ++row) {
-    for (const Index ghost : domain.pattern.outer[row]) touching.push_back({pieces.of_vertex[row], pieces.of_vertex[ghost]});
+    for (const Index ghost : domain.pattern.outer[row])
+      touching.push_back({pieces.of_vertex[row], pieces.of_vertex[ghost]});
   }
   std::ranges::sort(touching);
   touching.erase(std::ranges::unique(touching).begin(), touching.end());

@@ -14,7 +14,8 @@ constexpr GlobalIndex most_clusters = GlobalIndex{1} << 22;
 
 /// The graph as METIS takes it. Its sums of weights must fit its integers.
 struct MetisGraph {
-  MetisGraph(std::span<const Link> links, Index clusters) : starts(clusters + 1, 0), vertex_weights(clusters, 0) {
+  MetisGraph(std::span<const Link> links, Index clusters)
+      : starts(clusters + 1, 0), vertex_weights(clusters, 0) {
     GlobalIndex total = 0;
     Array<Link> both_ways;
     for (const Link& link : links) {
@@ -46,7 +47,8 @@ GlobalIndex cluster_size(GlobalIndex vertices, int parts) {
 }
 
 Array<Link> merged_links(std::span<const Link> links, Index clusters) {
-  const Lists<Link> by_source = dealt<Link>(count_of(links), clusters, [&](Index i, auto&& put) { put(links[i].from, links[i]); });
+  const Lists<Link> by_source =
+      dealt<Link>(count_of(links), clusters, [&](Index i, auto&& put) { put(links[i].from, links[i]); });
   Array<Link> merged;
   std::vector<Index> place_of(clusters, -1);
   for (Index from = 0; from < clusters; ++from) {
@@ -63,10 +65,12 @@ Array<Link> merged_links(std::span<const Link> links, Index clusters) {
 }
 
 std::vector<int> split_clusters(std::span<const Link> links, Index clusters, int parts) {
-  // METIS complains, on standard output, when it has too little to split. Consecutive clusters are near each other.
+  // METIS complains, on standard output, when it has too little to split. Consecutive clusters are near each
+  // other.
   if (parts == 1 || clusters < 16 * static_cast<GlobalIndex>(parts)) {
     std::vector<int> in_order(clusters);
-    for (Index i = 0; i < clusters; ++i) in_order[i] = static_cast<int>(static_cast<GlobalIndex>(i) * parts / clusters);
+    for (Index i = 0; i < clusters; ++i)
+      in_order[i] = static_cast<int>(static_cast<GlobalIndex>(i) * parts / clusters);
     return in_order;
   }
 
@@ -80,11 +84,12 @@ std::vector<int> split_clusters(std::span<const Link> links, Index clusters, int
   idx_t wanted = parts;
   idx_t cut = 0;
   std::vector<idx_t> part(clusters);
-  const int status = METIS_PartGraphKway(&vertices, &constraints, graph.starts.data(), graph.neighbours.data(),
-                                         graph.vertex_weights.data(), nullptr, graph.edge_weights.data(), &wanted,
-                                         nullptr, nullptr, options.data(), &cut, part.data());
+  const int status = METIS_PartGraphKway(
+      &vertices, &constraints, graph.starts.data(), graph.neighbours.data(), graph.vertex_weights.data(),
+      nullptr, graph.edge_weights.data(), &wanted, nullptr, nullptr, options.data(), &cut, part.data());
   if (status == METIS_ERROR_MEMORY) throw std::bad_alloc();
-  if (status != METIS_OK) throw RunError("METIS could not split the mesh into {} parts (its status was {}).", parts, status);
+  if (status != METIS_OK)
+    throw RunError("METIS could not split the mesh into {} parts (its status was {}).", parts, status);
   return {part.begin(), part.end()};
 }
 

@@ -10,8 +10,8 @@
 
 namespace weft {
 
-// METIS never sees the mesh. It splits a graph of clusters, which are short stretches of a Hilbert curve through
-// the vertices, so its time and memory grow with the number of parts and not with the mesh.
+// METIS never sees the mesh. It splits a graph of clusters, which are short stretches of a Hilbert curve
+// through the vertices, so its time and memory grow with the number of parts and not with the mesh.
 
 /// How many vertices to put in a cluster.
 GlobalIndex cluster_size(GlobalIndex vertices, int parts);
@@ -25,8 +25,8 @@ struct Link {
 /// Adds up the links that join the same clusters. The result is in order of `from`.
 Array<Link> merged_links(std::span<const Link> links, Index clusters);
 
-/// The links that `cells` make, each from its lower cluster. `cluster_of(vertex)` is negative for a vertex that
-/// is not being partitioned.
+/// The links that `cells` make, each from its lower cluster. `cluster_of(vertex)` is negative for a vertex
+/// that is not being partitioned.
 template <class Vertex, class ClusterOf>
 Array<Link> find_links(std::span<const Block<Vertex>> cells, Index clusters, ClusterOf&& cluster_of) {
   constexpr Index batch = 1 << 16;  // Merging as it goes keeps the links of a large mesh out of memory.
@@ -44,10 +44,12 @@ Array<Link> find_links(std::span<const Block<Vertex>> cells, Index clusters, Clu
           if (cluster < 0) continue;
           ++corners[cluster];
           if (std::find(met.begin(), met.begin() + count, cluster) != met.begin() + count) continue;
-          for (int i = 0; i < count; ++i) links.push_back({std::min(met[i], cluster), std::max(met[i], cluster), 1});
+          for (int i = 0; i < count; ++i)
+            links.push_back({std::min(met[i], cluster), std::max(met[i], cluster), 1});
           met[count++] = cluster;
         }
-        if (links.size() > 2 * merged + batch + clusters) merged = (links = merged_links(links, clusters)).size();
+        if (links.size() > 2 * merged + batch + clusters)
+          merged = (links = merged_links(links, clusters)).size();
       }
       for (Index cluster = 0; cluster < clusters; ++cluster) {
         if (corners[cluster] > 0) links.push_back({cluster, cluster, corners[cluster]});

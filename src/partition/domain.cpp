@@ -17,13 +17,15 @@ namespace {
 void check_extent(const Comm& comm, MeshSlice& slice) {
   const Bounds bounds = bounds_of(comm, slice.points);
   if (!(bounds.extent() > 1e-30 && bounds.extent() < 1e30)) {
-    throw InputError("{}: the mesh is {:g} across; it must be between 1e-30 and 1e30.", slice.name, bounds.extent());
+    throw InputError("{}: the mesh is {:g} across; it must be between 1e-30 and 1e30.", slice.name,
+                     bounds.extent());
   }
   if (slice.dimension == 3) return;
   if (bounds.high[2] - bounds.low[2] > 1e-9 * bounds.extent()) {
-    throw InputError("{}: the mesh has only 2D cells, but z runs from {:g} to {:g}. A 2D mesh must lie in a plane of "
-                     "constant z; for a solid, mesh the volume too and put it in a physical group.",
-                     slice.name, bounds.low[2], bounds.high[2]);
+    throw InputError(
+        "{}: the mesh has only 2D cells, but z runs from {:g} to {:g}. A 2D mesh must lie in a plane of "
+        "constant z; for a solid, mesh the volume too and put it in a physical group.",
+        slice.name, bounds.low[2], bounds.high[2]);
   }
   for (Point& point : slice.points) point[2] = 0;
 }
@@ -42,11 +44,14 @@ Ghosts sort_ghosts(const Comm& comm, const RankPart& part, const Array<Index>& o
   for (std::size_t i = 0; i < ids.size(); ++i) ids[i] = part.mesh.vertex_ids[owned_order[i]];
   const Array<Index> by_id = sort_keys(ids);
   Array<Index> answers(asked.size());
-  std::ranges::transform(asked, answers.begin(), [&](std::uint64_t id) { return by_id[std::ranges::lower_bound(ids, id) - ids.begin()]; });
+  std::ranges::transform(asked, answers.begin(), [&](std::uint64_t id) {
+    return by_id[std::ranges::lower_bound(ids, id) - ids.begin()];
+  });
   const Array<Index> places = router.reply(answers);
 
   Array<std::uint64_t> keys(places.size());
-  for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = static_cast<std::uint64_t>(part.ghost_owners[i]) << 32 | places[i];
+  for (std::size_t i = 0; i < keys.size(); ++i)
+    keys[i] = static_cast<std::uint64_t>(part.ghost_owners[i]) << 32 | places[i];
   const Array<Index> order = sort_keys(keys);
   return {order, permuted(part.ghost_owners, order), permuted(places, order)};
 }
@@ -73,7 +78,8 @@ Pattern make_pattern(const Lists<Index>& graph, const Array<Index>& order, const
   pattern.outer.starts.resize(owned + 1);
 #pragma omp parallel for
   for (Index old = 0; old < owned; ++old) {
-    const auto inner = static_cast<Index>(std::ranges::count_if(graph[old], [&](Index column) { return column < owned; }));
+    const auto inner =
+        static_cast<Index>(std::ranges::count_if(graph[old], [&](Index column) { return column < owned; }));
     pattern.inner.starts[places[old] + 1] = inner;
     pattern.outer.starts[places[old] + 1] = graph.length(old) - inner;
   }
@@ -87,7 +93,8 @@ Pattern make_pattern(const Lists<Index>& graph, const Array<Index>& order, const
     for (Index row = tiling.thread_start(thread); row < tiling.thread_start(thread + 1); ++row) {
       columns.resize(graph.length(order[row]));
       sorted.resize(columns.size());
-      std::ranges::transform(graph[order[row]], columns.begin(), [&](Index column) { return places[column]; });
+      std::ranges::transform(graph[order[row]], columns.begin(),
+                             [&](Index column) { return places[column]; });
       write_sorted(columns, sorted.data());
       const auto ghosts = sorted.begin() + pattern.inner.length(row);
       std::copy(sorted.begin(), ghosts, pattern.inner[row].begin());
@@ -123,7 +130,8 @@ Domain distribute(const Comm& comm, MeshSlice slice, bool rcm) {
   halo.update(rows);
   Array<GlobalIndex> ghost_rows(rows.begin() + mesh.owned, rows.end());
   const auto vertices = comm.sum<GlobalIndex>(mesh.owned);
-  return {comm, std::move(mesh), std::move(tiling), halo, std::move(pattern), vertices, std::move(ghost_rows)};
+  return {comm,     std::move(mesh),      std::move(tiling), halo, std::move(pattern),
+          vertices, std::move(ghost_rows)};
 }
 
 Balance balance_of(const Domain& domain) {
@@ -131,7 +139,8 @@ Balance balance_of(const Domain& domain) {
   const int threads = domain.tiling.threads();
   Array<int> thread_of(mesh.points.size(), threads);
   for (int thread = 0; thread < threads; ++thread) {
-    std::fill(thread_of.begin() + domain.tiling.thread_start(thread), thread_of.begin() + domain.tiling.thread_start(thread + 1), thread);
+    std::fill(thread_of.begin() + domain.tiling.thread_start(thread),
+              thread_of.begin() + domain.tiling.thread_start(thread + 1), thread);
   }
   std::vector<double> computed(threads + 1, 0.0);
   double cells = 0;

@@ -22,8 +22,10 @@ struct Pattern {
   /// Calls `visit(column, place)` for a row's entries, where `place` indexes a matrix's values.
   template <class Visit>
   void for_each_entry(Index row, Visit&& visit) const {
-    for (Index k = inner.starts[row]; k < inner.starts[row + 1]; ++k) visit(inner.items[k], static_cast<std::size_t>(k));
-    for (Index k = outer.starts[row]; k < outer.starts[row + 1]; ++k) visit(outer.items[k], inner.items.size() + k);
+    for (Index k = inner.starts[row]; k < inner.starts[row + 1]; ++k)
+      visit(inner.items[k], static_cast<std::size_t>(k));
+    for (Index k = outer.starts[row]; k < outer.starts[row + 1]; ++k)
+      visit(outer.items[k], inner.items.size() + k);
   }
 };
 

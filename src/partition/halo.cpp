@@ -6,7 +6,8 @@
 
 namespace weft {
 
-Halo::Halo(const Comm& comm, Index owned, std::span<const int> owners, std::span<const Index> places) : comm_(comm) {
+Halo::Halo(const Comm& comm, Index owned, std::span<const int> owners, std::span<const Index> places)
+    : comm_(comm) {
   const Router router(comm, owners);
   shared_ = router.send(places);
   sends_ = messages_for(router.incoming_counts(), 0);

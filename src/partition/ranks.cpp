@@ -7,15 +7,16 @@
 #include "base/sort.hpp"
 #include "base/text.hpp"
 #include "mesh/curves.hpp"
-#include "partition/clusters.hpp"
 #include "mesh/vertex_set.hpp"
+#include "partition/clusters.hpp"
 
 namespace weft {
 namespace {
 
 /// The vertices that a slice's elements name, and the way to the ranks that hold them.
 struct Named {
-  Named(const Comm& comm, const MeshSlice& slice) : set(slice.blocks), lookup(comm, slice.points.size(), set.ids()) {}
+  Named(const Comm& comm, const MeshSlice& slice)
+      : set(slice.blocks), lookup(comm, slice.points.size(), set.ids()) {}
 
   VertexSet set;
   Lookup lookup;
@@ -33,7 +34,8 @@ Clustering cluster_vertices(const Comm& comm, const MeshSlice& slice, const Boun
   const Array<Index> order = sort_keys(keys);
   const GlobalIndex size = cluster_size(comm.sum<GlobalIndex>(count_of(keys)), comm.size());
   std::vector<std::uint64_t> mine;
-  for (GlobalIndex i = size * comm.rank() / comm.size(); i < count_of(keys); i += size) mine.push_back(keys[i]);
+  for (GlobalIndex i = size * comm.rank() / comm.size(); i < count_of(keys); i += size)
+    mine.push_back(keys[i]);
   std::vector<std::uint64_t> cuts = comm.all_gather(mine);
   std::ranges::sort(cuts);
   cuts.erase(std::ranges::unique(cuts).begin(), cuts.end());
@@ -47,7 +49,8 @@ Clustering cluster_vertices(const Comm& comm, const MeshSlice& slice, const Boun
   return clustering;
 }
 
-void send_to_owners(const Comm& comm, Block<GlobalIndex>& block, const VertexSet& set, const Array<int>& owners) {
+void send_to_owners(const Comm& comm, Block<GlobalIndex>& block, const VertexSet& set,
+                    const Array<int>& owners) {
   if (!comm.any(block.size() > 0)) return;
   Array<Index> rows;
   Array<int> ranks;
@@ -143,9 +146,15 @@ RankPart split_over_ranks(const Comm& comm, MeshSlice slice) {
   const Array<Index> order = sort_keys(keys);
   const Array<Index> places = inverted(order);
 
-  RankPart part{{slice.name, slice.dimension, bounds, std::move(slice.groups), std::move(slice.labels),
-                 permuted(points, order), permuted(named.set.ids(), order),
-                 static_cast<Index>(std::ranges::count(owners, comm.rank())), {}},
+  RankPart part{{slice.name,
+                 slice.dimension,
+                 bounds,
+                 std::move(slice.groups),
+                 std::move(slice.labels),
+                 permuted(points, order),
+                 permuted(named.set.ids(), order),
+                 static_cast<Index>(std::ranges::count(owners, comm.rank())),
+                 {}},
                 permuted(owners, order)};
   part.ghost_owners.erase(part.ghost_owners.begin(), part.ghost_owners.begin() + part.mesh.owned);
   for (Block<GlobalIndex>& from : slice.blocks) {

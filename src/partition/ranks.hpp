@@ -16,8 +16,8 @@ struct RankPart {
   Array<int> ghost_owners;
 };
 
-/// Gives each vertex to a rank, and sends each element to the owners of its corners. The owned vertices come in
-/// Hilbert order. No rank needs to hold more than its slice and its part. Collective.
+/// Gives each vertex to a rank, and sends each element to the owners of its corners. The owned vertices come
+/// in Hilbert order. No rank needs to hold more than its slice and its part. Collective.
 RankPart split_over_ranks(const Comm& comm, MeshSlice slice);
 
 }  // namespace weft

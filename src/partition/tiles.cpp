@@ -10,8 +10,9 @@
 namespace weft {
 namespace {
 
-/// The matrix entries to aim for in a tile, which nearly fills it. Larger tiles share fewer cells.
-constexpr GlobalIndex tile_entries = 53000;
+/// The matrix entries to aim for in a tile, a compromise: larger tiles share fewer cells, but their
+/// buffers leave the second-level cache.
+constexpr GlobalIndex tile_entries = 44000;
 
 Lists<Index> vertices_by_thread(const Mesh& mesh) {
   const int threads = thread_count();
@@ -20,15 +21,18 @@ Lists<Index> vertices_by_thread(const Mesh& mesh) {
   Array<Index> cluster_of(mesh.points.size(), -1);
   for (Index vertex = 0; vertex < mesh.owned; ++vertex) cluster_of[vertex] = vertex / size;
   const Array<Link> links =
-      threads == 1 ? Array<Link>() : find_links(mesh.cells(), clusters, [&](Index vertex) { return cluster_of[vertex]; });
+      threads == 1 ? Array<Link>()
+                   : find_links(mesh.cells(), clusters, [&](Index vertex) { return cluster_of[vertex]; });
   const std::vector<int> parts = split_clusters(links, clusters, threads);
-  return dealt<Index>(mesh.owned, threads, [&](Index vertex, auto&& put) { put(parts[cluster_of[vertex]], vertex); });
+  return dealt<Index>(mesh.owned, threads,
+                      [&](Index vertex, auto&& put) { put(parts[cluster_of[vertex]], vertex); });
 }
 
 /// Cuts one thread's vertices into tiles.
 class Cutter {
  public:
-  Cutter(const Mesh& mesh, const Lists<Index>& graph) : mesh_(mesh), graph_(graph), inside_(mesh.points.size(), 0) {}
+  Cutter(const Mesh& mesh, const Lists<Index>& graph)
+      : mesh_(mesh), graph_(graph), inside_(mesh.points.size(), 0) {}
 
   std::vector<std::span<Index>> cut(std::span<Index> vertices) {
     bisect(vertices, static_cast<Index>((entries_of(vertices) + tile_entries - 1) / tile_entries));
@@ -57,13 +61,14 @@ class Cutter {
     if (tiles == 1 && fits(vertices)) return tiles_.push_back(vertices);
     if (vertices.size() == 1) {
       throw InputError("{}: the vertex at {} has {} neighbours; the limit is {}.", mesh_.name,
-                       position_text(mesh_.points[vertices[0]], mesh_.dimension), graph_.length(vertices[0]) - 1,
-                       tile_capacity - 1);
+                       position_text(mesh_.points[vertices[0]], mesh_.dimension),
+                       graph_.length(vertices[0]) - 1, tile_capacity - 1);
     }
     tiles = std::clamp(tiles, 2, count_of(vertices));
     const auto middle = static_cast<Index>(vertices.size() * (tiles / 2) / tiles);
     const int axis = longest_axis(vertices);
-    std::ranges::nth_element(vertices, vertices.begin() + middle, {}, [&](Index vertex) { return mesh_.points[vertex][axis]; });
+    std::ranges::nth_element(vertices, vertices.begin() + middle, {},
+                             [&](Index vertex) { return mesh_.points[vertex][axis]; });
     bisect(vertices.first(middle), tiles / 2);
     bisect(vertices.subspan(middle), tiles - tiles / 2);
   }
@@ -94,7 +99,8 @@ class Cutter {
 TiledOrder split_over_threads(const Mesh& mesh, const Lists<Index>& graph, bool rcm) {
   Lists<Index> vertices = vertices_by_thread(mesh);
   std::vector<std::vector<std::span<Index>>> tiles(vertices.size());
-  parallel_for_each(vertices.size(), [&](int thread) { tiles[thread] = Cutter(mesh, graph).cut(vertices[thread]); });
+  parallel_for_each(vertices.size(),
+                    [&](int thread) { tiles[thread] = Cutter(mesh, graph).cut(vertices[thread]); });
 
   Tiling tiling;
   Array<Index> tile_of(mesh.points.size(), -1);

@@ -25,24 +25,30 @@ using CellCounts = std::array<double, all_shapes.size()>;
 double memory_mb(const Comm& comm, const CellCounts& cells) {
   constexpr double idle_mb = 50;
   constexpr CellCounts bytes_per_cell{0, 330, 650, 190, 500, 1100, 400};
-  return idle_mb * comm.size() + std::inner_product(cells.begin(), cells.end(), bytes_per_cell.begin(), 0.0) / (1 << 20);
+  return idle_mb * comm.size() +
+         std::inner_product(cells.begin(), cells.end(), bytes_per_cell.begin(), 0.0) / (1 << 20);
 }
 
 double check_memory(const Comm& comm, const MeshSource& source, CellCounts cells) {
-  for (const Shape shape : all_shapes) cells[static_cast<int>(shape)] *= std::pow(2, dimension_of(shape) * source.refine);
+  for (const Shape shape : all_shapes)
+    cells[static_cast<int>(shape)] *= std::pow(2, dimension_of(shape) * source.refine);
   const double needed = memory_mb(comm, cells);
-  const double node_mb = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE)) / (1 << 20);
+  const double node_mb =
+      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE)) / (1 << 20);
   const double present = comm.sum(rank_on_node(comm) == 0 ? node_mb : 0);
   if (needed > 1.25 * present) {
-    throw InputError("{}: {:.3g} cells need about {:.0f} GB of memory, and this job's nodes have {:.0f} GB. Use a coarser "
-                     "mesh or more nodes.", source.place, std::accumulate(cells.begin(), cells.end(), 0.0), needed / 1024, present / 1024);
+    throw InputError(
+        "{}: {:.3g} cells need about {:.0f} GB of memory, and this job's nodes have {:.0f} GB. Use a coarser "
+        "mesh or more nodes.",
+        source.place, std::accumulate(cells.begin(), cells.end(), 0.0), needed / 1024, present / 1024);
   }
   return needed;
 }
 
 CellCounts count_cells(const Comm& comm, const MeshSlice& slice) {
   CellCounts cells{};
-  for (const Block<GlobalIndex>& block : slice.blocks.of_dimension(slice.dimension)) cells[static_cast<int>(block.shape)] = block.size();
+  for (const Block<GlobalIndex>& block : slice.blocks.of_dimension(slice.dimension))
+    cells[static_cast<int>(block.shape)] = block.size();
   comm.reduce(cells, MPI_SUM);
   return cells;
 }
@@ -82,10 +88,11 @@ LoadedMesh load_mesh(const Comm& comm, const MeshSource& source, Timings& timing
     return result;
   });
   loaded.estimated_memory_mb = memory;
-  timings.announce(Phase::partition,
-                   fmt::format("{}, imbalance {:.1f}%, {:.1f}% of cells on cuts",
-                               counted(static_cast<GlobalIndex>(comm.size()) * loaded.domain.tiling.threads(), "part"),
-                               100 * (loaded.balance.imbalance - 1), 100 * loaded.balance.replication));
+  timings.announce(
+      Phase::partition,
+      fmt::format("{}, imbalance {:.1f}%, {:.1f}% of cells on cuts",
+                  counted(static_cast<GlobalIndex>(comm.size()) * loaded.domain.tiling.threads(), "part"),
+                  100 * (loaded.balance.imbalance - 1), 100 * loaded.balance.replication));
   return loaded;
 }
 
@@ -111,9 +118,11 @@ Array<Point> load_vertex_field(const Domain& domain, const FieldSource& source, 
   const VectorFieldSlice slice = read_vector_field(domain.comm, source.file, source.field);
   const auto vertices = domain.comm.sum<GlobalIndex>(count_of(slice.points));
   const auto mismatch = [&](const std::string& how) {
-    return InputError("{}: {} is not on the same mesh as {}: {}.", source.place, source.file.string(), mesh.name, how);
+    return InputError("{}: {} is not on the same mesh as {}: {}.", source.place, source.file.string(),
+                      mesh.name, how);
   };
-  if (vertices != domain.vertices) throw mismatch(fmt::format("it has {} vertices, not {}", vertices, domain.vertices));
+  if (vertices != domain.vertices)
+    throw mismatch(fmt::format("it has {} vertices, not {}", vertices, domain.vertices));
 
   const Lookup lookup(domain.comm, slice.points.size(), mesh.vertex_ids);
   const Array<Point> points = lookup(slice.points);
@@ -123,7 +132,8 @@ Array<Point> load_vertex_field(const Domain& domain, const FieldSource& source, 
   for (std::size_t i = 0; i < points.size(); ++i) {
     const Point there{points[i][0], points[i][1], mesh.dimension == 3 ? points[i][2] : 0};
     if (std::min(length(there - mesh.points[i]), length(mesh_scale * there - mesh.points[i])) > tolerance) {
-      throw mismatch(fmt::format("its vertex {} is at {}, not {}", mesh.vertex_ids[i], position_text(there, mesh.dimension),
+      throw mismatch(fmt::format("its vertex {} is at {}, not {}", mesh.vertex_ids[i],
+                                 position_text(there, mesh.dimension),
                                  position_text(mesh.points[i], mesh.dimension)));
     }
   }

@@ -34,11 +34,13 @@ std::vector<Index> groups_called(const Mesh& mesh, int dimension, const std::str
     if (group.dimension == dimension && seen.insert(group.title()).second) titles.push_back(group.title());
   }
   const bool is_other_kind = !groups_called(mesh, region ? dimension - 1 : dimension + 1, patch.name).empty();
-  const std::string hint = is_other_kind ? fmt::format(" That is a {}.", region ? "boundary" : "region") : suggestion(patch.name, titles);
+  const std::string hint = is_other_kind ? fmt::format(" That is a {}.", region ? "boundary" : "region")
+                                         : suggestion(patch.name, titles);
   const std::string known = !titles.empty() ? "It has: " + listed(titles)
                             : region        ? "It has no regions"
                                             : "It has no tagged faces; pick some with \"where\"";
-  throw InputError("{}: no {} \"{}\" in {}.{} {}.", patch.place, region ? "region" : "boundary", patch.name, mesh.name, hint, known);
+  throw InputError("{}: no {} \"{}\" in {}.{} {}.", patch.place, region ? "region" : "boundary", patch.name,
+                   mesh.name, hint, known);
 }
 
 /// The labels of a patch's elements.
@@ -47,16 +49,22 @@ std::vector<Index> labels_of(const Mesh& mesh, int dimension, const Patch& patch
   if (groups.empty()) refuse_name(mesh, dimension, patch);
   std::vector<Index> labels;
   for (Index label = 0; label < count_of(mesh.labels); ++label) {
-    if (std::ranges::any_of(groups, [&](Index group) { return mesh.labels[label].has(group); })) labels.push_back(label);
+    if (std::ranges::any_of(groups, [&](Index group) { return mesh.labels[label].has(group); }))
+      labels.push_back(label);
   }
-  if (labels.empty()) throw InputError("{}: \"{}\" has no face that is a side of a cell of {}.", patch.place, patch.name, mesh.name);
+  if (labels.empty())
+    throw InputError("{}: \"{}\" has no face that is a side of a cell of {}.", patch.place, patch.name,
+                     mesh.name);
   return labels;
 }
 
 void add_group(const Comm& comm, Mesh& mesh, const Patch& patch, const Setting& where, Simd simd) {
-  const auto has_title = [&](const Group& group) { return group.dimension < mesh.dimension && group.title() == patch.name; };
+  const auto has_title = [&](const Group& group) {
+    return group.dimension < mesh.dimension && group.title() == patch.name;
+  };
   if (std::ranges::any_of(mesh.groups, has_title)) {
-    throw InputError("{}: {} already has a boundary \"{}\". Give yours another name.", where.place, mesh.name, patch.name);
+    throw InputError("{}: {} already has a boundary \"{}\". Give yours another name.", where.place, mesh.name,
+                     patch.name);
   }
   const Index group = count_of(mesh.groups);
   mesh.groups.push_back({mesh.dimension - 1, {}, patch.name});
@@ -71,27 +79,32 @@ void add_group(const Comm& comm, Mesh& mesh, const Patch& patch, const Setting& 
   for (Block<Index>& block : mesh.facets()) {
     for (Index facet = 0; facet < block.size(); ++facet) {
       if (!mesh.labels[block.labels[facet]].outer) continue;
-      if (!std::ranges::all_of(block[facet], [&](Index vertex) { return std::abs(satisfied[vertex]) > 0; })) continue;
+      if (!std::ranges::all_of(block[facet], [&](Index vertex) { return std::abs(satisfied[vertex]) > 0; }))
+        continue;
       block.labels[facet] += old_labels;
       found = true;
     }
   }
   if (!comm.any(found)) {
-    throw InputError("{}: no outer face has {} at all its vertices. The mesh reaches from {} to {}; allow for rounding, "
-                     "as in \"z < 1e-9\".", where.place, where.text, position_text(mesh.bounds.low, mesh.dimension),
-                     position_text(mesh.bounds.high, mesh.dimension));
+    throw InputError(
+        "{}: no outer face has {} at all its vertices. The mesh reaches from {} to {}; allow for rounding, "
+        "as in \"z < 1e-9\".",
+        where.place, where.text, position_text(mesh.bounds.low, mesh.dimension),
+        position_text(mesh.bounds.high, mesh.dimension));
   }
   unify_labels(comm, mesh);
   for (Block<Index>& block : mesh.facets()) order_elements(mesh, block);
 }
 
 /// A patch's settings, with its power as a density under the key `density`.
-Settings spread_power(const Domain& domain, const Patch& patch, const std::vector<Index>& labels, const char* density) {
+Settings spread_power(const Domain& domain, const Patch& patch, const std::vector<Index>& labels,
+                      const char* density) {
   Settings settings = patch.settings;
   auto power = settings.extract("power");
   if (!power) return settings;
   const double measure = reproducible_measure(domain.comm, domain.mesh, labels);
-  settings[density] = {power.mapped().place, "the power of " + patch.name, {power.mapped().scalar() / measure}, 0};
+  settings[density] = {
+      power.mapped().place, "the power of " + patch.name, {power.mapped().scalar() / measure}, 0};
   return settings;
 }
 
@@ -103,25 +116,33 @@ void assign_regions(const Case& given, const Domain& domain, std::vector<LabelSe
       for (const Index label : labels) {
         const Setting& holder = result[label].settings.try_emplace(key, setting).first->second;
         if (holder.text == setting.text) continue;
-        throw InputError("{} differs from {}, and some cells are in both regions. Set it in one of them.", setting.place, holder.place);
+        throw InputError(
+            "{} of region \"{}\" differs from that of another ({}), and some cells are in both. Set it in "
+            "one of them.",
+            setting.place, region.name, holder.place);
       }
     }
   }
   for (Index label = 0; label < count_of(mesh.labels); ++label) {
-    if (mesh.is_cell_label(label)) result[label].settings.insert(given.equation.settings.begin(), given.equation.settings.end());
+    if (mesh.is_cell_label(label))
+      result[label].settings.insert(given.equation.settings.begin(), given.equation.settings.end());
   }
 }
 
-void assign_boundary(const Case& given, const Domain& domain, int index, const std::vector<Index>& labels, std::vector<LabelSettings>& result) {
+void assign_boundary(const Case& given, const Domain& domain, int index, const std::vector<Index>& labels,
+                     std::vector<LabelSettings>& result) {
   const Patch& patch = given.boundaries[index];
   if (patch.settings.empty() || labels.empty()) return;
   const Settings settings = spread_power(domain, patch, labels, "flux");
-  const auto same = [](const auto& a, const auto& b) { return a.first == b.first && a.second.text == b.second.text; };
+  const auto same = [](const auto& a, const auto& b) {
+    return a.first == b.first && a.second.text == b.second.text;
+  };
   for (const Index label : labels) {
     if (result[label].boundary >= 0 && !std::ranges::equal(result[label].settings, settings, same)) {
       const Patch& other = given.boundaries[result[label].boundary];
-      throw InputError("{}: the boundaries \"{}\" and \"{}\" ({}) share faces but give them different conditions.",
-                       patch.place, patch.name, other.name, other.place);
+      throw InputError(
+          "{}: the boundaries \"{}\" and \"{}\" ({}) share faces but give them different conditions.",
+          patch.place, patch.name, other.name, other.place);
     }
     result[label] = {settings, index};
   }
@@ -137,9 +158,11 @@ std::vector<LabelSettings> assign_patches(const Case& given, Domain& domain, Sim
   std::vector<LabelSettings> result(mesh.labels.size());
   assign_regions(given, domain, result);
 
-  const int rest = static_cast<int>(std::ranges::find(given.boundaries, "*", &Patch::name) - given.boundaries.begin());
+  const int rest =
+      static_cast<int>(std::ranges::find(given.boundaries, "*", &Patch::name) - given.boundaries.begin());
   for (int i = 0; i < count_of(given.boundaries); ++i) {
-    if (i != rest) assign_boundary(given, domain, i, labels_of(mesh, mesh.dimension - 1, given.boundaries[i]), result);
+    if (i != rest)
+      assign_boundary(given, domain, i, labels_of(mesh, mesh.dimension - 1, given.boundaries[i]), result);
   }
   if (rest < count_of(given.boundaries)) {
     std::vector<Index> labels;

@@ -14,8 +14,8 @@ struct LabelSettings {
   int boundary = -1;  ///< for facets, the case's boundary that holds there
 };
 
-/// Matches a case's regions and boundaries to the mesh, by label. Boundaries with `where` become groups of the
-/// mesh. Refuses unknown names, and groups that give one element different data. Collective.
+/// Matches a case's regions and boundaries to the mesh, by label. Boundaries with `where` become groups of
+/// the mesh. Refuses unknown names, and groups that give one element different data. Collective.
 std::vector<LabelSettings> assign_patches(const Case& given, Domain& domain, Simd simd);
 
 }  // namespace weft

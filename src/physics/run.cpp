@@ -33,7 +33,8 @@ Json run_summary(const Resources& resources) {
 
 Json seconds_summary(const Timings& timings) {
   Json seconds;
-  for (std::size_t i = 0; i < phase_names.size(); ++i) seconds[phase_names[i]] = timings.slowest(static_cast<Phase>(i));
+  for (std::size_t i = 0; i < phase_names.size(); ++i)
+    seconds[phase_names[i]] = timings.slowest(static_cast<Phase>(i));
   seconds["total"] = timings.total();
   return seconds;
 }
@@ -46,14 +47,18 @@ void report_results(const Case& given, const Json& summary) {
   for (std::size_t i = 0; i < std::min(most_lines, given.output.probes.size()); ++i) {
     Point point{};
     std::ranges::copy(given.output.probes[i], point.begin());
-    report("{:<10}{} at {}", "probe", number(summary["probes"][i]), position_text(point, summary["mesh"]["dimension"]));
+    report("{:<10}{} at {}", "probe", number(summary["probes"][i]),
+           position_text(point, summary["mesh"]["dimension"]));
   }
-  for (const Patch& boundary : std::span(given.boundaries).first(std::min(most_lines, given.boundaries.size()))) {
-    if (!boundary.settings.empty()) report("{:<10}{} through {}", "inflow", number(summary["inflow"][boundary.name]), boundary.name);
+  for (const Patch& boundary :
+       std::span(given.boundaries).first(std::min(most_lines, given.boundaries.size()))) {
+    if (!boundary.settings.empty())
+      report("{:<10}{} through {}", "inflow", number(summary["inflow"][boundary.name]), boundary.name);
   }
   if (summary.contains("error")) {
     const Json& error = summary["error"];
-    report("{:<10}l2 {}, h1 {}, max {}", "error", number(error["l2"]), number(error["h1"]), number(error["max"]));
+    report("{:<10}l2 {}, h1 {}, max {}", "error", number(error["l2"]), number(error["h1"]),
+           number(error["max"]));
   }
 }
 
@@ -62,9 +67,12 @@ void report_results(const Case& given, const Json& summary) {
 void run_case(const Comm& comm, const RunRequest& request) {
   Timings timings(comm);
   const Case given = load_case(comm, request.case_file, request.overrides);
-  const Resources resources = timings.measure(Phase::setup, [&] { return Resources(comm, request.resources); });
-  OutputFolder folder(comm, request.output.empty() ? given.file.stem().concat(".out") : request.output, is_result_file, inputs_of(given));
-  report("Weft {}: {} on {} x {}, {}\n", version, given.file.string(), counted(comm.size(), "rank"), counted(resources.threads, "thread"),
+  const Resources resources =
+      timings.measure(Phase::setup, [&] { return Resources(comm, request.resources); });
+  OutputFolder folder(comm, request.output.empty() ? given.file.stem().concat(".out") : request.output,
+                      is_result_file, inputs_of(given));
+  report("Weft {}: {} on {} x {}, {}\n", version, given.file.string(), counted(comm.size(), "rank"),
+         counted(resources.threads, "thread"),
          resources.uses_device() ? resources.device_name() : std::string(name_of(resources.simd)));
 
   LoadedMesh loaded = load_mesh(comm, given.mesh, timings);
@@ -78,13 +86,16 @@ void run_case(const Comm& comm, const RunRequest& request) {
   if (request.dry_run) {
     check_scalar(problem);
     const double memory = loaded.estimated_memory_mb * (given.time ? 1.3 : 1);
-    return report("\nThe case is sound. The run needs about {:.0f} MB of memory, {:.0f} MB a rank{}.", memory, memory / comm.size(),
-                  given.solver.method == SolverMethod::direct ? ", and the direct solver's factors on top" : "");
+    return report(
+        "\nThe case is sound. The run needs about {:.0f} MB of memory, {:.0f} MB a rank{}.", memory,
+        memory / comm.size(),
+        given.solver.method == SolverMethod::direct ? ", and the direct solver's factors on top" : "");
   }
 
   folder.stage("case.toml", given.resolved);
   summary["run"] = run_summary(resources);
-  summary["partition"] = {{"imbalance", loaded.balance.imbalance}, {"replication", loaded.balance.replication}};
+  summary["partition"] = {{"imbalance", loaded.balance.imbalance},
+                          {"replication", loaded.balance.replication}};
   summary.update(run_scalar(problem, folder));
   summary["seconds"] = seconds_summary(timings);
   summary["peak_memory_mb"] = comm.all_gather(std::array{peak_memory_mb()});

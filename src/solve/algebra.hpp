@@ -10,14 +10,16 @@
 namespace weft {
 
 /// One row of a matrix times `x`, which includes the ghosts.
-inline double row_product(const Pattern& pattern, std::span<const double> matrix, Index row, std::span<const double> x) {
+inline double row_product(const Pattern& pattern, std::span<const double> matrix, Index row,
+                          std::span<const double> x) {
   double sum = 0;
   pattern.for_each_entry(row, [&](Index column, std::size_t place) { sum += matrix[place] * x[column]; });
   return sum;
 }
 
 inline std::size_t diagonal_place(const Pattern& pattern, Index row) {
-  return pattern.inner.starts[row] + (std::ranges::lower_bound(pattern.inner[row], row) - pattern.inner[row].begin());
+  return pattern.inner.starts[row] +
+         (std::ranges::lower_bound(pattern.inner[row], row) - pattern.inner[row].begin());
 }
 
 /// The sum of `entry(row)` over all ranks' rows. Collective.
@@ -26,7 +28,8 @@ double sum_of(const Domain& domain, Entry&& entry) {
   std::vector<double> of_thread(domain.tiling.threads());
   parallel_for_each(domain.tiling.threads(), [&](int thread) {
     double sum = 0;
-    for (Index row = domain.tiling.thread_start(thread); row < domain.tiling.thread_start(thread + 1); ++row) {
+    for (Index row = domain.tiling.thread_start(thread); row < domain.tiling.thread_start(thread + 1);
+         ++row) {
       sum += entry(row);
     }
     of_thread[thread] = sum;

@@ -1,8 +1,11 @@
 #include "solve/fixed_point.hpp"
 
+#include <limits>
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/log.hpp"
+#include "base/timer.hpp"
 #include "solve/algebra.hpp"
 
 namespace weft {
@@ -10,6 +13,7 @@ namespace {
 
 // Newton's method from a poor start falls steadily for a dozen iterations, and extrapolating would overshoot.
 constexpr int plain_iterations = 15;
+constexpr int patience = 30;
 constexpr std::size_t memory = 12;
 
 void add_scaled(Array<double>& sum, double factor, const Array<double>& term) {
@@ -62,21 +66,32 @@ class Accelerator {
 
 }  // namespace
 
-int find_fixed_point(const Domain& domain, const FixedPointSettings& settings, Array<double>& u,
-                     const std::function<void(Array<double>&)>& improve) {
+FixedPointOutcome find_fixed_point(const Domain& domain, const FixedPointSettings& settings, Array<double>& u,
+                                   const std::function<void(Array<double>&)>& improve) {
   Accelerator accelerator(domain);
+  Stopwatch shown;
+  FixedPointOutcome last_halving{0, std::numeric_limits<double>::infinity()};
   for (int iteration = 1;; ++iteration) {
     Array<double> change = u;
     improve(u);
     std::ranges::transform(u, change, change.begin(), std::minus{});
     const double moved = norm_of(domain, [&](Index row) { return change[row]; });
     const double size = norm_of(domain, [&](Index row) { return u[row]; });
-    if (moved <= settings.tolerance * size && std::isfinite(size)) return iteration;
+    const FixedPointOutcome now{iteration, moved == 0 ? 0 : moved / size};
+    if (now.change < 0.5 * last_halving.change) last_halving = now;
+    const bool stalled = settings.stop_at_stall && iteration > last_halving.iterations + patience;
+    if ((now.change <= settings.tolerance || stalled) && std::isfinite(size)) return now;
+    if (shown.seconds() > (prints_to_terminal() ? 1 : 10)) {
+      print_progress(fmt::format("  nonlinear iteration {}, change {:.1e}", iteration, now.change));
+      shown = {};
+    }
     if (iteration == settings.max_iterations || !std::isfinite(size)) {
-      throw RunError("the nonlinear iteration did not converge: after {} iterations u still changes by {:.1e}, not {:g}. "
-                     "Try a solver.guess nearer the solution or shorter time steps, or raise "
-                     "solver.max_nonlinear_iterations or solver.nonlinear_tolerance.",
-                     iteration, moved / size, settings.tolerance);
+      throw RunError(
+          "the nonlinear iteration did not converge: after {} iterations u still changes by {:.1e}, not "
+          "{:g}. "
+          "Try a solver.guess nearer the solution or shorter time steps, or raise "
+          "solver.max_nonlinear_iterations or solver.nonlinear_tolerance.",
+          iteration, now.change, settings.tolerance);
     }
     if (settings.damping < 1) add_scaled(u, settings.damping - 1, change);
     if (iteration >= plain_iterations) accelerator.extrapolate(u, change);

@@ -10,11 +10,17 @@ struct FixedPointSettings {
   double tolerance;  ///< of the change in u over u
   int max_iterations;
   double damping = 1;
+  bool stop_at_stall = false;  ///< return, instead of going on to fail, once the change has stopped falling
 };
 
-/// Calls `improve(u)` until u stops changing, and returns how often. When that is slow, Anderson's method combines
+struct FixedPointOutcome {
+  int iterations = 0;
+  double change = 0;  ///< the last, over u
+};
+
+/// Calls `improve(u)` until u stops changing. When that is slow, Anderson's method combines
 /// the last iterates. `u` includes the ghosts, and ends as `improve` left it. Collective.
-int find_fixed_point(const Domain& domain, const FixedPointSettings& settings, Array<double>& u,
-                     const std::function<void(Array<double>&)>& improve);
+FixedPointOutcome find_fixed_point(const Domain& domain, const FixedPointSettings& settings, Array<double>& u,
+                                   const std::function<void(Array<double>&)>& improve);
 
 }  // namespace weft

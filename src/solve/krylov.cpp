@@ -29,8 +29,8 @@ class Handle {
   Object object_ = nullptr;
 };
 
-/// PETSc's indices may be wider than Weft's, and it renumbers some in place. The spare entry keeps an empty list
-/// from being a null pointer.
+/// PETSc's indices may be wider than Weft's, and it renumbers some in place. The spare entry keeps an empty
+/// list from being a null pointer.
 template <class Convert = std::identity>
 Array<PetscInt> for_petsc(const Array<Index>& indices, Convert convert = {}) {
   Array<PetscInt> copy(indices.size() + 1);
@@ -47,25 +47,34 @@ void set_defaults(SolverMethod method, int dimension, bool symmetric) {
   }
   set_petsc_default("-ksp_type", symmetric ? "cg" : "gmres");
   set_petsc_default("-pc_type", "hypre");
-  set_petsc_default("-pc_hypre_boomeramg_coarsen_type", "HMIS");
-  set_petsc_default("-pc_hypre_boomeramg_interp_type", "ext+i");
-  set_petsc_default("-pc_hypre_boomeramg_P_max", "4");
-  set_petsc_default("-pc_hypre_boomeramg_strong_threshold", dimension == 3 ? "0.5" : "0.25");
-  set_petsc_default("-pc_hypre_boomeramg_agg_nl", "1");
-  set_petsc_default("-pc_hypre_boomeramg_no_CF", "1");
-  set_petsc_default("-pc_hypre_boomeramg_relax_type_down", "l1-Gauss-Seidel");
-  set_petsc_default("-pc_hypre_boomeramg_relax_type_up", "backward-l1-Gauss-Seidel");
+  const auto set = [](const std::string& name, const char* value) {
+    set_petsc_default("-pc_hypre_boomeramg_" + name, value);
+  };
+  set("coarsen_type", "HMIS");
+  set("agg_nl", "1");
+  set("interp_type", "ext+i");
+  set("P_max", "4");
+  set("truncfactor", "0.3");
+  // Not 0.5: in flat prisms that is the very ratio of the weak couplings to the strong ones.
+  set("strong_threshold", dimension == 3 ? "0.6" : "0.25");
+  set("no_CF", "1");
+  if (has_petsc_option("-pc_hypre_boomeramg_relax_type_all")) return;
+  set("relax_type_down", "l1-Gauss-Seidel");
+  set("relax_type_up", "backward-l1-Gauss-Seidel");
+  if (symmetric) return;
+  // Gauss-Seidel diverges on the matrices of strong convection; an incomplete factorisation follows the flow.
+  set("smooth_type", "Euclid");
+  set("smooth_num_levels", "25");
+  set("eu_level", "0");
+  set("eu_bj", "1");
 }
 
 /// Has the solver watch the residual of the equations themselves, if its method can.
 void watch_true_residual(KSP solver) {
   PetscBool can = PETSC_FALSE;
-  check_petsc(PetscObjectTypeCompareAny(reinterpret_cast<PetscObject>(solver), &can, KSPCG, KSPGMRES, KSPBCGS, ""));
-  PetscBool side_given = PETSC_FALSE;
-  PetscBool norm_given = PETSC_FALSE;
-  check_petsc(PetscOptionsHasName(nullptr, nullptr, "-ksp_pc_side", &side_given));
-  check_petsc(PetscOptionsHasName(nullptr, nullptr, "-ksp_norm_type", &norm_given));
-  if (can == PETSC_TRUE && side_given == PETSC_FALSE && norm_given == PETSC_FALSE) {
+  check_petsc(
+      PetscObjectTypeCompareAny(reinterpret_cast<PetscObject>(solver), &can, KSPCG, KSPGMRES, KSPBCGS, ""));
+  if (can == PETSC_TRUE && !has_petsc_option("-ksp_pc_side") && !has_petsc_option("-ksp_norm_type")) {
     check_petsc(KSPSetNormType(solver, KSP_NORM_UNPRECONDITIONED));
   }
 }
@@ -82,10 +91,13 @@ struct Krylov::Objects {
   Handle<KSP, KSPDestroy> solver;
 };
 
-Krylov::Krylov(const Domain& domain, const SolverSettings& settings, bool symmetric) : objects_(std::make_unique<Objects>()) {
+Krylov::Krylov(const Domain& domain, const SolverSettings& settings, bool symmetric)
+    : objects_(std::make_unique<Objects>()) {
   if (domain.vertices > std::numeric_limits<PetscInt>::max()) {
-    throw InputError("{}: {} unknowns are too many for this PETSc, whose indices have {} bits. Use one configured "
-                     "--with-64-bit-indices.", domain.mesh.name, domain.vertices, 8 * sizeof(PetscInt));
+    throw InputError(
+        "{}: {} unknowns are too many for this PETSc, whose indices have {} bits. Use one configured "
+        "--with-64-bit-indices.",
+        domain.mesh.name, domain.vertices, 8 * sizeof(PetscInt));
   }
   Objects& o = *objects_;
   o.domain = &domain;
@@ -133,23 +145,25 @@ void Krylov::set_matrix(std::span<double> values) {
   Objects& o = *objects_;
   const Domain& domain = *o.domain;
   const Index rows = domain.mesh.owned;
-  Array<PetscInt> outer_columns = for_petsc(
-      domain.pattern.outer.items, [&](Index ghost) { return static_cast<PetscInt>(domain.ghost_rows[ghost - rows]); });
+  Array<PetscInt> outer_columns = for_petsc(domain.pattern.outer.items, [&](Index ghost) {
+    return static_cast<PetscInt>(domain.ghost_rows[ghost - rows]);
+  });
   domain.comm.sync();
   if (domain.comm.size() == 1) {
     check_petsc(MatCreateSeqAIJWithArrays(domain.comm.handle(), rows, rows, o.inner_starts.data(),
                                           o.inner_columns.data(), values.data(), o.matrix.renew()));
   } else {
-    check_petsc(MatCreateMPIAIJWithSplitArrays(domain.comm.handle(), rows, rows, PETSC_DETERMINE, PETSC_DETERMINE,
-                                               o.inner_starts.data(), o.inner_columns.data(), values.data(),
-                                               o.outer_starts.data(), outer_columns.data(),
-                                               values.data() + domain.pattern.inner.items.size(), o.matrix.renew()));
+    check_petsc(MatCreateMPIAIJWithSplitArrays(
+        domain.comm.handle(), rows, rows, PETSC_DETERMINE, PETSC_DETERMINE, o.inner_starts.data(),
+        o.inner_columns.data(), values.data(), o.outer_starts.data(), outer_columns.data(),
+        values.data() + domain.pattern.inner.items.size(), o.matrix.renew()));
   }
   check_petsc(KSPSetOperators(o.solver, o.matrix, o.matrix));
   o.outer_columns = std::move(outer_columns);
 }
 
-Krylov::Outcome Krylov::solve(std::span<const double> right_side, std::span<double> solution, double reduction, int max_iterations) {
+Krylov::Outcome Krylov::solve(std::span<const double> right_side, std::span<double> solution,
+                              double reduction, int max_iterations) {
   Objects& o = *objects_;
   if (std::exchange(o.needs_set_up, false)) release_spare_memory();
   o.domain->comm.sync();

@@ -28,11 +28,12 @@ class Krylov {
 
   struct Outcome {
     int iterations = 0;
-    std::string failure;  ///< PETSc's reason, if it gave up
+    std::string failure;          ///< PETSc's reason, if it gave up
     std::vector<double> history;  ///< the norm of the residual at each iteration
   };
   /// Solves from a zero guess until the residual has fallen by `reduction`.
-  Outcome solve(std::span<const double> right_side, std::span<double> solution, double reduction, int max_iterations);
+  Outcome solve(std::span<const double> right_side, std::span<double> solution, double reduction,
+                int max_iterations);
 
  private:
   struct Objects;

@@ -15,8 +15,13 @@ constexpr double deepest_reduction = 1e-12;
 
 }  // namespace
 
-LinearSolver::LinearSolver(const Domain& domain, const SolverSettings& settings, bool symmetric, Array<std::uint8_t> fixed)
-    : domain_(domain), symmetric_(symmetric), fixed_(std::move(fixed)), matrix_(domain.pattern.size()), krylov_(domain, settings, symmetric) {
+LinearSolver::LinearSolver(const Domain& domain, const SolverSettings& settings, bool symmetric,
+                           Array<std::uint8_t> fixed)
+    : domain_(domain),
+      symmetric_(symmetric),
+      fixed_(std::move(fixed)),
+      matrix_(domain.pattern.size()),
+      krylov_(domain, settings, symmetric) {
   for (Index row = 0; row < domain.mesh.owned; ++row) {
     domain.pattern.for_each_entry(row, [&](Index column, std::size_t place) {
       if ((fixed_[row] | fixed_[column]) != 0) removed_.push_back({row, column, place, 0});
@@ -41,9 +46,15 @@ void LinearSolver::solve(std::span<const double> load, Array<double>& u) {
     if (fixed_[entry.row] == 0) right_side[entry.row] -= entry.value * u[entry.column];
   }
   const double scale = norm_of(domain_, [&](Index row) { return right_side[row]; });
+  const bool is_zero =
+      !domain_.comm.any(std::ranges::any_of(right_side, [](double value) { return value != 0; }));
+  if (!is_zero && !(scale > 1e-130 && scale < 1e150)) {
+    throw InputError("the right-hand side is too {} to solve for in double precision. Change the units.",
+                     scale < 1 ? "small" : "large");
+  }
   convergence_.history.clear();
   convergence_.residual = 0;
-  if (scale == 0) {
+  if (is_zero) {
     for (std::size_t vertex = 0; vertex < u.size(); ++vertex) u[vertex] = fixed_[vertex] != 0 ? u[vertex] : 0;
     return;
   }
@@ -55,21 +66,25 @@ void LinearSolver::solve(std::span<const double> load, Array<double>& u) {
   double previous = std::numeric_limits<double>::infinity();
   for (int iterations = 0;; iterations += pass.iterations) {
     const double size = norm_of(domain_, [&](Index row) {
-      return residual[row] = fixed_[row] != 0 ? 0 : right_side[row] - row_product(domain_.pattern, matrix_, row, u);
+      return residual[row] =
+                 fixed_[row] != 0 ? 0 : right_side[row] - row_product(domain_.pattern, matrix_, row, u);
     });
     convergence_.residual = size / scale;
     if (convergence_.residual <= settings.tolerance) return;
 
     const bool stalled = !(size < 0.5 * std::exchange(previous, size));
     if (stalled || !pass.failure.empty() || iterations >= settings.max_iterations) {
-      if (!at_rounding_level(size, right_side, u)) give_up(iterations, pass.failure.empty() ? "the residual stalled" : pass.failure);
+      if (!at_rounding_level(size, right_side, u))
+        give_up(iterations, pass.failure.empty() ? "the residual stalled" : pass.failure);
       if (!std::exchange(noticed_rounding_, true)) {
-        notice("the residual stopped at {:.1e}, which is as far as rounding allows; solver.tolerance is {:g}.",
-               convergence_.residual, settings.tolerance);
+        notice(
+            "the residual stopped at {:.1e}, which is as far as rounding allows; solver.tolerance is {:g}.",
+            convergence_.residual, settings.tolerance);
       }
       return;
     }
-    pass = krylov_.solve(residual, correction, std::max(deepest_reduction, settings.tolerance / convergence_.residual),
+    pass = krylov_.solve(residual, correction,
+                         std::max(deepest_reduction, settings.tolerance / convergence_.residual),
                          settings.max_iterations - iterations);
     convergence_.iterations += pass.iterations;
     for (const double norm : pass.history) convergence_.history.push_back(norm / scale);
@@ -87,11 +102,14 @@ Array<double> LinearSolver::reactions(std::span<const double> load, std::span<co
   return result;
 }
 
-// A singular matrix reaches rounding level too, by letting u grow without bound, so the residual must also be small.
-bool LinearSolver::at_rounding_level(double residual, std::span<const double> right_side, std::span<const double> u) const {
+// A singular matrix reaches rounding level too, by letting u grow without bound, so the residual must also be
+// small.
+bool LinearSolver::at_rounding_level(double residual, std::span<const double> right_side,
+                                     std::span<const double> u) const {
   const double terms = norm_of(domain_, [&](Index row) {
     double sum = std::abs(right_side[row]);
-    domain_.pattern.for_each_entry(row, [&](Index column, std::size_t place) { sum += std::abs(matrix_[place] * u[column]); });
+    domain_.pattern.for_each_entry(
+        row, [&](Index column, std::size_t place) { sum += std::abs(matrix_[place] * u[column]); });
     return fixed_[row] != 0 ? 0 : sum;
   });
   return residual <= 4 * std::numeric_limits<double>::epsilon() * terms && convergence_.residual < 1e-4;
@@ -101,12 +119,14 @@ void LinearSolver::give_up(int iterations, const std::string& reason) const {
   const SolverSettings& settings = krylov_.settings();
   std::string advice = "Check that the conditions determine the solution.";
   if (settings.method != SolverMethod::direct) {
-    advice = fmt::format("Try {}solver.method = \"direct\"{}.",
-                         iterations >= settings.max_iterations ? "a larger solver.max_iterations, or " : "",
-                         symmetric_ ? "" : ", or solver.petsc = \"-pc_type asm -sub_pc_type ilu\" for strong convection");
+    advice = fmt::format(
+        "Try {}solver.method = \"direct\"{}, and check that the conditions determine the solution.",
+        iterations >= settings.max_iterations ? "a larger solver.max_iterations, or " : "",
+        symmetric_ ? "" : ", or solver.petsc = \"-pc_type asm -sub_pc_type ilu\"");
   }
-  throw RunError("the solver ({}) did not converge: after {} the residual is {:.1e}, not {:g} ({}). {}", name(),
-                 counted(iterations, "iteration"), convergence_.residual, settings.tolerance, reason, advice);
+  throw RunError("the solver ({}) did not converge: after {} the residual is {:.1e}, not {:g} ({}). {}",
+                 name(), counted(iterations, "iteration"), convergence_.residual, settings.tolerance, reason,
+                 advice);
 }
 
 }  // namespace weft

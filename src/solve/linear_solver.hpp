@@ -22,15 +22,16 @@ struct Convergence {
 class LinearSolver {
  public:
   /// `fixed` marks the vertices whose values are given, ghosts too.
-  LinearSolver(const Domain& domain, const SolverSettings& settings, bool symmetric, Array<std::uint8_t> fixed);
+  LinearSolver(const Domain& domain, const SolverSettings& settings, bool symmetric,
+               Array<std::uint8_t> fixed);
 
   /// The array that PETSc works on. Fill it with A, then call `accept_matrix`.
   std::span<double> matrix() { return matrix_; }
   /// Takes the fixed vertices' rows and columns out of the matrix, which keeps a symmetric one so.
   void accept_matrix();
 
-  /// `u` comes with the given values and a guess at the others, ghosts too. Throws a `RunError` that says what to
-  /// try if the tolerance is not met.
+  /// `u` comes with the given values and a guess at the others, ghosts too. Throws a `RunError` that says
+  /// what to try if the tolerance is not met.
   void solve(std::span<const double> load, Array<double>& u);
 
   /// A u - f at the owned vertices that are fixed, and 0 at the others: what flows in to keep them so.
@@ -46,7 +47,8 @@ class LinearSolver {
     double value;
   };
 
-  bool at_rounding_level(double residual, std::span<const double> right_side, std::span<const double> u) const;
+  bool at_rounding_level(double residual, std::span<const double> right_side,
+                         std::span<const double> u) const;
   [[noreturn]] void give_up(int iterations, const std::string& reason) const;
 
   const Domain& domain_;

@@ -44,7 +44,8 @@ void start_petsc(const Comm& comm, const std::string& text, const std::vector<st
   words = {"weft"};
   PetscToken token = nullptr;
   check_petsc(PetscTokenCreate(options.c_str(), ' ', &token));
-  for (char* word = nullptr; check_petsc(PetscTokenFind(token, &word)), word != nullptr;) words.emplace_back(word);
+  for (char* word = nullptr; check_petsc(PetscTokenFind(token, &word)), word != nullptr;)
+    words.emplace_back(word);
   check_petsc(PetscTokenDestroy(&token));
   for (std::string& word : words) pointers.push_back(word.data());
   int count = count_of(pointers);
@@ -65,8 +66,10 @@ void report_unused_petsc_options() {
   for (PetscInt i = 0; i < count; ++i) {
     const std::string name = std::string("-") + names[i];
     // PETSc looks at these as it ends.
-    const bool pending = name.starts_with("-log_") || name.starts_with("-options_") || name.starts_with("-memory_");
-    if (!pending && !defaults.contains(name)) notice("PETSc did not use the option {}. Is it misspelt?", name);
+    const bool pending =
+        name.starts_with("-log_") || name.starts_with("-options_") || name.starts_with("-memory_");
+    if (!pending && !defaults.contains(name))
+      notice("PETSc did not use the option {}. Is it misspelt?", name);
   }
   check_petsc(PetscOptionsLeftRestore(nullptr, &count, &names, &values));
 }
@@ -81,14 +84,19 @@ void stop_petsc() {
 void check_petsc(int code) {
   if (code == 0) return;
   if (code == PETSC_ERR_MEM) throw std::bad_alloc();
-  throw RunError("PETSc: {}.", first_complaint.empty() ? fmt::format("error {}", code) : std::exchange(first_complaint, ""));
+  throw RunError("PETSc: {}.", first_complaint.empty() ? fmt::format("error {}", code)
+                                                       : std::exchange(first_complaint, ""));
 }
 
-void set_petsc_default(const char* name, const char* value) {
+bool has_petsc_option(const std::string& name) {
   PetscBool given = PETSC_FALSE;
-  check_petsc(PetscOptionsHasName(nullptr, nullptr, name, &given));
-  if (given == PETSC_TRUE) return;
-  check_petsc(PetscOptionsSetValue(nullptr, name, value));
+  check_petsc(PetscOptionsHasName(nullptr, nullptr, name.c_str(), &given));
+  return given == PETSC_TRUE;
+}
+
+void set_petsc_default(const std::string& name, const char* value) {
+  if (has_petsc_option(name)) return;
+  check_petsc(PetscOptionsSetValue(nullptr, name.c_str(), value));
   defaults.insert(name);
 }
 

@@ -7,8 +7,8 @@
 
 namespace weft {
 
-/// Starts PETSc if need be, and makes `options` its options. `text` is split as a shell would, and `arguments`
-/// come after it and win. Collective.
+/// Starts PETSc if need be, and makes `options` its options. `text` is split as a shell would, and
+/// `arguments` come after it and win. Collective.
 void start_petsc(const Comm& comm, const std::string& text, const std::vector<std::string>& arguments);
 
 /// Gives a notice of the user's options that nothing has looked at, which are usually misspelt.
@@ -20,7 +20,8 @@ void stop_petsc();
 /// Throws a `RunError` with PETSc's own explanation, unless `code` is 0.
 void check_petsc(int code);
 
+bool has_petsc_option(const std::string& name);
 /// Sets an option that the user has not.
-void set_petsc_default(const char* name, const char* value);
+void set_petsc_default(const std::string& name, const char* value);
 
 }  // namespace weft

@@ -18,14 +18,21 @@ void require_simple_case(const BenchSetup& setup) {
                       std::ranges::all_of(integrands[0].coefficients, is_constant) &&
                       problem.domain.mesh.blocks[Shape::tetrahedron].size() == setup.tallies.cells.elements;
   if (simple && problem.domain.comm.size() == 1 && !problem.resources.uses_device()) return;
-  throw InputError("{}: --ablation takes one rank on the CPU, and steady Poisson on tetrahedra with one constant "
-                   "diffusivity and source and only values on its boundaries.", problem.given.file.string());
+  throw InputError(
+      "{}: --ablation takes one rank on the CPU, and steady Poisson on tetrahedra with one constant "
+      "diffusivity and source and only values on its boundaries.",
+      problem.given.file.string());
 }
 
 Json with_solve(BenchSetup& setup, double seconds) {
-  const double assembly = setup.time(*setup.problem.assembler, seconds).best;
-  const Timing solve = time_passes(setup.problem.domain.comm, 0, [&] { solve_steady(setup.problem); });
-  return {{"ns_per_item", assembly}, {"solve_seconds", solve.best}};
+  const double assembly = setup.time(setup.problem.assembler(), seconds).best;
+  std::array<double, 3> solves{};
+  for (double& solve : solves) {
+    const double before = setup.timings.slowest(Phase::solve);
+    solve_steady(setup.problem);
+    solve = setup.timings.slowest(Phase::solve) - before;
+  }
+  return {{"ns_per_item", assembly}, {"solve_seconds", std::ranges::min(solves)}};
 }
 
 Json measure(const Comm& comm, const BenchRequest& request) {
@@ -40,9 +47,11 @@ Json measure(const Comm& comm, const BenchRequest& request) {
     const Domain& domain = setup.loaded.domain;
     rows["nothing"] = with_solve(setup, request.seconds);
     const Array<double> expected = setup.matrix;
-    rows["private buffers"]["ns_per_item"] = setup.time(*make_unbuffered_assembler(domain, resources.simd), request.seconds).best;
+    rows["private buffers"]["ns_per_item"] =
+        setup.time(*make_unbuffered_assembler(domain, resources.simd), request.seconds).best;
     if (setup.matrix != expected) throw RunError("assembly without private buffers gave another matrix.");
-    rows["SIMD"]["ns_per_item"] = setup.time(*make_cpu_assembler(domain, Simd::baseline, true), request.seconds).best;
+    rows["SIMD"]["ns_per_item"] =
+        setup.time(*make_cpu_assembler(domain, Simd::baseline, true), request.seconds).best;
   }
   BenchSetup unordered(given, resources, false);
   rows["RCM"] = with_solve(unordered, request.seconds);

@@ -16,14 +16,18 @@ struct Work {
 Work least_work(const Problem& problem) {
   const Mesh& mesh = problem.domain.mesh;
   const WeakForm& form = problem.terms.steady;
-  Work work{0, static_cast<double>(sizeof(double) * problem.domain.pattern.size() + (sizeof(Point) + sizeof(double)) * mesh.owned)};
+  Work work{0, static_cast<double>(sizeof(double) * problem.domain.pattern.size() +
+                                   (sizeof(Point) + sizeof(double)) * mesh.owned)};
   for (const Block<Index>& block : mesh.cells()) {
     std::vector<double> cells(form.integrands.size(), 0.0);
-    for (Index cell = 0; cell < block.size(); ++cell) cells[form.of_label[block.labels[cell]]] += mesh.owns(block[cell]) ? 1 : 0;
+    for (Index cell = 0; cell < block.size(); ++cell)
+      cells[form.of_label[block.labels[cell]]] += mesh.owns(block[cell]) ? 1 : 0;
     for (std::size_t i = 0; i < cells.size(); ++i) {
       if (cells[i] == 0) continue;
       const CompiledIntegrand integrand(form.integrands[i], 0);
-      work.flops += cells[i] * count_flops(integrand.form, block.shape, integrand.order_for(block.shape) == CLOSED_FORM, integrand.options);
+      work.flops +=
+          cells[i] * count_flops(integrand.form, block.shape, integrand.order_for(block.shape) == CLOSED_FORM,
+                                 integrand.options);
       work.bytes += cells[i] * block.corners() * sizeof(Index);
     }
   }
@@ -35,7 +39,7 @@ nlohmann::ordered_json measure(const Comm& comm, const BenchRequest& request) {
   const Case given = load_case(comm, request.case_file, request.overrides);
   const Resources resources(comm, request.resources);
   BenchSetup setup(given, resources);
-  const Timing timing = setup.time(*setup.problem.assembler, request.seconds);
+  const Timing timing = setup.time(setup.problem.assembler(), request.seconds);
   const double cells = setup.tallies.cells.elements;
   Work work = least_work(setup.problem);
 
@@ -69,12 +73,16 @@ void bench_case(const Comm& comm, const BenchRequest& request) {
   const nlohmann::ordered_json result = measure(comm, request);
   if (request.json) return print_report(result.dump(2));
   const auto number = [&](const char* key) { return result[key].get<double>(); };
-  report("{}: {} on {} x {}, {}", request.case_file.string(), counted(result["items"], "cell"), counted(comm.size(), "rank"),
-         counted(result["threads"], "thread"), result[request.resources.opencl ? "device" : "simd"].get<std::string>());
-  report("matrix and load   {:.2f} ns a cell at best, median {:.2f}", number("ns_per_item"), number("median_ns_per_item"));
-  report("roofline          {:.0f}%, of {:.0f} bytes a cell at {:.1f} GB/s{}", 100 * number("roofline_fraction"),
-         number("bytes_per_item"), number("bandwidth_gb_per_s"),
-         request.resources.opencl ? " over the bus" : fmt::format(" and {:.0f} flops at {:.0f} Gflop/s", number("flops_per_item"), number("peak_gflops")));
+  report("{}: {} on {} x {}, {}", request.case_file.string(), counted(result["items"], "cell"),
+         counted(comm.size(), "rank"), counted(result["threads"], "thread"),
+         result[request.resources.opencl ? "device" : "simd"].get<std::string>());
+  report("matrix and load   {:.2f} ns a cell at best, median {:.2f}", number("ns_per_item"),
+         number("median_ns_per_item"));
+  report("roofline          {:.0f}%, of {:.0f} bytes a cell at {:.1f} GB/s{}",
+         100 * number("roofline_fraction"), number("bytes_per_item"), number("bandwidth_gb_per_s"),
+         request.resources.opencl ? " over the bus"
+                                  : fmt::format(" and {:.0f} flops at {:.0f} Gflop/s",
+                                                number("flops_per_item"), number("peak_gflops")));
 }
 
 }  // namespace weft

@@ -44,8 +44,12 @@ void fill_inputs(const KernelVariant& variant, Array<double>& inputs) {
   std::uniform_real_distribution<double> noise(-0.1, 0.1);
   for (std::size_t i = 0; i < period; ++i) {
     const auto number = static_cast<int>(i / variant.lanes % count);
-    const bool off_diagonal = variant.form == TRANSPORT && number >= coordinates + K_XY && number <= coordinates + K_YZ;
-    inputs[i] = noise(random) + (number < coordinates ? reference_corner(variant.shape, number / 3)[number % 3] : off_diagonal ? 0 : 1);
+    const bool off_diagonal =
+        variant.form == TRANSPORT && number >= coordinates + K_XY && number <= coordinates + K_YZ;
+    inputs[i] =
+        noise(random) + (number < coordinates ? reference_corner(variant.shape, number / 3)[number % 3]
+                         : off_diagonal       ? 0
+                                              : 1);
   }
   for (std::size_t i = period; i < inputs.size(); ++i) inputs[i] = inputs[i - period];
 }
@@ -53,7 +57,8 @@ void fill_inputs(const KernelVariant& variant, Array<double>& inputs) {
 Json measure(const Comm& comm, const KernelVariant& variant, const Roofline& roofline, double seconds) {
   const int threads = thread_count();
   const int numbers = input_count(variant.form, variant.shape) + output_count(variant.shape);
-  const Index cells = std::max((16 << 20) / threads / comm.size(), 2 << 20) / numbers / cached_cells * cached_cells;
+  const Index cells =
+      std::max((16 << 20) / threads / comm.size(), 2 << 20) / numbers / cached_cells * cached_cells;
   std::vector<std::array<Array<double>, 2>> data(threads);
   parallel_for_each(threads, [&](int thread) {
     data[thread][0].resize(static_cast<std::size_t>(cells) * input_count(variant.form, variant.shape));
@@ -70,7 +75,8 @@ Json measure(const Comm& comm, const KernelVariant& variant, const Roofline& roo
   };
 
   const double streaming = nanoseconds(cells, 1);
-  const double flops = count_flops(variant.form, variant.shape, variant.order == CLOSED_FORM, variant_options(variant.form));
+  const double flops =
+      count_flops(variant.form, variant.shape, variant.order == CLOSED_FORM, variant_options(variant.form));
   const double bytes = static_cast<double>(sizeof(double)) * numbers;
   const Published paper = published(variant);
   return {{"equation", variant.form == LAPLACE ? "poisson" : "convection-diffusion"},
@@ -94,38 +100,45 @@ void report_row(const Json& row, bool starts_family) {
   const auto number = [&](const char* key) { return row[key].get<double>(); };
   const Json& paper = row["published"];
   if (starts_family) {
-    report("\n{}, {}. Published best: {} ns on a whole Core i9-13900K, {} on a Xeon Phi 5110P", text("equation"), text("shape"),
-           paper["core_i9_13900k_ns"].dump(), paper["xeon_phi_5110p_ns"].dump());
-    report("{:<27}{:>9}{:>9}{:>7}{:>10}{:>10}{:>7}{:>17}", "", "ns/cell", "Gflop/s", "GB/s", "roofline", "in cache", "flops", "published flops");
+    report("\n{}, {}. Published best: {} ns on a whole Core i9-13900K, {} on a Xeon Phi 5110P",
+           text("equation"), text("shape"), paper["core_i9_13900k_ns"].dump(),
+           paper["xeon_phi_5110p_ns"].dump());
+    report("{:<27}{:>9}{:>9}{:>7}{:>10}{:>10}{:>7}{:>17}", "", "ns/cell", "Gflop/s", "GB/s", "roofline",
+           "in cache", "flops", "published flops");
   }
-  report("{:<13}{:<14}{:>9.2f}{:>9.1f}{:>7.1f}{:>9.0f}%{:>10.2f}{:>7.0f}{:>17}", text("order"), text("vectorisation"),
-         number("ns_per_item"), number("gflops"), number("gb_per_s"), 100 * number("roofline_fraction"),
-         number("ns_per_item_in_cache"), number("flops_per_item"), paper["flops_per_item"].is_null() ? "" : paper["flops_per_item"].dump());
+  report("{:<13}{:<14}{:>9.2f}{:>9.1f}{:>7.1f}{:>9.0f}%{:>10.2f}{:>7.0f}{:>17}", text("order"),
+         text("vectorisation"), number("ns_per_item"), number("gflops"), number("gb_per_s"),
+         100 * number("roofline_fraction"), number("ns_per_item_in_cache"), number("flops_per_item"),
+         paper["flops_per_item"].is_null() ? "" : paper["flops_per_item"].dump());
 }
 
 }  // namespace
 
 void bench_kernels(const Comm& comm, const BenchRequest& request) {
-  if (request.resources.opencl) throw InputError("bench --kernels measures the CPU's kernels only. Give a case to time a device.");
+  if (request.resources.opencl)
+    throw InputError("bench --kernels measures the CPU's kernels only. Give a case to time a device.");
   const Resources resources(comm, request.resources);
   const Roofline roofline = measure_roofline(comm, resources.simd);
   if (!request.json) {
     report("{} x {}, {}: measured peak {:.0f} Gflop/s, bandwidth {:.1f} GB/s", counted(comm.size(), "rank"),
-           counted(resources.threads, "thread"), name_of(resources.simd), roofline.flops / 1e9, roofline.bandwidth / 1e9);
+           counted(resources.threads, "thread"), name_of(resources.simd), roofline.flops / 1e9,
+           roofline.bandwidth / 1e9);
   }
   Json rows = Json::array();
   for (const KernelVariant& variant : kernel_variants(resources.simd)) {
     rows.push_back(measure(comm, variant, roofline, request.seconds / 20));
-    if (!request.json) report_row(rows.back(), variant.order == QSS && variant.vectorisation == Vectorisation::scalar);
+    if (!request.json)
+      report_row(rows.back(), variant.order == QSS && variant.vectorisation == Vectorisation::scalar);
   }
   if (!request.json) return;
-  print_report(Json{{"ranks", comm.size()},
-                    {"threads", resources.threads},
-                    {"simd", name_of(resources.simd)},
-                    {"peak_gflops", roofline.flops / 1e9},
-                    {"bandwidth_gb_per_s", roofline.bandwidth / 1e9},
-                    {"kernels", rows}}
-                   .dump(2));
+  print_report(Json{
+      {"ranks", comm.size()},
+      {"threads", resources.threads},
+      {"simd", name_of(resources.simd)},
+      {"peak_gflops", roofline.flops / 1e9},
+      {"bandwidth_gb_per_s", roofline.bandwidth / 1e9},
+      {"kernels",
+       rows}}.dump(2));
 }
 
 }  // namespace weft

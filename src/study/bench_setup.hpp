@@ -25,7 +25,8 @@ struct BenchSetup {
 
   /// From coordinates and coefficients to the finished matrix and load, in nanoseconds a cell.
   Timing time(Assembler& assembler, double seconds) {
-    const Timing timing = time_passes(loaded.domain.comm, seconds, [&] { assembler.assemble(problem.terms.steady, state, matrix, load); });
+    const Timing timing = time_passes(loaded.domain.comm, seconds,
+                                      [&] { assembler.assemble(problem.terms.steady, state, matrix, load); });
     return {1e9 * timing.best / tallies.cells.elements, 1e9 * timing.median / tallies.cells.elements};
   }
 

@@ -22,7 +22,8 @@ struct Tape {
   std::map<Entry, int> places;
 
   int add(char operation, std::array<int, 3> arguments, std::uint64_t identity = 0) {
-    const auto [place, is_new] = places.try_emplace({operation, arguments, identity}, static_cast<int>(entries.size()));
+    const auto [place, is_new] =
+        places.try_emplace({operation, arguments, identity}, static_cast<int>(entries.size()));
     if (is_new) entries.push_back(place->first);
     return place->second;
   }
@@ -34,14 +35,17 @@ struct Symbol {
 
   Symbol() : place(-1) {}
   Symbol(double constant) : place(tape.add('c', {-1, -1, -1}, std::bit_cast<std::uint64_t>(constant))) {}
-  Symbol(char operation, Symbol a, Symbol b = {}, Symbol c = {}) : place(tape.add(operation, {a.place, b.place, c.place})) {}
+  Symbol(char operation, Symbol a, Symbol b = {}, Symbol c = {})
+      : place(tape.add(operation, {a.place, b.place, c.place})) {}
   static Symbol input(int number) { return {'i', Symbol(static_cast<double>(number))}; }
   bool is(double constant) const { return place == Symbol(constant).place; }
 };
 
 Symbol operator+(Symbol a, Symbol b) { return a.is(0) ? b : b.is(0) ? a : Symbol('+', a, b); }
 Symbol operator-(Symbol a, Symbol b) { return {'-', a, b}; }
-Symbol operator*(Symbol a, Symbol b) { return a.is(1) || b.is(0) ? b : b.is(1) || a.is(0) ? a : Symbol('*', a, b); }
+Symbol operator*(Symbol a, Symbol b) {
+  return a.is(1) || b.is(0) ? b : b.is(1) || a.is(0) ? a : Symbol('*', a, b);
+}
 Symbol operator/(Symbol a, Symbol b) { return {'/', a, b}; }
 Symbol operator-(Symbol a) { return {'n', a}; }
 Symbol operator<(Symbol a, Symbol b) { return {'<', a, b}; }
@@ -76,7 +80,9 @@ struct Tracer {
   static Row value_row(int q, int p) { return value(q, p); }
   static Row slope_row(int q, int axis, int p) { return slope(q, axis, p); }
   static Real entry_of(const Row* row, int r) { return row[r]; }
-  static Real coefficient(const Coefficients* /*given*/, int which, int q) { return Symbol::input(-1 - which - COEFFICIENT_COUNT * q); }
+  static Real coefficient(const Coefficients* /*given*/, int which, int q) {
+    return Symbol::input(-1 - which - COEFFICIENT_COUNT * q);
+  }
 
   // clang-format off
 #include "kernels/geometry.h"
@@ -91,7 +97,8 @@ struct Tracer {
     Element element;
     integrate(&corners, &given, &element);
     std::vector<Symbol> all(element.load, element.load + CORNERS);
-    for (int r = 0; r < CORNERS; ++r) all.insert(all.end(), element.matrix[r] + (UPPER_ONLY ? r : 0), element.matrix[r] + CORNERS);
+    for (int r = 0; r < CORNERS; ++r)
+      all.insert(all.end(), element.matrix[r] + (UPPER_ONLY ? r : 0), element.matrix[r] + CORNERS);
     return all;
   }
 };
@@ -110,7 +117,9 @@ int count_flops(Form form, Shape shape, bool closed_form, int options) {
   tape = {};
   const std::vector<Symbol> outputs = with_shape(shape, [&](auto tag) {
     constexpr Shape S = tag() == Shape::segment ? Shape::triangle : tag();
-    return (form == LAPLACE ? trace<S, LAPLACE> : form == DIFFUSION ? trace<S, DIFFUSION> : trace<S, TRANSPORT>)(closed_form, options);
+    return (form == LAPLACE     ? trace<S, LAPLACE>
+            : form == DIFFUSION ? trace<S, DIFFUSION>
+                                : trace<S, TRANSPORT>)(closed_form, options);
   });
   std::vector<bool> needed(tape.entries.size(), false);
   for (const Symbol output : outputs) needed[output.place] = true;

@@ -26,11 +26,13 @@ void run_variant(const double* inputs, double* outputs, Index cells) {
   using K = Kernel<F, S, Order, Real, Row, CellCoefficients<F, Real>>;
   constexpr std::ptrdiff_t width = lanes_of<Real>;
   constexpr int n = K::CORNERS;
-  for (Index cell = 0; cell < cells; cell += width, inputs += input_count(F, S) * width, outputs += output_count(S) * width) {
+  for (Index cell = 0; cell < cells;
+       cell += width, inputs += input_count(F, S) * width, outputs += output_count(S) * width) {
     typename K::Corners corners;
     WEFT_UNROLL
     for (int r = 0; r < n; ++r) {
-      for (int d = 0; d < 4; ++d) corners.at[r][d] = d < 3 ? load<Real>(inputs + (3 * r + d) * width) : Real(0.0);
+      for (int d = 0; d < 4; ++d)
+        corners.at[r][d] = d < 3 ? load<Real>(inputs + (3 * r + d) * width) : Real(0.0);
     }
     const CellCoefficients<F, Real> given{inputs + width * 3 * n};
     typename K::Element element;

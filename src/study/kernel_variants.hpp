@@ -15,8 +15,8 @@ enum class Vectorisation : std::uint8_t { scalar, across_cells, within_cell };
 /// One instance of the kernel text, on arrays of separate cells, as the literature measures them.
 ///
 /// A cell's inputs are its corners' x, y and z, then for LAPLACE the source at each point (k is 1), and for
-/// TRANSPORT the coefficients from SOURCE to B_Z. Its outputs are the whole matrix by rows, then the load. Both
-/// arrays are [batch][number][lane] and 64-byte aligned.
+/// TRANSPORT the coefficients from SOURCE to B_Z. Its outputs are the whole matrix by rows, then the load.
+/// Both arrays are [batch][number][lane] and 64-byte aligned.
 struct KernelVariant {
   Form form;
   Shape shape;
@@ -27,7 +27,9 @@ struct KernelVariant {
   void (*run)(const double* inputs, double* outputs, Index cells);
 };
 
-constexpr int input_count(Form form, Shape shape) { return 3 * corners_of(shape) + (form == LAPLACE ? corners_of(shape) : B_Z + 1); }
+constexpr int input_count(Form form, Shape shape) {
+  return 3 * corners_of(shape) + (form == LAPLACE ? corners_of(shape) : B_Z + 1);
+}
 constexpr int output_count(Shape shape) { return corners_of(shape) * (corners_of(shape) + 1); }
 constexpr int variant_options(Form form) { return form == LAPLACE ? VARYING_SOURCE : SUPG; }
 

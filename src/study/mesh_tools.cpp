@@ -28,7 +28,8 @@ void report_groups(const Mesh& mesh, int dimension, const std::map<std::string, 
   if (groups.empty()) report("{:<12}none", regions ? "regions" : "boundaries");
   std::map<std::string, std::vector<std::string>> numbers;
   for (const Group& group : mesh.groups) {
-    if (group.dimension == dimension && group.number && !group.name.empty()) numbers[group.name].push_back(std::to_string(*group.number));
+    if (group.dimension == dimension && group.number && !group.name.empty())
+      numbers[group.name].push_back(std::to_string(*group.number));
   }
   for (const auto& [title, tally] : groups) {
     report("{:<12}{}{}: {}, {} {:.6g}", regions ? "region" : "boundary", title,
@@ -51,30 +52,39 @@ void print_mesh_info(const Comm& comm, const fs::path& file, const fs::path& fac
   for (const Block<Index>& block : mesh.cells()) {
     GlobalIndex count = 0;
     for (Index cell = 0; cell < block.size(); ++cell) count += mesh.owns(block[cell]) ? 1 : 0;
-    if (count = comm.sum(count); count > 0) report("{:<12}{}", "cells", counted(count, info(block.shape).name, info(block.shape).plural));
+    if (count = comm.sum(count); count > 0)
+      report("{:<12}{}", "cells", counted(count, info(block.shape).name, info(block.shape).plural));
   }
-  report("{:<12}{} to {}", "extent", position_text(mesh.bounds.low, mesh.dimension), position_text(mesh.bounds.high, mesh.dimension));
+  report("{:<12}{} to {}", "extent", position_text(mesh.bounds.low, mesh.dimension),
+         position_text(mesh.bounds.high, mesh.dimension));
   report("{:<12}{:.6g}", mesh.dimension == 3 ? "volume" : "area", tallies.cells.measure);
   const Quality quality = cell_quality(comm, mesh);
-  report("{:<12}mean {:.2f} (1 is regular), worst {:.2g}: {}", "quality", quality.mean, quality.worst, quality.worst_cell);
+  report("{:<12}mean {:.2f} (1 is regular), worst {:.2g}: {}", "quality", quality.mean, quality.worst,
+         quality.worst_cell);
   report_groups(mesh, mesh.dimension, tallies.regions);
   report_groups(mesh, mesh.dimension - 1, tallies.boundaries);
   double untagged = 0;
   for (std::size_t i = 0; i < mesh.labels.size(); ++i) {
     if (mesh.labels[i].outer && mesh.labels[i].groups.empty()) untagged += tallies.labels[i].elements;
   }
-  if (untagged > 0) report("{:<12}{} in no group", "", counted(static_cast<GlobalIndex>(untagged), "outer face"));
+  if (untagged > 0)
+    report("{:<12}{} in no group", "", counted(static_cast<GlobalIndex>(untagged), "outer face"));
 }
 
 void convert_mesh(const Comm& comm, const fs::path& file, const fs::path& facets, const fs::path& target) {
-  if (lower_case(target.extension().string()) != ".xdmf") throw InputError("{}: the new file's name must end in .xdmf.", target.string());
-  if (target.stem().string().find(':') != std::string::npos) throw InputError("{}: XDMF cannot refer to a file with a colon in its name.", target.string());
+  if (lower_case(target.extension().string()) != ".xdmf")
+    throw InputError("{}: the new file's name must end in .xdmf.", target.string());
+  if (target.stem().string().find(':') != std::string::npos)
+    throw InputError("{}: XDMF cannot refer to a file with a colon in its name.", target.string());
   // Anyone's data could be in an HDF5 file of that name, the input's own among them.
   const fs::path data = fs::path(target).replace_extension(".h5");
   std::error_code absent;
   const bool is_input = fs::equivalent(target, file, absent) || fs::equivalent(target, facets, absent);
   if (comm.is_root() && (is_input || (fs::exists(data, absent) && !fs::exists(target, absent)))) {
-    throw InputError("{}: writing it and {} would replace an input, or a file that is not its partner. Choose another name.", target.string(), data.filename().string());
+    throw InputError(
+        "{}: writing it and {} would replace an input, or a file that is not its partner. Choose another "
+        "name.",
+        target.string(), data.filename().string());
   }
   const LoadedMesh loaded = load(comm, file, facets);
   write_mesh_file(comm, loaded.domain.mesh, target);

@@ -9,9 +9,11 @@ namespace weft {
 // Both calls are collective. `facets` may be empty.
 
 /// `weft mesh info`
-void print_mesh_info(const Comm& comm, const std::filesystem::path& file, const std::filesystem::path& facets, bool json);
+void print_mesh_info(const Comm& comm, const std::filesystem::path& file, const std::filesystem::path& facets,
+                     bool json);
 
 /// `weft mesh convert`
-void convert_mesh(const Comm& comm, const std::filesystem::path& file, const std::filesystem::path& facets, const std::filesystem::path& target);
+void convert_mesh(const Comm& comm, const std::filesystem::path& file, const std::filesystem::path& facets,
+                  const std::filesystem::path& target);
 
 }  // namespace weft

@@ -30,7 +30,8 @@ double spin(double* result) {
 
 /// In place, so that the bytes that move are the ones counted: two read and one written.
 void triad(double* a, const double* b, std::size_t count) {
-  for (std::size_t i = 0; i < count; i += lanes) store(mul_add(load<Pack>(a + i), 0.5, load<Pack>(b + i)), a + i);
+  for (std::size_t i = 0; i < count; i += lanes)
+    store(mul_add(load<Pack>(a + i), 0.5, load<Pack>(b + i)), a + i);
 }
 
 }  // namespace
@@ -42,19 +43,24 @@ namespace weft {
 
 Roofline measure_roofline(const Comm& comm, Simd simd) {
   const int threads = thread_count();
-  const std::size_t count = std::max((std::size_t{16} << 20) / threads / comm.size(), std::size_t{2} << 20) / max_lanes * max_lanes;
+  const std::size_t count =
+      std::max((std::size_t{16} << 20) / threads / comm.size(), std::size_t{2} << 20) / max_lanes * max_lanes;
   std::vector<Array<double>> arrays(threads);
   parallel_for_each(threads, [&](int thread) { arrays[thread].assign(2 * count, 1.0); });
 
   std::vector<double> flops(threads);
   const Timing compute = time_passes(comm, 0.05, [&] {
-    parallel_for_each(threads, [&](int thread) { flops[thread] = WEFT_SIMD_VERSION(simd, spin)(arrays[thread].data()); });
+    parallel_for_each(
+        threads, [&](int thread) { flops[thread] = WEFT_SIMD_VERSION(simd, spin)(arrays[thread].data()); });
   });
   const Timing memory = time_passes(comm, 0.1, [&] {
-    parallel_for_each(threads, [&](int thread) { WEFT_SIMD_VERSION(simd, triad)(arrays[thread].data(), &arrays[thread][count], count); });
+    parallel_for_each(threads, [&](int thread) {
+      WEFT_SIMD_VERSION(simd, triad)(arrays[thread].data(), &arrays[thread][count], count);
+    });
   });
   const double workers = static_cast<double>(threads) * comm.size();
-  return {workers * flops[0] / compute.best, workers * 3 * sizeof(double) * static_cast<double>(count) / memory.best};
+  return {workers * flops[0] / compute.best,
+          workers * 3 * sizeof(double) * static_cast<double>(count) / memory.best};
 }
 
 Timing time_passes(const Comm& comm, double seconds, const std::function<void()>& pass) {

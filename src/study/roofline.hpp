@@ -14,7 +14,9 @@ struct Roofline {
   double bandwidth = 0;  ///< bytes a second, of a triad on arrays far larger than the caches
 
   /// The least time that some work could take.
-  double seconds_for(double work_flops, double work_bytes) const { return std::max(work_flops / flops, work_bytes / bandwidth); }
+  double seconds_for(double work_flops, double work_bytes) const {
+    return std::max(work_flops / flops, work_bytes / bandwidth);
+  }
 };
 
 /// Collective.

@@ -19,7 +19,8 @@ struct Constants {
   WEFT_INLINE Pack at(int which, int /*point*/) const { return which == SOURCE ? source : diffusivity; }
 };
 
-void add_cells(const Mesh& mesh, const Index* places, double source, double diffusivity, double* matrix, double* rhs) {
+void add_cells(const Mesh& mesh, const Index* places, double source, double diffusivity, double* matrix,
+               double* rhs) {
   using K = Kernel<LAPLACE, Shape::tetrahedron, CLOSED_FORM, Pack, Pack, Constants>;
   using Column = std::array<double, lanes>;
   const Block<Index>& cells = mesh.blocks[Shape::tetrahedron];
@@ -29,7 +30,8 @@ void add_cells(const Mesh& mesh, const Index* places, double source, double diff
     const int count = std::min(lanes, cells.size() - first);
     alignas(64) std::array<std::array<Column, 3>, 4> gathered;
     for (int lane = 0; lane < lanes; ++lane) {
-      for (int i = 0; i < 12; ++i) gathered[i / 3][i % 3][lane] = mesh.points[vertices[4 * std::min(lane, count - 1) + i / 3]][i % 3];
+      for (int i = 0; i < 12; ++i)
+        gathered[i / 3][i % 3][lane] = mesh.points[vertices[4 * std::min(lane, count - 1) + i / 3]][i % 3];
     }
     K::Corners corners{};
     for (int i = 0; i < 12; ++i) corners.at[i / 3][i % 3] = load<Pack>(gathered[i / 3][i % 3].data());
@@ -37,7 +39,8 @@ void add_cells(const Mesh& mesh, const Index* places, double source, double diff
     K::integrate(&corners, &given, &element);
 
     alignas(64) std::array<Column, 20> results;
-    for (int i = 0; i < 16; ++i) store(element.matrix[std::min(i / 4, i % 4)][std::max(i / 4, i % 4)], results[i].data());
+    for (int i = 0; i < 16; ++i)
+      store(element.matrix[std::min(i / 4, i % 4)][std::max(i / 4, i % 4)], results[i].data());
     for (int r = 0; r < 4; ++r) store(element.load[r], results[16 + r].data());
     for (int lane = 0; lane < count; ++lane) {
       for (int i = 0; i < 16; ++i) matrix[*places++] += results[i][lane];
@@ -62,16 +65,20 @@ class UnbufferedAssembler final : public Assembler {
     places_.reserve(cells.vertices.size() * 4);
     for (Index cell = 0; cell < cells.size(); ++cell) {
       for (const Index row : cells[cell]) {
-        for (const Index column : cells[cell]) places_.push_back(static_cast<Index>(&*std::ranges::lower_bound(rows[row], column) - rows.items.data()));
+        for (const Index column : cells[cell])
+          places_.push_back(
+              static_cast<Index>(&*std::ranges::lower_bound(rows[row], column) - rows.items.data()));
       }
     }
   }
 
-  void assemble(const WeakForm& form, const State& /*state*/, std::span<double> matrix, std::span<double> load) override {
+  void assemble(const WeakForm& form, const State& /*state*/, std::span<double> matrix,
+                std::span<double> load) override {
     std::ranges::fill(matrix, 0.0);
     std::ranges::fill(load, 0.0);
     const auto& given = form.integrands.front().coefficients;
-    WEFT_SIMD_VERSION(simd_, add_cells)(domain_.mesh, places_.data(), given[SOURCE].node().constant, given[K_XX].node().constant, matrix.data(), load.data());
+    WEFT_SIMD_VERSION(simd_, add_cells)(domain_.mesh, places_.data(), given[SOURCE].node().constant,
+                                        given[K_XX].node().constant, matrix.data(), load.data());
   }
 
  private:

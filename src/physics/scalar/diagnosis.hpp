@@ -9,11 +9,13 @@
 
 namespace weft {
 
-/// Finds the coefficient that spoilt a row of the matrix or the load, and throws an `InputError` that names it,
-/// its value and the place.
-[[noreturn]] void blame_coefficient(const Mesh& mesh, const std::vector<LabelSettings>& labels, const State& state, Index row);
+/// Finds the coefficient that spoilt a row of the matrix or the load, and throws an `InputError` that names
+/// it, its value and the place.
+[[noreturn]] void blame_coefficient(const Mesh& mesh, const std::vector<LabelSettings>& labels,
+                                    const State& state, Index row);
 
 /// The values of a setting in x, y, z and t. Refuses any that is not finite.
-Array<double> checked_values(const Setting& setting, std::span<const Point> points, int dimension, double time, Simd simd);
+Array<double> checked_values(const Setting& setting, std::span<const Point> points, int dimension,
+                             double time, Simd simd);
 
 }  // namespace weft

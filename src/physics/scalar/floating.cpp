@@ -27,7 +27,8 @@ FloatingBodies::FloatingBodies(const Problem& problem)
   for (const Block<Index>& block : mesh.blocks) {
     std::vector<Index> reacts;
     reacts.reserve(form.integrands.size());
-    for (const Integrand& integrand : form.integrands) reacts.push_back(integrand.coefficients[REACTION].is(0) ? 0 : 1);
+    for (const Integrand& integrand : form.integrands)
+      reacts.push_back(integrand.coefficients[REACTION].is(0) ? 0 : 1);
     for (Index element = 0; element < block.size(); ++element) {
       const int which = form.of_label[block.labels[element]];
       if (which < 0) continue;
@@ -44,17 +45,20 @@ FloatingBodies::FloatingBodies(const Problem& problem)
 
   volumes_ = vertex_volumes(mesh);
   std::vector<GlobalIndex> lowest(anchored.size(), std::numeric_limits<GlobalIndex>::max());
-  for (Index vertex = 0; vertex < mesh.owned; ++vertex) lowest[body_of[vertex]] = std::min(lowest[body_of[vertex]], mesh.vertex_ids[vertex]);
+  for (Index vertex = 0; vertex < mesh.owned; ++vertex)
+    lowest[body_of[vertex]] = std::min(lowest[body_of[vertex]], mesh.vertex_ids[vertex]);
   problem.domain.comm.reduce(lowest, MPI_MIN);
   for (std::size_t vertex = 0; vertex < fixed_.size(); ++vertex) {
-    if (anchored[body_of[vertex]] == 0 && mesh.vertex_ids[vertex] == lowest[body_of[vertex]]) fixed_[vertex] = 1;
+    if (anchored[body_of[vertex]] == 0 && mesh.vertex_ids[vertex] == lowest[body_of[vertex]])
+      fixed_[vertex] = 1;
   }
 }
 
 template <class Entry>
 std::vector<double> FloatingBodies::sums(Entry&& entry) const {
   std::vector<double> totals(problem_.bodies.count, 0.0);
-  for (Index row = 0; row < problem_.domain.mesh.owned; ++row) totals[problem_.bodies.of_vertex[row]] += entry(row);
+  for (Index row = 0; row < problem_.domain.mesh.owned; ++row)
+    totals[problem_.bodies.of_vertex[row]] += entry(row);
   problem_.domain.comm.reduce(totals, MPI_SUM);
   return totals;
 }
@@ -63,9 +67,10 @@ std::string FloatingBodies::name_of(Index body) const {
   const Mesh& mesh = problem_.domain.mesh;
   if (problem_.bodies.count == 1) return mesh.name;
   Point held{};
-  for (int d = 0; d < 3; ++d) held[d] = sums([&](Index row) { return fixed_[row] * mesh.points[row][d]; })[body];
-  return fmt::format("the body at {} (one of {} in {} that share no vertex)", position_text(held, mesh.dimension),
-                     problem_.bodies.count, mesh.name);
+  for (int d = 0; d < 3; ++d)
+    held[d] = sums([&](Index row) { return fixed_[row] * mesh.points[row][d]; })[body];
+  return fmt::format("the body at {} (one of {} in {} that share no vertex)",
+                     position_text(held, mesh.dimension), problem_.bodies.count, mesh.name);
 }
 
 void FloatingBodies::balance(std::span<double> load) {
@@ -77,22 +82,28 @@ void FloatingBodies::balance(std::span<double> load) {
   std::vector<double> excess(net.size(), 0.0);
   for (const Index body : floating_) {
     if (gross[body] == 0 && (has_condition_[body] == 0 || problem_.bodies.count > 1)) {
-      throw InputError("{}: {} has no condition on it, so nothing determines u there. {}", file, name_of(body), way_out);
+      throw InputError("{}: {} has no condition on it, so nothing determines u there. {}", file,
+                       name_of(body), way_out);
     }
     if (std::abs(net[body]) > largest_mismatch * gross[body]) {
-      throw InputError("{}: there is no steady state: a net {:g} enters {} and cannot leave. {}", file, net[body], name_of(body), way_out);
+      throw InputError("{}: there is no steady state: a net {:g} enters {} and cannot leave. {}", file,
+                       net[body], name_of(body), way_out);
     }
     excess[body] = net[body] / volume[body];
   }
   if (!std::exchange(noticed_, true)) {
     const Index body = floating_[0];
     notice("nothing fixes the level of u in {}, so its mean is set to 0{}.", name_of(body),
-           std::abs(net[body]) > 1e-9 * gross[body] ? fmt::format(", and a net inflow of {:g} is taken out evenly", net[body]) : "");
+           std::abs(net[body]) > 1e-9 * gross[body]
+               ? fmt::format(", and a net inflow of {:g} is taken out evenly", net[body])
+               : "");
   }
-  for (std::size_t row = 0; row < load.size(); ++row) load[row] -= excess[problem_.bodies.of_vertex[row]] * volumes_[row];
+  for (std::size_t row = 0; row < load.size(); ++row)
+    load[row] -= excess[problem_.bodies.of_vertex[row]] * volumes_[row];
 }
 
-void FloatingBodies::settle(const LinearSolver& solver, std::span<const double> load, std::span<double> u) const {
+void FloatingBodies::settle(const LinearSolver& solver, std::span<const double> load,
+                            std::span<double> u) const {
   if (floating_.empty()) return;
   const Array<double> reactions = solver.reactions(load, u);
   const std::vector<double> needed = sums([&](Index row) { return reactions[row]; });
@@ -102,12 +113,15 @@ void FloatingBodies::settle(const LinearSolver& solver, std::span<const double> 
   std::vector<double> mean(volume.size(), 0.0);
   for (const Index body : floating_) {
     if (!problem_.symmetric() && std::abs(needed[body]) > largest_mismatch * gross[body] && gross[body] > 0) {
-      throw InputError("{}: there is no steady state: the flow crosses the boundary of {}, and nothing says what it "
-                       "brings in. {}", problem_.given.file.string(), name_of(body), way_out);
+      throw InputError(
+          "{}: there is no steady state: the flow crosses the boundary of {}, and nothing says what it "
+          "brings in. {}",
+          problem_.given.file.string(), name_of(body), way_out);
     }
     mean[body] = integral[body] / volume[body];
   }
-  for (std::size_t vertex = 0; vertex < u.size(); ++vertex) u[vertex] -= mean[problem_.bodies.of_vertex[vertex]];
+  for (std::size_t vertex = 0; vertex < u.size(); ++vertex)
+    u[vertex] -= mean[problem_.bodies.of_vertex[vertex]];
 }
 
 }  // namespace weft

@@ -9,8 +9,9 @@
 
 namespace weft {
 
-/// The bodies of a steady case with no value, transfer or reaction. Their u is known only up to a constant, and
-/// exists only if what enters them also leaves. One vertex of each is held while solving. Every call is collective.
+/// The bodies of a steady case with no value, transfer or reaction. Their u is known only up to a constant,
+/// and exists only if what enters them also leaves. One vertex of each is held while solving. Every call is
+/// collective.
 class FloatingBodies {
  public:
   explicit FloatingBodies(const Problem& problem);

@@ -18,14 +18,16 @@ Probes locate_probes(const OutputSettings& output, const Domain& domain) {
   for (std::size_t i = 0; i < points.size(); ++i) {
     const std::vector<double>& probe = output.probes[i];
     if (count_of(probe) != mesh.dimension && !(probe.size() == 3 && probe[2] == 0)) {
-      throw InputError("{}: the probe [{}] needs {} coordinates.", output.probes_place, fmt::join(probe, ", "), mesh.dimension);
+      throw InputError("{}: the probe [{}] needs {} coordinates.", output.probes_place,
+                       fmt::join(probe, ", "), mesh.dimension);
     }
     std::ranges::copy(probe, points[i].begin());
   }
   Probes probes(domain.comm, mesh, points);
   if (const std::optional<Index> lost = probes.lost()) {
-    throw InputError("{}: the probe at {} is in no cell of {}, which reaches from {} to {}.", output.probes_place,
-                     position_text(points[*lost], mesh.dimension), mesh.name, position_text(mesh.bounds.low, mesh.dimension),
+    throw InputError("{}: the probe at {} is in no cell of {}, which reaches from {} to {}.",
+                     output.probes_place, position_text(points[*lost], mesh.dimension), mesh.name,
+                     position_text(mesh.bounds.low, mesh.dimension),
                      position_text(mesh.bounds.high, mesh.dimension));
   }
   return probes;
@@ -33,7 +35,8 @@ Probes locate_probes(const OutputSettings& output, const Domain& domain) {
 
 }  // namespace
 
-Problem::Problem(const Case& the_case, LoadedMesh& loaded, const Resources& the_resources, Timings& the_timings)
+Problem::Problem(const Case& the_case, LoadedMesh& loaded, const Resources& the_resources,
+                 Timings& the_timings)
     : given(the_case),
       domain(loaded.domain),
       bodies(loaded.bodies),
@@ -43,18 +46,26 @@ Problem::Problem(const Case& the_case, LoadedMesh& loaded, const Resources& the_
       terms(make_terms(given.equation, domain.mesh, labels, given.time.has_value())),
       fixed(given, domain, labels, resources.simd),
       probes(locate_probes(given.output, domain)),
-      flow(given.equation.flow ? load_vertex_field(domain, *given.equation.flow, given.mesh.scale) : Array<Point>()),
-      assembler(resources.assembler(domain, symmetric())) {}
+      flow(given.equation.flow ? load_vertex_field(domain, *given.equation.flow, given.mesh.scale)
+                               : Array<Point>()),
+      assembler_(resources.assembler(domain, symmetric())) {}
+
+Assembler& Problem::assembler() const {
+  if (!assembler_) assembler_ = resources.assembler(domain, symmetric());
+  return *assembler_;
+}
 
 State Problem::state(double time, std::span<const double> u, std::span<const double> rate) const {
   return {time, nonlinear() ? u : std::span<const double>(), rate, flow};
 }
 
 // A bad coefficient reaches the diagonal or the load of every row that its element touches.
-void Problem::assemble(const WeakForm& form, const State& at, std::span<double> matrix, std::span<double> load) const {
-  timings.measure(Phase::assemble, [&] { assembler->assemble(form, at, matrix, load); });
+void Problem::assemble(const WeakForm& form, const State& at, std::span<double> matrix,
+                       std::span<double> load) const {
+  timings.measure(Phase::assemble, [&] { assembler().assemble(form, at, matrix, load); });
   domain.for_each_row([&](Index row) {
-    if (!std::isfinite(matrix[diagonal_place(domain.pattern, row)] + load[row])) blame_coefficient(domain.mesh, labels, at, row);
+    if (!std::isfinite(matrix[diagonal_place(domain.pattern, row)] + load[row]))
+      blame_coefficient(domain.mesh, labels, at, row);
   });
   domain.comm.sync();
 }

@@ -21,12 +21,19 @@ struct Problem {
   Problem(const Case& the_case, LoadedMesh& loaded, const Resources& the_resources, Timings& the_timings);
 
   bool symmetric() const { return !given.equation.convection; }
-  bool nonlinear() const { return uses(terms.steady, Variable::u) || uses(terms.mass, Variable::u); }
+  bool nonlinear() const {
+    return given.equation.capturing || uses(terms.steady, Variable::u) || uses(terms.mass, Variable::u);
+  }
 
   /// `rate` is du/dt, which only discontinuity capturing needs.
   State state(double time, std::span<const double> u, std::span<const double> rate = {}) const;
   /// Refuses a coefficient that is not finite, or negative where it must not be.
-  void assemble(const WeakForm& form, const State& at, std::span<double> matrix, std::span<double> load) const;
+  void assemble(const WeakForm& form, const State& at, std::span<double> matrix,
+                std::span<double> load) const;
+
+  Assembler& assembler() const;
+  /// Leaves the assembler's memory to the solver. It is made again if it is asked for.
+  void drop_assembler() const { assembler_.reset(); }
 
   const Case& given;
   const Domain& domain;
@@ -38,7 +45,9 @@ struct Problem {
   FixedValues fixed;
   Probes probes;
   Array<Point> flow;
-  std::unique_ptr<Assembler> assembler;
+
+ private:
+  mutable std::unique_ptr<Assembler> assembler_;
 };
 
 struct Solution {
@@ -48,6 +57,7 @@ struct Solution {
   Array<double> reactions;  ///< see `LinearSolver::reactions`
   Convergence convergence;
   int nonlinear_iterations = 0;
+  double nonlinear_change = 0;  ///< the largest at which an iteration ended
   std::string solver;
 };
 

@@ -40,7 +40,8 @@ void linearise(Integrand& integrand, const Expression& slope) {
 void check_sizes(const Settings& settings, int dimension) {
   for (const auto& [key, setting] : settings) {
     // A third component is harmless in a plane, unless it is a velocity out of it.
-    const bool leaves_plane = key == "velocity" && setting.rows > dimension && !setting.values[2].is(0) && !setting.values[2].uses(Variable::flow_z);
+    const bool leaves_plane = key == "velocity" && setting.rows > dimension && !setting.values[2].is(0) &&
+                              !setting.values[2].uses(Variable::flow_z);
     if (setting.rows > 0 && (setting.rows < dimension || leaves_plane)) {
       throw InputError("{} has {} components, but the mesh is {}D.", setting.place, setting.rows, dimension);
     }
@@ -52,13 +53,16 @@ Integrand cell_integrand(const Equation& equation, const Settings& settings, int
   auto& c = integrand.coefficients;
   const Setting& diffusivity = settings.at("diffusivity");
   for (int d = 0; d < dimension; ++d) {
-    for (int e = d; e < dimension; ++e) c[d == e ? K_XX + d : K_XY + d + e - 1] = diffusivity_entry(diffusivity, d, e);
+    for (int e = d; e < dimension; ++e)
+      c[d == e ? K_XX + d : K_XY + d + e - 1] = diffusivity_entry(diffusivity, d, e);
   }
   c[K_XX] = guarded(c[K_XX], settings, "diffusivity", dimension);
   c[REACTION] = scalar_of(settings, "reaction");
   c[SOURCE] = scalar_of(settings, "source");
   linearise(integrand, positive_part(-c[SOURCE].derivative(Variable::u)));
-  integrand.form = equation.convection ? TRANSPORT : diffusivity.rows == 0 && c[REACTION].is(0) ? LAPLACE : DIFFUSION;
+  integrand.form = equation.convection                          ? TRANSPORT
+                   : diffusivity.rows == 0 && c[REACTION].is(0) ? LAPLACE
+                                                                : DIFFUSION;
   if (!equation.convection) return integrand;
 
   const Expression capacity = guarded(scalar_of(settings, "capacity"), settings, "capacity", dimension);
@@ -66,15 +70,18 @@ Integrand cell_integrand(const Equation& equation, const Settings& settings, int
     for (int d = 0; d < dimension; ++d) c[B_X + d] = capacity * velocity->second.values[d];
   }
   integrand.options = (equation.supg ? SUPG : 0) | (equation.capturing ? CAPTURING : 0);
-  if (equation.capturing) c[IMBALANCE] = (transient ? capacity * Variable::rate : Expression()) - supply(settings);
+  if (equation.capturing)
+    c[IMBALANCE] = (transient ? capacity * Variable::rate : Expression()) - supply(settings);
   return integrand;
 }
 
 Integrand mass_integrand(const Integrand& steady, const Settings& settings, int dimension) {
   Integrand integrand{DIFFUSION, 0, {}};
-  if (steady.form == TRANSPORT) integrand = {TRANSPORT, (steady.options & SUPG) | MASS_ONLY, steady.coefficients};
+  if (steady.form == TRANSPORT)
+    integrand = {TRANSPORT, (steady.options & SUPG) | MASS_ONLY, steady.coefficients};
   integrand.coefficients[SOURCE] = integrand.coefficients[IMBALANCE] = 0.0;
-  integrand.coefficients[REACTION] = guarded(scalar_of(settings, "capacity"), settings, "capacity", dimension);
+  integrand.coefficients[REACTION] =
+      guarded(scalar_of(settings, "capacity"), settings, "capacity", dimension);
   return integrand;
 }
 
@@ -85,14 +92,16 @@ Integrand facet_integrand(const Settings& settings, int dimension) {
   Integrand integrand{SURFACE, 0, {}};
   integrand.coefficients[REACTION] = guarded(transfer, settings, "transfer", dimension);
   integrand.coefficients[SOURCE] = flux + transfer * ambient;
-  linearise(integrand, positive_part(-flux.derivative(Variable::u)) +
-                           positive_part(transfer.derivative(Variable::u) * (Expression(Variable::u) - ambient)));
+  linearise(integrand,
+            positive_part(-flux.derivative(Variable::u)) +
+                positive_part(transfer.derivative(Variable::u) * (Expression(Variable::u) - ambient)));
   return integrand;
 }
 
 }  // namespace
 
-Terms make_terms(const Equation& equation, const Mesh& mesh, const std::vector<LabelSettings>& labels, bool transient) {
+Terms make_terms(const Equation& equation, const Mesh& mesh, const std::vector<LabelSettings>& labels,
+                 bool transient) {
   Terms terms{{{}, std::vector(labels.size(), -1)}, {{}, std::vector(labels.size(), -1)}};
   std::map<std::string, Index> first_label;  // A mesh may have thousands of labels, and a case few materials.
   for (Index label = 0; label < count_of(labels); ++label) {
@@ -112,7 +121,8 @@ Terms make_terms(const Equation& equation, const Mesh& mesh, const std::vector<L
     check_sizes(settings, mesh.dimension);
     if (mesh.is_cell_label(label)) {
       add(terms.steady, cell_integrand(equation, settings, mesh.dimension, transient));
-      if (transient) add(terms.mass, mass_integrand(terms.steady.integrands.back(), settings, mesh.dimension));
+      if (transient)
+        add(terms.mass, mass_integrand(terms.steady.integrands.back(), settings, mesh.dimension));
     } else {
       add(terms.steady, facet_integrand(settings, mesh.dimension));
     }
@@ -122,13 +132,14 @@ Terms make_terms(const Equation& equation, const Mesh& mesh, const std::vector<L
 
 bool uses(const WeakForm& form, Variable variable) {
   return std::ranges::any_of(form.integrands, [&](const Integrand& integrand) {
-    return (variable == Variable::u && (integrand.options & CAPTURING) != 0) ||
-           std::ranges::any_of(integrand.coefficients, [&](const Expression& one) { return one.uses(variable); });
+    return std::ranges::any_of(std::span(integrand.coefficients).first<IMBALANCE>(),
+                               [&](const Expression& one) { return one.uses(variable); });
   });
 }
 
 Expression diffusivity_entry(const Setting& diffusivity, int row, int column) {
-  if (count_of(diffusivity.values) > diffusivity.rows && diffusivity.rows > 0) return diffusivity.values[row * diffusivity.rows + column];
+  if (count_of(diffusivity.values) > diffusivity.rows && diffusivity.rows > 0)
+    return diffusivity.values[row * diffusivity.rows + column];
   return row == column ? diffusivity.values[diffusivity.rows == 0 ? 0 : row] : Expression();
 }
 
@@ -152,13 +163,16 @@ std::vector<Requirement> requirements(std::string_view key, const Setting& setti
   constexpr double rounding = 1e-12;
   for (int d = 0; d < dimension; ++d) {
     for (int e = d + 1; e < dimension; ++e) {
-      all.push_back({less_equal({Operation::abs, {k(d, e) - k(e, d)}}, rounding * trace), "is not symmetric"});
-      all.push_back({less_equal(k(d, e) * k(d, e), (1 + rounding) * k(d, d) * k(e, e)), "is not positive definite"});
+      all.push_back(
+          {less_equal({Operation::abs, {k(d, e) - k(e, d)}}, rounding * trace), "is not symmetric"});
+      all.push_back(
+          {less_equal(k(d, e) * k(d, e), (1 + rounding) * k(d, d) * k(e, e)), "is not positive definite"});
     }
   }
   if (dimension == 2) return all;
   const Expression gain = k(0, 0) * k(1, 1) * k(2, 2);
-  const Expression loss = k(0, 0) * k(1, 2) * k(1, 2) + k(1, 1) * k(0, 2) * k(0, 2) + k(2, 2) * k(0, 1) * k(0, 1) - 2.0 * k(0, 1) * k(1, 2) * k(0, 2);
+  const Expression loss = k(0, 0) * k(1, 2) * k(1, 2) + k(1, 1) * k(0, 2) * k(0, 2) +
+                          k(2, 2) * k(0, 1) * k(0, 1) - 2.0 * k(0, 1) * k(1, 2) * k(0, 2);
   all.push_back({less_equal(loss, (1 + rounding) * gain), "is not positive definite"});
   return all;
 }

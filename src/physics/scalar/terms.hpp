@@ -18,8 +18,10 @@ struct Terms {
 };
 
 /// Refuses vectors and matrices that do not suit the mesh's dimension.
-Terms make_terms(const Equation& equation, const Mesh& mesh, const std::vector<LabelSettings>& labels, bool transient);
+Terms make_terms(const Equation& equation, const Mesh& mesh, const std::vector<LabelSettings>& labels,
+                 bool transient);
 
+/// Whether the equation itself depends on a variable, whatever discontinuity capturing does.
 bool uses(const WeakForm& form, Variable variable);
 
 /// One entry of the tensor that a diffusivity stands for.

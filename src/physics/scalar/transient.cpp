@@ -16,8 +16,8 @@ Array<double> combination(double a, std::span<const double> x, double b, std::sp
 
 }  // namespace
 
-// The history starts from the initial condition as given. Putting the boundary values into it would add the heat
-// of half a layer of cells wherever the two disagree.
+// The history starts from the initial condition as given. Putting the boundary values into it would add the
+// heat of half a layer of cells wherever the two disagree.
 TimeStepper::TimeStepper(const Problem& problem, const TimeSettings& settings)
     : problem_(problem),
       settings_(settings),
@@ -44,15 +44,19 @@ void TimeStepper::advance() {
   before_ = now_.u;
   now_.time = settings_.at(++step_);
   problem_.fixed.apply(now_.time, now_.u);
-  now_.nonlinear_iterations += iterate(problem_, now_.u, [&](Array<double>& u) { solve_step(u, weight, history); });
-  now_.reactions = solver_.reactions(right_side_, now_.u);
+  iterate(problem_, now_, [&](Array<double>& u) { solve_step(u, weight, history); });
+  // Crank-Nicolson's equations hold in the middle of a step, so two steps' reactions are extrapolated to its
+  // end.
+  const Array<double> earlier = std::exchange(reactions_, solver_.reactions(right_side_, now_.u));
+  now_.reactions = step_ == 1 ? reactions_ : combination(2 - theta_, reactions_, theta_ - 1, earlier);
   now_.convergence = solver_.convergence();
   if (theta_ < 1) keep_defect(now_.u);
 }
 
 bool TimeStepper::update(const WeakForm& form, const State& state, System& system) {
   const bool first = !std::exchange(system.assembled, true);
-  if (!first && !uses(form, Variable::t) && !uses(form, Variable::u)) return false;
+  if (!first && !uses(form, Variable::t) && !uses(form, Variable::u) && !problem_.given.equation.capturing)
+    return false;
   spare_matrix_.resize(problem_.domain.pattern.size());
   system.load.resize(problem_.domain.mesh.owned);
   problem_.assemble(form, state, spare_matrix_, system.load);
@@ -65,7 +69,8 @@ void TimeStepper::solve_step(Array<double>& u, double weight, std::span<const do
   if (problem_.given.equation.capturing) now_.rate = combination(weight, u, -1, history);
   bool changed = update(problem_.terms.steady, problem_.state(now_.time, u, now_.rate), steady_);
   // Crank-Nicolson stays second order only with the capacity of the middle of the step.
-  const Array<double> middle = problem_.nonlinear() ? combination(theta_, u, 1 - theta_, before_) : Array<double>();
+  const Array<double> middle =
+      problem_.nonlinear() ? combination(theta_, u, 1 - theta_, before_) : Array<double>();
   const double middle_time = theta_ * now_.time + (1 - theta_) * settings_.at(step_ - 1);
   changed |= update(problem_.terms.mass, problem_.state(middle_time, middle), mass_);
   changed |= std::exchange(weight_, weight) != weight;
@@ -73,7 +78,8 @@ void TimeStepper::solve_step(Array<double>& u, double weight, std::span<const do
   problem_.timings.measure(Phase::solve, [&] {
     const std::span<double> matrix = solver_.matrix();
     domain.for_each_row([&](Index row) {
-      right_side_[row] = theta_ * steady_.load[row] - (1 - theta_) * defect_[row] + row_product(domain.pattern, mass_.matrix, row, history);
+      right_side_[row] = theta_ * steady_.load[row] - (1 - theta_) * defect_[row] +
+                         row_product(domain.pattern, mass_.matrix, row, history);
       if (!changed) return;
       domain.pattern.for_each_entry(row, [&](Index /*column*/, std::size_t place) {
         matrix[place] = theta_ * steady_.matrix[place] + weight * mass_.matrix[place];

@@ -15,7 +15,6 @@ class TimeStepper {
   void advance();
 
   Index step() const { return step_; }
-  /// Its reactions are those of the last step's equations: with Crank-Nicolson, the mean over that step.
   const Solution& solution() const { return now_; }
 
  private:
@@ -39,7 +38,7 @@ class TimeStepper {
   Array<double> defect_;  ///< A u - f at the old time
   Index step_ = 0;
   Solution now_;
-  Array<double> before_;
+  Array<double> before_, reactions_;
 };
 
 }  // namespace weft
