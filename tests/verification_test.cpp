@@ -230,7 +230,7 @@ TEST_P(MixedMesh, ReadsAVelocityFromAFile) {
 
   EXPECT_TRUE(study.refuses(mesh + rest + "{ file = 'flow.xdmf' }", {"flow.xdmf", "velocity", "wind"}));
   EXPECT_TRUE(
-      study.refuses(study.use(mixed_mesh(dimension, 2)) + rest + from_file, {"flow.xdmf", "vertices"}));
+      study.refuses(study.use(mixed_mesh(dimension, 6)) + rest + from_file, {"flow.xdmf", "vertices"}));
   EXPECT_TRUE(study.refuses(study.use(mixed_mesh(dimension, 4, 0)) + rest + from_file, {"flow.xdmf"}));
 }
 

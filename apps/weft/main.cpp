@@ -14,6 +14,8 @@ int main(int argc, char** argv) {
     setenv("OMPI_MCA_pml", "ob1", 0);
     setenv("OMPI_MCA_btl", "self", 0);
   }
+  // Only cores are wanted of hwloc, and listing OpenCL devices would load their compilers into every rank.
+  setenv("HWLOC_PLUGINS_BLACKLIST", "hwloc_opencl,hwloc_gl", 0);
   // A file-size limit should give an error that names the file, not end the process.
   std::signal(SIGXFSZ, SIG_IGN);
 

@@ -17,7 +17,9 @@ class Workspace {
 
  private:
   static constexpr std::size_t variables_size = std::size_t{4} * tile_capacity;
-  Array<double> memory_ = Array<double>(2 * variables_size + std::size_t{4} * tile_capacity);
+  static constexpr std::size_t sums_size =
+      65536 + std::size_t{2} * tile_capacity;  ///< the rows' and the visitors'
+  Array<double> memory_ = Array<double>(2 * variables_size + sums_size);
 };
 
 void copy_in(const Tile& tile, std::span<const Point> vectors, std::span<const double> scalars,

@@ -10,13 +10,15 @@ namespace {
 constexpr std::string_view forms =
 #include "forms.text"
     ;
+// clang-format off
 constexpr std::string_view kernel =
-#include "geometry.text"
-#include "integrate.text"
-#include "material.text"
 #include "prelude.text"
+#include "geometry.text"
+#include "material.text"
+#include "integrate.text"
 #include "rows.text"
     ;
+// clang-format on
 
 std::string rule_tables(const Rule& rule) {
   const auto row = [](const auto& numbers) { return fmt::format("{{{:a}}}", fmt::join(numbers, ", ")); };
@@ -49,7 +51,7 @@ std::string device_source(const CompiledIntegrand& integrand, Shape shape, const
   define("DIMENSION", dimension_of(shape) + (integrand.form == SURFACE ? 1 : 0));
   define("AFFINE", is_affine(shape) ? 1 : 0);
   define("SAMPLES", integrand.varies() ? rule.size + 1 : 1);
-  define("USES_FLOWS", integrand.program.variables >> 4 != 0 ? 1 : 0);
+  define("USES_FLOWS", integrand.program.uses_record(1) ? 1 : 0);
   return fmt::format("{}{}{}{}{}", source, forms, rule_tables(rule), coefficients, kernel);
 }
 

@@ -88,7 +88,7 @@ class TilePlanner {
       });
       first_coupling_.push_back(static_cast<std::uint16_t>(partners_.size()));
     }
-    tile.coupling_places = place_of(count_of(partners_) + 1) & ~1;
+    tile.coupling_places = (count_of(partners_) * (plan_.storage == Storage::paired ? 2 : 1) + 1) & ~1;
 
     for (Index row = 0; row < tile.rows; ++row) {
       const Index vertex = tile.first_row + row;

@@ -16,8 +16,8 @@ template <Shape S, class Take>
 void sample_range(const Snapshot& snapshot, const std::vector<Expression>& formulas,
                   const std::vector<QuadraturePoint>& rule, Index first, Index last, Take&& take) {
   const Program program = compile(formulas, snapshot.time);
-  const bool wants_values = (program.variables & 15U) != 0;
-  const bool wants_gradient = program.variables >> 4 != 0;
+  const bool wants_values = program.uses_record(0);
+  const bool wants_gradient = program.uses_record(1);
   Evaluator evaluator(program, batch_points, snapshot.simd);
   std::array<double, batch_points> weights;
   const Index each = batch_points / count_of(rule);

@@ -38,7 +38,7 @@ HWY_NOINLINE void sample(const Sweep& run, const std::uint16_t* records, int bat
   constexpr int count = corners_of(S);
   const Program& program = run.integrand->program;
   for (int half = 0; half < 2; ++half) {
-    if ((program.variables >> 4 * half & 15U) == 0) continue;
+    if (!program.uses_record(half)) continue;
     for (int batch = 0; batch < batches; ++batch) {
       Pack corners[count][4];  // NOLINT(*-c-arrays)
       gather<S>(run.variables[half], records + batch * lanes * record_length(S), corners);

@@ -23,6 +23,13 @@ Expression read_table(const Entry& entry) {
   return {Operation::table, {argument}, table};
 }
 
+/// A value as it is written, spaces aside.
+std::string spelling(const Entry& entry) {
+  std::string text = text_of(entry.node());
+  std::erase(text, ' ');
+  return text;
+}
+
 Expression read_scalar(const Entry& entry, std::string_view variables) {
   Expression value = entry.node().is_table() ? read_table(entry) : entry.formula();
   for (const auto& [name, meaning] : built_in_names()) {
@@ -44,7 +51,7 @@ std::vector<Entry> components_of(const Entry& entry) {
 Setting read_diffusivity(const Entry& entry) {
   if (!entry.node().is_array()) return read_coefficient(entry, "xyztu");
   const std::vector<Entry> rows = components_of(entry);
-  Setting setting{entry.place(), text_of(entry.node()), {}, count_of(rows)};
+  Setting setting{entry.place(), spelling(entry), {}, count_of(rows)};
   for (const Entry& row : rows) {
     if (!rows[0].node().is_array()) {
       setting.values.push_back(read_scalar(row, "xyztu"));
@@ -58,7 +65,7 @@ Setting read_diffusivity(const Entry& entry) {
 
 Setting read_velocity(const Entry& entry, Equation& equation) {
   if (!equation.convection) throw InputError("{} needs type = \"convection-diffusion\".", entry.place());
-  Setting setting{entry.place(), text_of(entry.node()), {}, 0};
+  Setting setting{entry.place(), spelling(entry), {}, 0};
   if (entry.node().is_table()) {
     const Section section(entry, "a field");
     const FieldSource source{entry.place(), section["file"].path(), section["field"].text()};
@@ -88,7 +95,7 @@ void read_scalars(const Section& section, std::initializer_list<std::pair<const 
 Setting read_coefficient(const Entry& entry, std::string_view variables) {
   const Expression value = read_scalar(entry, variables);
   return {entry.place(),
-          value.constant() ? fmt::format("{}", value.node().constant) : text_of(entry.node()),
+          value.constant() ? fmt::format("{}", value.node().constant) : spelling(entry),
           {value},
           0};
 }

@@ -27,6 +27,8 @@ struct Program {
   unsigned variables = 0;
 
   bool uses(int variable) const { return (variables >> variable & 1U) != 0; }
+  /// Whether it uses any of the first four field variables, or of the second four.
+  bool uses_record(int which) const { return (variables >> 4 * which & 15U) != 0; }
   bool is_constant(int formula) const {
     return outputs[formula] >= field_variables && outputs[formula] < field_variables + std::ssize(constants);
   }

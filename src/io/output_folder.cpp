@@ -14,15 +14,18 @@ namespace weft {
 
 namespace fs = std::filesystem;
 
-OutputFolder::OutputFolder(const Comm& comm, fs::path folder, IsResult is_result,
+OutputFolder::OutputFolder(const Comm& comm, fs::path folder, const std::string& job, IsResult is_result,
                            const std::vector<fs::path>& inputs)
-    : comm_(comm), folder_(std::move(folder)), staging_(folder_ / ".weft-partial"), is_result_(is_result) {
+    : comm_(comm),
+      folder_(std::move(folder)),
+      staging_(folder_ / (".weft-partial-" + job)),
+      is_result_(is_result) {
   try {
     if (comm.is_root()) prepare(inputs);
     comm.sync();
   } catch (const fs::filesystem_error& error) {
     clean_up();
-    throw InputError("{}: results cannot be written there: {}. Choose another folder with -o.",
+    throw InputError("{}: results cannot be written there: {}. Choose another folder (weft run takes -o).",
                      folder_.string(), error.code().message());
   } catch (...) {
     clean_up();
@@ -46,14 +49,14 @@ void OutputFolder::prepare(const std::vector<fs::path>& inputs) {
     }
   }
   // Some cluster file systems have no locks. Only a lock that another run holds is a reason to stop.
-  lock_ = open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  fs::create_directory(staging_);
+  lock_ = open(staging_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     close(std::exchange(lock_, -1));
-    throw InputError("{}: another run is writing its results there. Choose another folder with -o.",
+    throw InputError("{}: another run is writing the same files there. Choose another folder.",
                      folder_.string());
   }
-  fs::remove_all(staging_);
-  fs::create_directory(staging_);
+  for (const fs::directory_entry& left_over : fs::directory_iterator(staging_)) fs::remove_all(left_over);
 }
 
 void OutputFolder::clean_up() noexcept {

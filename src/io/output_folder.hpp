@@ -16,8 +16,9 @@ class OutputFolder {
   /// Whether a file of this name is a result, which the first `commit` may replace or remove.
   using IsResult = bool (*)(const std::string& name);
 
-  /// Makes sure that the folder can be written, and that none of `inputs` would be lost.
-  OutputFolder(const Comm& comm, std::filesystem::path folder, IsResult is_result,
+  /// Makes sure that the folder can be written, and that none of `inputs` would be lost. Two jobs of one
+  /// name cannot use a folder at once.
+  OutputFolder(const Comm& comm, std::filesystem::path folder, const std::string& job, IsResult is_result,
                const std::vector<std::filesystem::path>& inputs);
   ~OutputFolder();
   OutputFolder(const OutputFolder&) = delete;

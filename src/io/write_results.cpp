@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <fstream>
+
+#include "base/error.hpp"
 
 namespace weft {
 
@@ -14,6 +17,21 @@ bool is_result_file(const std::string& name) {
   const bool is_step = name.starts_with(step) && name.ends_with(".h5") && name.size() >= step.size() + 9 &&
                        name.find_first_not_of("0123456789", step.size()) == name.size() - 3;
   return is_step || std::ranges::count(fixed, name) > 0;
+}
+
+void refuse_foreign_files(const std::filesystem::path& folder) {
+  std::string first_line;
+  std::getline(std::ifstream(folder / "case.toml"), first_line);
+  if (first_line == resolved_case_title) return;
+  std::error_code no_folder;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, no_folder)) {
+    const std::string name = entry.path().filename().string();
+    if (!is_result_file(name) || name.starts_with("solution.") || name == "summary.json") continue;
+    throw InputError(
+        "{} was not written by Weft, but has the name of a result and would be lost. Choose another folder "
+        "with -o.",
+        entry.path().string());
+  }
 }
 
 FieldWriter::FieldWriter(const Comm& comm, const Mesh& mesh, OutputFolder& folder)
@@ -49,7 +67,8 @@ void FieldWriter::write_step(Index step, double time, const std::vector<Field>& 
 
 void write_mesh_file(const Comm& comm, const Mesh& mesh, const std::filesystem::path& file) {
   const std::filesystem::path parent = file.has_parent_path() ? file.parent_path() : ".";
-  OutputFolder folder(comm, parent, [](const std::string& /*name*/) { return false; }, {});
+  OutputFolder folder(comm, parent, file.stem().string(), [](const std::string& /*name*/) { return false; },
+                      {});
   Hdf5File data = Hdf5File::create(comm, folder.stage(file.stem().string() + ".h5"));
   const Grid grid = MeshWriter(comm, mesh).write_mesh(data);
   data.close();

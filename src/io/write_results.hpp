@@ -12,6 +12,13 @@ namespace weft {
 /// Whether `weft run` or `weft plot` may have written a file of this name.
 bool is_result_file(const std::string& name);
 
+/// The first line of `case.toml`, which marks a folder of results.
+inline constexpr std::string_view resolved_case_title = "# The case as Weft ran it.";
+
+/// Refuses a folder without that mark in which someone's own file has one of the more common names of
+/// results.
+void refuse_foreign_files(const std::filesystem::path& folder);
+
 struct Field {
   std::string name;
   bool on_cells;

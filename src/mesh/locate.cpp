@@ -12,7 +12,8 @@ namespace {
 constexpr double tolerance = 0.01;
 
 struct Hit {
-  double miss = std::numeric_limits<double>::infinity();  ///< the distance from the cell, over its size
+  double miss =
+      std::numeric_limits<double>::infinity();  ///< the distance from the cell, over its height that way
   std::span<const Index> vertices;
   std::array<double, max_corners> weights{};
 };
@@ -34,7 +35,7 @@ Hit hit_in(const Element<S>& cell, const Point& point, double size) {
   for (double& weight : hit.weights) weight = std::max(weight, 0.0);
   const double total = std::accumulate(hit.weights.begin(), hit.weights.end(), 0.0);
   for (double& weight : hit.weights) weight /= total;
-  hit.miss = length(target - cell.offset(hit.weights)) / size;
+  hit.miss = std::max(total - 1, length(target - cell.offset(hit.weights)) / size);
   return hit;
 }
 
@@ -88,6 +89,7 @@ Probes::Probes(const Comm& comm, const Mesh& mesh, std::span<const Point> points
 
   for (Index i = 0; i < count_of(points); ++i) {
     if (least[i] > tolerance && !lost_) lost_ = i;
+    if (least[i] > 1e-6 && !moved_) moved_ = i;
     if (holders[i] != comm.rank()) continue;
     for (std::size_t r = 0; r < hits[i].vertices.size(); ++r)
       terms_.push_back({i, hits[i].vertices[r], hits[i].weights[r]});

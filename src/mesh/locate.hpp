@@ -18,6 +18,8 @@ class Probes {
 
   /// The first point that is outside the mesh.
   std::optional<Index> lost() const { return lost_; }
+  /// The first that reads the value at the wall instead of its own.
+  std::optional<Index> moved() const { return moved_; }
 
   /// `field` includes the ghosts. Collective.
   std::vector<double> read(std::span<const double> field) const;
@@ -31,7 +33,7 @@ class Probes {
   Comm comm_;
   std::size_t count_;
   std::vector<Term> terms_;  ///< of the probes that this rank holds
-  std::optional<Index> lost_;
+  std::optional<Index> lost_, moved_;
 };
 
 }  // namespace weft

@@ -111,6 +111,7 @@ Domain distribute(const Comm& comm, MeshSlice slice, bool rcm) {
   check_extent(comm, slice);
   RankPart part = split_over_ranks(comm, std::move(slice));
   Mesh& mesh = part.mesh;
+  unify_labels(comm, mesh);  // Once sorted, labels keep their order whatever is added later.
   for (Block<Index>& block : mesh.cells()) {
     order_corners(mesh, block);
     order_elements(mesh, block);
@@ -143,16 +144,25 @@ Balance balance_of(const Domain& domain) {
               thread_of.begin() + domain.tiling.thread_start(thread + 1), thread);
   }
   std::vector<double> computed(threads + 1, 0.0);
-  double cells = 0;
+  std::vector<std::vector<Index>> found(thread_count());
   for (const Block<Index>& block : mesh.cells()) {
-    std::vector<Index> last_cell(threads + 1, -1);
-    for (Index cell = 0; cell < block.size(); ++cell) {
-      cells += mesh.owns(block[cell]) ? 1 : 0;
-      for (const Index vertex : block[cell]) {
-        if (std::exchange(last_cell[thread_of[vertex]], cell) != cell) ++computed[thread_of[vertex]];
+    parallel_ranges(block.size(), [&](int piece, Index begin, Index end) {
+      std::vector<Index> last_cell(threads + 1, -1);
+      std::vector<Index> counts(threads + 1, 0);
+      Index owned = 0;
+      for (Index cell = begin; cell < end; ++cell) {
+        owned += mesh.owns(block[cell]) ? 1 : 0;
+        for (const Index vertex : block[cell]) {
+          if (std::exchange(last_cell[thread_of[vertex]], cell) != cell) ++counts[thread_of[vertex]];
+        }
       }
-    }
+      counts.back() = owned;  // in place of the ghosts' count
+      found[piece] = std::move(counts);
+    });
+    for (const std::vector<Index>& counts : found)
+      std::ranges::transform(computed, counts, computed.begin(), std::plus{});
   }
+  const double cells = computed.back();
   computed.pop_back();
   const double total = domain.comm.sum(std::accumulate(computed.begin(), computed.end(), 0.0));
   return {domain.comm.max(std::ranges::max(computed)) * threads * domain.comm.size() / total,

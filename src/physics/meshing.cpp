@@ -5,6 +5,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <numeric>
+#include <ranges>
 
 #include "base/cores.hpp"
 #include "base/error.hpp"
@@ -15,16 +16,18 @@
 #include "mesh/element.hpp"
 #include "mesh/refine.hpp"
 #include "mesh/tally.hpp"
+#include "partition/ranks.hpp"
 
 namespace weft {
 namespace {
 
 using CellCounts = std::array<double, all_shapes.size()>;
 
-/// Measured on boxes of a few million cells, from the peak resident memory of `weft run`.
+/// From the peak resident memory of `weft run` on boxes of about a million vertices. A pyramid counts as two
+/// tetrahedra.
 double memory_mb(const Comm& comm, const CellCounts& cells) {
-  constexpr double idle_mb = 50;
-  constexpr CellCounts bytes_per_cell{0, 330, 650, 190, 500, 1100, 400};
+  constexpr double idle_mb = 60;
+  constexpr CellCounts bytes_per_cell{0, 270, 570, 185, 560, 1280, 370};
   return idle_mb * comm.size() +
          std::inner_product(cells.begin(), cells.end(), bytes_per_cell.begin(), 0.0) / (1 << 20);
 }
@@ -67,6 +70,14 @@ std::pair<MeshSlice, double> read_slice(const Comm& comm, const MeshSource& sour
   for (Point& point : slice.points) point = source.scale * point;
   for (int level = 0; level < source.refine; ++level) refine(comm, slice);
   return {std::move(slice), memory};
+}
+
+/// A field of an XDMF file, without its values at the vertices that are in no cell.
+Array<Point> on_used_vertices(const Comm& comm, const std::filesystem::path& file, Array<Point> field) {
+  MeshSlice slice = read_mesh(comm, file);
+  slice.points = std::move(field);
+  drop_unused_vertices(comm, slice);
+  return std::move(slice.points);
 }
 
 }  // namespace
@@ -113,25 +124,36 @@ nlohmann::ordered_json mesh_summary(const LoadedMesh& loaded) {
           {"boundaries", measures(tallies.boundaries)}};
 }
 
-Array<Point> load_vertex_field(const Domain& domain, const FieldSource& source, double mesh_scale) {
+Array<Point> load_vertex_field(const Domain& domain, const FieldSource& source,
+                               const MeshSource& mesh_source) {
   const Mesh& mesh = domain.mesh;
-  const VectorFieldSlice slice = read_vector_field(domain.comm, source.file, source.field);
-  const auto vertices = domain.comm.sum<GlobalIndex>(count_of(slice.points));
+  VectorFieldSlice slice = read_vector_field(domain.comm, source.file, source.field);
+  const auto count_vertices = [&] { return domain.comm.sum<GlobalIndex>(count_of(slice.points)); };
+  if (count_vertices() > domain.vertices) {
+    for (Array<Point>* field : {&slice.points, &slice.values})
+      *field = on_used_vertices(domain.comm, source.file, std::move(*field));
+  }
   const auto mismatch = [&](const std::string& how) {
-    return InputError("{}: {} is not on the same mesh as {}: {}.", source.place, source.file.string(),
-                      mesh.name, how);
+    return InputError("{}: {} is not on the same mesh as {}{}: {}.", source.place, source.file.string(),
+                      mesh.name, mesh_source.refine > 0 ? " after mesh.refine" : "", how);
   };
-  if (vertices != domain.vertices)
+  if (const GlobalIndex vertices = count_vertices(); vertices != domain.vertices) {
     throw mismatch(fmt::format("it has {} vertices, not {}", vertices, domain.vertices));
+  }
 
   const Lookup lookup(domain.comm, slice.points.size(), mesh.vertex_ids);
   const Array<Point> points = lookup(slice.points);
   Array<Point> values = lookup(slice.values);
   // The file may be in single precision, and in the mesh file's units or the scaled ones.
-  const double tolerance = 1e-6 * (mesh.bounds.extent() + length(mesh.bounds.low));
+  const auto is_single = [](double value) {
+    return std::abs(value) < 1e30 && static_cast<float>(value) == value;
+  };
+  const bool single = !domain.comm.any(!std::ranges::all_of(points | std::views::join, is_single));
+  const double tolerance = 1e-5 * mesh.bounds.extent() + (single ? 1e-7 : 1e-14) * length(mesh.bounds.low);
   for (std::size_t i = 0; i < points.size(); ++i) {
     const Point there{points[i][0], points[i][1], mesh.dimension == 3 ? points[i][2] : 0};
-    if (std::min(length(there - mesh.points[i]), length(mesh_scale * there - mesh.points[i])) > tolerance) {
+    if (std::min(length(there - mesh.points[i]), length(mesh_source.scale * there - mesh.points[i])) >
+        tolerance) {
       throw mismatch(fmt::format("its vertex {} is at {}, not {}", mesh.vertex_ids[i],
                                  position_text(there, mesh.dimension),
                                  position_text(mesh.points[i], mesh.dimension)));

@@ -25,6 +25,7 @@ LoadedMesh load_mesh(const Comm& comm, const MeshSource& source, Timings& timing
 nlohmann::ordered_json mesh_summary(const LoadedMesh& loaded);
 
 /// The vector at each vertex, ghosts too, from a file on the same mesh. Collective.
-Array<Point> load_vertex_field(const Domain& domain, const FieldSource& source, double mesh_scale);
+Array<Point> load_vertex_field(const Domain& domain, const FieldSource& source,
+                               const MeshSource& mesh_source);
 
 }  // namespace weft

@@ -138,13 +138,14 @@ void assign_boundary(const Case& given, const Domain& domain, int index, const s
     return a.first == b.first && a.second.text == b.second.text;
   };
   for (const Index label : labels) {
-    if (result[label].boundary >= 0 && !std::ranges::equal(result[label].settings, settings, same)) {
-      const Patch& other = given.boundaries[result[label].boundary];
+    if (!result[label].boundaries.empty() && !std::ranges::equal(result[label].settings, settings, same)) {
+      const Patch& other = given.boundaries[result[label].boundaries.back()];
       throw InputError(
           "{}: the boundaries \"{}\" and \"{}\" ({}) share faces but give them different conditions.",
           patch.place, patch.name, other.name, other.place);
     }
-    result[label] = {settings, index};
+    result[label].settings = settings;
+    result[label].boundaries.push_back(index);
   }
 }
 
@@ -167,7 +168,7 @@ std::vector<LabelSettings> assign_patches(const Case& given, Domain& domain, Sim
   if (rest < count_of(given.boundaries)) {
     std::vector<Index> labels;
     for (Index label = 0; label < count_of(mesh.labels); ++label) {
-      if (mesh.labels[label].outer && result[label].boundary < 0) labels.push_back(label);
+      if (mesh.labels[label].outer && result[label].boundaries.empty()) labels.push_back(label);
     }
     assign_boundary(given, domain, rest, labels, result);
   }

@@ -11,7 +11,7 @@ namespace weft {
 /// What a case says about the elements of one label. A `power` has become a source or a flux.
 struct LabelSettings {
   Settings settings;
-  int boundary = -1;  ///< for facets, the case's boundary that holds there
+  std::vector<int> boundaries;  ///< for facets, those of the case that set this condition, rising
 };
 
 /// Matches a case's regions and boundaries to the mesh, by label. Boundaries with `where` become groups of

@@ -69,8 +69,10 @@ void run_case(const Comm& comm, const RunRequest& request) {
   const Case given = load_case(comm, request.case_file, request.overrides);
   const Resources resources =
       timings.measure(Phase::setup, [&] { return Resources(comm, request.resources); });
-  OutputFolder folder(comm, request.output.empty() ? given.file.stem().concat(".out") : request.output,
-                      is_result_file, inputs_of(given));
+  const std::filesystem::path output =
+      request.output.empty() ? given.file.stem().concat(".out") : request.output;
+  OutputFolder folder(comm, output, "run", is_result_file, inputs_of(given));
+  if (comm.is_root()) refuse_foreign_files(output);
   report("Weft {}: {} on {} x {}, {}\n", version, given.file.string(), counted(comm.size(), "rank"),
          counted(resources.threads, "thread"),
          resources.uses_device() ? resources.device_name() : std::string(name_of(resources.simd)));
@@ -92,7 +94,7 @@ void run_case(const Comm& comm, const RunRequest& request) {
         given.solver.method == SolverMethod::direct ? ", and the direct solver's factors on top" : "");
   }
 
-  folder.stage("case.toml", given.resolved);
+  folder.stage("case.toml", fmt::format("{}\n\n{}", resolved_case_title, given.resolved));
   summary["run"] = run_summary(resources);
   summary["partition"] = {{"imbalance", loaded.balance.imbalance},
                           {"replication", loaded.balance.replication}};

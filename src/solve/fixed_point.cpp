@@ -79,7 +79,8 @@ FixedPointOutcome find_fixed_point(const Domain& domain, const FixedPointSetting
     const double size = norm_of(domain, [&](Index row) { return u[row]; });
     const FixedPointOutcome now{iteration, moved == 0 ? 0 : moved / size};
     if (now.change < 0.5 * last_halving.change) last_halving = now;
-    const bool stalled = settings.stop_at_stall && iteration > last_halving.iterations + patience;
+    const bool stalled =
+        settings.stop_at_stall && iteration > last_halving.iterations + patience && now.change < 0.05;
     if ((now.change <= settings.tolerance || stalled) && std::isfinite(size)) return now;
     if (shown.seconds() > (prints_to_terminal() ? 1 : 10)) {
       print_progress(fmt::format("  nonlinear iteration {}, change {:.1e}", iteration, now.change));

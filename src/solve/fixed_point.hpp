@@ -10,7 +10,8 @@ struct FixedPointSettings {
   double tolerance;  ///< of the change in u over u
   int max_iterations;
   double damping = 1;
-  bool stop_at_stall = false;  ///< return, instead of going on to fail, once the change has stopped falling
+  bool stop_at_stall =
+      false;  ///< return, instead of going on to fail, once a small change has stopped falling
 };
 
 struct FixedPointOutcome {

@@ -2,6 +2,7 @@
 
 #include <petscksp.h>
 
+#include <exception>
 #include <limits>
 
 #include "base/error.hpp"
@@ -24,6 +25,7 @@ class Handle {
     check_petsc(Destroy(&object_));
     return &object_;
   }
+  void abandon() { object_ = nullptr; }
 
  private:
   Object object_ = nullptr;
@@ -82,9 +84,16 @@ void watch_true_residual(KSP solver) {
 }  // namespace
 
 struct Krylov::Objects {
+  // Two solvers cannot be destroyed. hypre 2.26 crashes on a hierarchy with ILU smoothers that was never
+  // built, which holds next to no memory. And MUMPS waits for all ranks, when an error may have struck only
+  // this one.
+  ~Objects() {
+    if (!was_set_up || (std::uncaught_exceptions() > 0 && domain->comm.size() > 1)) solver.abandon();
+  }
+
   const Domain* domain = nullptr;
   SolverSettings settings;
-  bool needs_set_up = true;
+  bool was_set_up = false;
   Array<PetscInt> inner_starts, inner_columns, outer_starts, outer_columns;
   Handle<Mat, MatDestroy> matrix;
   Handle<Vec, VecDestroy> right_side, solution;
@@ -165,7 +174,7 @@ void Krylov::set_matrix(std::span<double> values) {
 Krylov::Outcome Krylov::solve(std::span<const double> right_side, std::span<double> solution,
                               double reduction, int max_iterations) {
   Objects& o = *objects_;
-  if (std::exchange(o.needs_set_up, false)) release_spare_memory();
+  if (!std::exchange(o.was_set_up, true)) release_spare_memory();
   o.domain->comm.sync();
   check_petsc(KSPSetTolerances(o.solver, reduction, PETSC_DEFAULT, PETSC_DEFAULT, max_iterations));
   check_petsc(VecPlaceArray(o.right_side, right_side.data()));

@@ -12,6 +12,15 @@ namespace {
 
 // GMRES cannot gain more than this in one go. A tighter tolerance takes another pass, from the true residual.
 constexpr double deepest_reduction = 1e-12;
+// A guess is improved even if it meets the tolerance. Otherwise short time steps would leave u as it is for
+// ever.
+constexpr double least_reduction = 1e-3;
+constexpr double negligible = 1e-290;
+
+void rescale(Array<double>& vector, double factor) {
+#pragma omp parallel for
+  for (double& value : vector) value *= factor;
+}
 
 }  // namespace
 
@@ -45,32 +54,36 @@ void LinearSolver::solve(std::span<const double> load, Array<double>& u) {
   for (const Removed& entry : removed_) {
     if (fixed_[entry.row] == 0) right_side[entry.row] -= entry.value * u[entry.column];
   }
-  const double scale = norm_of(domain_, [&](Index row) { return right_side[row]; });
-  const bool is_zero =
-      !domain_.comm.any(std::ranges::any_of(right_side, [](double value) { return value != 0; }));
-  if (!is_zero && !(scale > 1e-130 && scale < 1e150)) {
-    throw InputError("the right-hand side is too {} to solve for in double precision. Change the units.",
-                     scale < 1 ? "small" : "large");
-  }
   convergence_.history.clear();
   convergence_.residual = 0;
-  if (is_zero) {
+  double largest = 0;
+  for (const double value : right_side) largest = std::max(largest, std::abs(value));
+  if (largest = domain_.comm.max(largest); largest < negligible) {
     for (std::size_t vertex = 0; vertex < u.size(); ++vertex) u[vertex] = fixed_[vertex] != 0 ? u[vertex] : 0;
     return;
   }
+  // Norms square their terms, so the system is scaled out of reach of overflow and underflow.
+  const double unit = std::ldexp(1.0, std::ilogb(largest));
+  for (Array<double>* vector : {&right_side, &u}) rescale(*vector, 1 / unit);
+  refine(right_side, u);
+  rescale(u, unit);
+}
 
+void LinearSolver::refine(std::span<const double> right_side, Array<double>& u) {
   const SolverSettings& settings = krylov_.settings();
-  Array<double> residual(load.size());
-  Array<double> correction(load.size());
+  const double scale = norm_of(domain_, [&](Index row) { return right_side[row]; });
+  Array<double> residual(right_side.size());
+  Array<double> correction;
   Krylov::Outcome pass;
   double previous = std::numeric_limits<double>::infinity();
-  for (int iterations = 0;; iterations += pass.iterations) {
+  for (int passes = 0, iterations = 0;; ++passes, iterations += pass.iterations) {
     const double size = norm_of(domain_, [&](Index row) {
       return residual[row] =
                  fixed_[row] != 0 ? 0 : right_side[row] - row_product(domain_.pattern, matrix_, row, u);
     });
     convergence_.residual = size / scale;
-    if (convergence_.residual <= settings.tolerance) return;
+    if (convergence_.residual <= settings.tolerance && (passes > 0 || at_rounding_level(size, right_side, u)))
+      return;
 
     const bool stalled = !(size < 0.5 * std::exchange(previous, size));
     if (stalled || !pass.failure.empty() || iterations >= settings.max_iterations) {
@@ -83,9 +96,10 @@ void LinearSolver::solve(std::span<const double> load, Array<double>& u) {
       }
       return;
     }
-    pass = krylov_.solve(residual, correction,
-                         std::max(deepest_reduction, settings.tolerance / convergence_.residual),
-                         settings.max_iterations - iterations);
+    const double reduction = std::clamp(settings.tolerance / convergence_.residual, deepest_reduction,
+                                        std::max(least_reduction, settings.tolerance));
+    correction.assign(right_side.size(), 0.0);
+    pass = krylov_.solve(residual, correction, reduction, settings.max_iterations - iterations);
     convergence_.iterations += pass.iterations;
     for (const double norm : pass.history) convergence_.history.push_back(norm / scale);
     domain_.for_each_row([&](Index row) { u[row] += fixed_[row] != 0 ? 0 : correction[row]; });
@@ -122,7 +136,7 @@ void LinearSolver::give_up(int iterations, const std::string& reason) const {
     advice = fmt::format(
         "Try {}solver.method = \"direct\"{}, and check that the conditions determine the solution.",
         iterations >= settings.max_iterations ? "a larger solver.max_iterations, or " : "",
-        symmetric_ ? "" : ", or solver.petsc = \"-pc_type asm -sub_pc_type ilu\"");
+        symmetric_ ? "" : ", or solver.petsc = \"-pc_type asm -sub_pc_factor_levels 1\"");
   }
   throw RunError("the solver ({}) did not converge: after {} the residual is {:.1e}, not {:g} ({}). {}",
                  name(), counted(iterations, "iteration"), convergence_.residual, settings.tolerance, reason,

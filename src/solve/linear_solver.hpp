@@ -47,6 +47,7 @@ class LinearSolver {
     double value;
   };
 
+  void refine(std::span<const double> right_side, Array<double>& u);
   bool at_rounding_level(double residual, std::span<const double> right_side,
                          std::span<const double> u) const;
   [[noreturn]] void give_up(int iterations, const std::string& reason) const;

@@ -4,7 +4,6 @@
 #include <span>
 #include <vector>
 
-#include "case/case.hpp"
 #include "partition/domain.hpp"
 #include "physics/patches.hpp"
 
@@ -14,20 +13,21 @@ namespace weft {
 class FixedValues {
  public:
   /// Collective.
-  FixedValues(const Case& given, const Domain& domain, const std::vector<LabelSettings>& labels, Simd simd);
+  FixedValues(const Domain& domain, const std::vector<LabelSettings>& labels, Simd simd);
 
   /// 1 for each fixed vertex.
   Array<std::uint8_t> mask() const;
   void apply(double time, std::span<double> u) const;
 
-  /// For each of the case's boundaries, the sum of `values` over its owned vertices on all ranks. Collective.
+  /// For each label, the sum of `values` over the owned vertices that it fixes, on all ranks. Collective.
   std::vector<double> sums(std::span<const double> values) const;
 
  private:
-  const Case& case_;
   const Domain& domain_;
+  const std::vector<LabelSettings>& labels_;
   Simd simd_;
-  Lists<Index> vertices_;  ///< by boundary
+  std::vector<Index> fixers_;  ///< the labels with a value, the later boundaries last
+  Lists<Index> vertices_;      ///< for each of those
 };
 
 }  // namespace weft

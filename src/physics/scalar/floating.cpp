@@ -92,11 +92,15 @@ void FloatingBodies::balance(std::span<double> load) {
     excess[body] = net[body] / volume[body];
   }
   if (!std::exchange(noticed_, true)) {
-    const Index body = floating_[0];
-    notice("nothing fixes the level of u in {}, so its mean is set to 0{}.", name_of(body),
-           std::abs(net[body]) > 1e-9 * gross[body]
-               ? fmt::format(", and a net inflow of {:g} is taken out evenly", net[body])
-               : "");
+    const Index worst = std::ranges::max(
+        floating_, {}, [&](Index body) { return std::abs(net[body]) / (gross[body] + 1e-300); });
+    notice("nothing fixes the level of u in {}, so its mean is set to 0{}.{}", name_of(worst),
+           std::abs(net[worst]) > 1e-9 * gross[worst]
+               ? fmt::format(", and a net inflow of {:g} is taken out evenly", net[worst])
+               : "",
+           floating_.size() > 1 ? fmt::format(" So it is in {}, with no larger mismatch.",
+                                              counted(count_of(floating_) - 1, "other body", "other bodies"))
+                                : "");
   }
   for (std::size_t row = 0; row < load.size(); ++row)
     load[row] -= excess[problem_.bodies.of_vertex[row]] * volumes_[row];

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "base/log.hpp"
 #include "base/text.hpp"
 #include "physics/scalar/diagnosis.hpp"
 #include "solve/algebra.hpp"
@@ -30,6 +31,10 @@ Probes locate_probes(const OutputSettings& output, const Domain& domain) {
                      position_text(mesh.bounds.low, mesh.dimension),
                      position_text(mesh.bounds.high, mesh.dimension));
   }
+  if (const std::optional<Index> moved = probes.moved()) {
+    notice("{}: the probe at {} is just outside the mesh, and reads the value at the wall.",
+           output.probes_place, position_text(points[*moved], mesh.dimension));
+  }
   return probes;
 }
 
@@ -44,9 +49,9 @@ Problem::Problem(const Case& the_case, LoadedMesh& loaded, const Resources& the_
       timings(the_timings),
       labels(assign_patches(given, loaded.domain, resources.simd)),
       terms(make_terms(given.equation, domain.mesh, labels, given.time.has_value())),
-      fixed(given, domain, labels, resources.simd),
+      fixed(domain, labels, resources.simd),
       probes(locate_probes(given.output, domain)),
-      flow(given.equation.flow ? load_vertex_field(domain, *given.equation.flow, given.mesh.scale)
+      flow(given.equation.flow ? load_vertex_field(domain, *given.equation.flow, given.mesh)
                                : Array<Point>()),
       assembler_(resources.assembler(domain, symmetric())) {}
 

@@ -71,15 +71,16 @@ Json inflows(const Problem& problem, const Solution& solution) {
   });
   const std::vector<double> of_label =
       integrate(problem.domain.comm, snapshot_of(problem, solution), supplies, Accuracy::assembly);
-  std::vector<double> of_boundary = problem.fixed.sums(solution.reactions);
+  const std::vector<double> reactions = problem.fixed.sums(solution.reactions);
+  std::vector<double> of_boundary(problem.given.boundaries.size(), 0.0);
   std::map<std::string, bool> insulated;
   for (Index label = 0; label < count_of(of_label); ++label) {
     if (mesh.is_cell_label(label)) continue;
-    const int boundary = problem.labels[label].boundary;
-    if (boundary >= 0) of_boundary[boundary] += of_label[label];
+    const std::vector<int>& boundaries = problem.labels[label].boundaries;
+    for (const int boundary : boundaries) of_boundary[boundary] += of_label[label] + reactions[label];
     for (const Index group : mesh.labels[label].groups) {
       insulated.try_emplace(mesh.groups[group].title(), true).first->second &=
-          boundary < 0 && mesh.labels[label].outer;
+          boundaries.empty() && mesh.labels[label].outer;
     }
   }
   Json result = Json::object();
