@@ -95,7 +95,7 @@ class Matcher {
   void match(const std::vector<Lists<Face>>& sides, const std::vector<Lists<Face>>& listed, Index vertex) {
     std::size_t count = 1;
     for (const Lists<Face>& lists : sides) count += lists.length(vertex);
-    table_.assign(std::bit_ceil(4 * count), Pair{});
+    table_.assign(std::bit_ceil(2 * count), Pair{});
     unpaired_ = 0;
     for (const Lists<Face>& lists : sides) {
       for (const Face& side : lists[vertex]) add(side);

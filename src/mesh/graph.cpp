@@ -80,18 +80,28 @@ void reverse_cuthill_mckee(const Lists<Index>& graph, std::span<const Index> set
                            std::span<std::uint8_t> visited) {
   if (members.empty()) return;
   const Index set = sets[members[0]];
-  std::vector<Index> order;
-  order.reserve(members.size());
+  Array<Index> order;
   const auto search = [&](Index root, std::uint8_t mark) {
     visited[root] = mark;
     order.push_back(root);
-    for (std::size_t head = order.size() - 1; head < order.size(); ++head) {
-      const Index first_new = count_of(order);
-      for (const Index next : graph[order[head]]) {
-        if (sets[next] == set && std::exchange(visited[next], mark) != mark) order.push_back(next);
+    for (Index level = count_of(order) - 1, next_level = 0; level < count_of(order); level = next_level) {
+      next_level = count_of(order);
+      // A whole level goes in order of degree. Rows of equal length then follow each other, which spares the
+      // solver's loops a missed branch a row.
+      if (mark == 2)
+        std::ranges::stable_sort(order.begin() + level, order.end(), {},
+                                 [&](Index vertex) { return graph.length(vertex); });
+      for (Index head = level; head < next_level; ++head) {
+        const std::span<const Index> neighbours = graph[order[head]];
+        std::size_t size = order.size();
+        order.resize(size + neighbours.size());
+        for (const Index next : neighbours) {
+          if (sets[next] != set) continue;
+          order[size] = next;
+          size += std::exchange(visited[next], mark) != mark ? 1 : 0;
+        }
+        order.resize(size);
       }
-      std::ranges::sort(order.begin() + first_new, order.end(), {},
-                        [&](Index vertex) { return graph.length(vertex); });
     }
   };
   // The first search only finds a vertex at the rim, from which the levels are many and narrow.
