@@ -202,3 +202,36 @@ def test_thread_count_comes_from_the_option_then_the_environment() -> None:
     assert summary()["run"]["threads"] == 3
     weft("run", "bar.toml", "--threads", "1", OMP_NUM_THREADS="3")
     assert summary()["run"]["threads"] == 1
+
+
+def test_convection_works_with_ranks_that_have_no_rows() -> None:
+    changes = ["mesh.box={cells=[1,1]}", "equation.type=convection-diffusion", "equation.velocity=[1,0]"]
+    options = [word for change in [*changes, "equation.source=2"] for word in ("--set", change)]
+    weft("run", "bar.toml", "--threads", "1", *options, ranks=5)
+    assert summary()["solution"]["max"] == pytest.approx(2)
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        (["equation.capacity='1 + 100*u^2'", "time.step=0.01", "time.end=0.03"], "Shorten time.step"),
+        (["output.probes=[[3.001,0.4,0.4]]"], "just outside"),
+    ],
+)
+def test_doubtful_results_get_a_notice(changes: list[str], words: str) -> None:
+    options = [word for change in changes for word in ("--set", change)]
+    assert words in weft("run", "bar.toml", *options).stderr
+
+
+def test_a_forgotten_material_and_loose_bodies_get_notices() -> None:
+    Path("two.msh").write_text(
+        "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Nodes\n6\n1 0 0 0\n2 1 0 0\n3 0 1 0\n4 1 0 0\n5 1 1 0\n6 0 1 0\n"
+        "$EndNodes\n$Elements\n2\n1 2 2 7 1 1 2 3\n2 2 2 8 2 4 5 6\n$EndElements\n"
+    )
+    Path("two.toml").write_text(
+        "[mesh]\nfile = 'two.msh'\n[equation]\ntype = 'poisson'\n[region.7]\ndiffusivity = 5\n"
+        "[boundary.'*']\nvalue = 1\n"
+    )
+    notices = weft("run", "two.toml").stderr
+    assert "2 bodies" in notices
+    assert "default of 1 in: 8" in notices

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <complex>
+#include <numbers>
 
 namespace weft::textbook {
 namespace {
@@ -39,7 +40,7 @@ std::vector<Complex> shape_functions(Shape shape, const std::array<Complex, 3>& 
 }
 
 std::vector<Sample> samples(Shape shape) {
-  const double g = 1 / std::sqrt(3.0);
+  const double g = std::numbers::inv_sqrt3;
   const double s = (5 - std::sqrt(5.0)) / 20;
   std::vector<Sample> rule;
   switch (shape) {

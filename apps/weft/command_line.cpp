@@ -73,6 +73,8 @@ class CommandLine {
     try {
       app_.parse(arguments);
     } catch (const CLI::ParseError& error) {
+      if (error.get_name() == "ExtrasError")
+        throw InputError("{}. Options for PETSc go after --.", error.what());
       if (error.get_exit_code() != 0) throw InputError("{}. Add --help for the usage.", error.what());
       if (comm_.is_root()) app_.exit(error);
     }

@@ -32,6 +32,7 @@ std::unique_ptr<Assembler> Resources::assembler(const Domain& domain, bool symme
 
 std::function<void()> Resources::copy_from_device(std::span<double> target) const {
   const cl::Buffer buffer = device_->guarded([&] { return device_->upload(target); });
+  // NOLINTNEXTLINE(bugprone-exception-escape): copying a buffer only counts a reference.
   return [=, device = device_] { device->guarded([&] { device->download(buffer, target); }); };
 }
 

@@ -27,7 +27,10 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 }  // namespace
 
 std::string suggestion(std::string_view word, const std::vector<std::string>& choices) {
-  const auto distance = [&](const std::string& choice) { return edit_distance(word, choice); };
+  const auto distance = [&](const std::string& choice) {
+    const bool swapped = std::ranges::is_permutation(word, choice);
+    return std::min(edit_distance(word, choice), swapped ? std::size_t{1} : std::string::npos);
+  };
   const auto nearest = std::ranges::min_element(choices, {}, distance);
   if (nearest == choices.end() || 2 * distance(*nearest) > std::max(word.size(), nearest->size())) return "";
   return fmt::format(" Did you mean \"{}\"?", *nearest);

@@ -22,6 +22,10 @@ std::string read_text(const Comm& comm, const std::filesystem::path& file) {
     if (std::filesystem::file_size(file, error) > largest_file && !error) {
       throw InputError("{}: a case file can have at most 16 MB. Is this the mesh?", file.string());
     }
+    if (file.extension() == ".msh" || file.extension() == ".su2" || file.extension() == ".xdmf") {
+      throw InputError("{} is a mesh, not a case. Name it in a case file, as file under [mesh].",
+                       file.string());
+    }
     bytes = read_file(file);
   }
   comm.broadcast(bytes);
@@ -88,6 +92,9 @@ Equation read_equation(const Section& section) {
     throw InputError("{} needs type = \"convection-diffusion\".", section["discontinuity_capturing"].place());
   }
   equation.settings = read_material(section, equation);
+  for (const auto& [key, setting] : equation.settings) {
+    if (place_of(section[key].node()).empty()) equation.defaulted.push_back(key);
+  }
   return equation;
 }
 

@@ -53,6 +53,7 @@ struct Equation {
   bool supg = true;
   bool capturing = false;
   Settings settings;
+  std::vector<std::string> defaulted;  ///< the settings that the file left out
   std::optional<FieldSource> flow;
 };
 

@@ -25,6 +25,9 @@ Entry child(const Entry& parent, toml::node& node, std::string_view title) {
 }
 
 [[noreturn]] void refuse_key(const Entry& entry, std::string_view name, std::string_view kind) {
+  const std::string_view meant = name == "temperature"    ? "value"
+                                 : name == "conductivity" ? "diffusivity"
+                                                          : name;
   std::vector<std::string> known;
   std::vector<std::string> homes;
   for (const Key& key : case_keys()) {
@@ -33,7 +36,7 @@ Entry child(const Entry& parent, toml::node& node, std::string_view title) {
       homes.push_back(fmt::format("[{}]", key.section));
   }
   const std::string hint =
-      homes.empty() ? suggestion(name, known) : fmt::format(" It belongs in {}.", listed(homes));
+      homes.empty() ? suggestion(meant, known) : fmt::format(" It belongs in {}.", listed(homes));
   throw InputError("{} \"{}\".{} The {} here are: {}.", entry.place(), name, hint,
                    kind.empty() ? "sections" : "keys", listed(known));
 }

@@ -33,6 +33,16 @@ std::vector<std::string> function_names() {
 
 bool is_function(std::string_view word) { return std::ranges::count(function_names(), word) > 0; }
 
+/// What to write for a word that other programs know.
+std::string_view translation(std::string_view word) {
+  static const std::map<std::string_view, std::string_view> known{
+      {"T", "The unknown is u, and time is t."}, {"ln", "Write log."}, {"log10", "Write log(x) / log(10)."},
+      {"pow", "Write ^ for a power."},           {"and", "Write &&."}, {"or", "Write ||."},
+      {"if", "Write condition ? yes : no."}};
+  const auto found = known.find(word);
+  return found == known.end() ? "" : found->second;
+}
+
 Expression truth(const Expression& value) { return select(value, 1.0, 0.0); }
 
 /// Recursive descent, with a function for each level of precedence from the loosest down.
@@ -141,6 +151,7 @@ class Parser {
 
     const auto named = names_.find(word);
     if (named == names_.end()) {
+      if (!translation(word).empty()) fail(fmt::format("unknown name \"{}\"", word), translation(word));
       std::vector<std::string> known = function_names();
       for (const auto& [name, meaning] : names_) known.push_back(name);
       const std::string hint = suggestion(word, known);
@@ -218,6 +229,8 @@ class Parser {
     if (letter == '=') fail("a lone \"=\"", "Write == to compare.");
     if (letter == '&' || letter == '|')
       fail(fmt::format("a lone \"{}\"", letter), fmt::format("Write {0}{0}.", letter));
+    if (next_word() == "and" || next_word() == "or")
+      fail(fmt::format("\"{}\" is not an operator", next_word()), translation(next_word()));
     if (in_name(letter) || letter == '(') {
       fail(fmt::format("no operator before \"{}\"", letter == '(' ? "(" : next_word()),
            "Write * for a product, and leave units out.");

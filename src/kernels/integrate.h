@@ -11,7 +11,7 @@
 //   value_row(q, p), slope_row(q, axis, p), entry_of(row, r)
 //   Coefficients, with a member `options`, and coefficient(given, which, q)
 //   mul_add, mul_sub, choose, fabs, sqrt, exp; WEFT_FUNCTION, WEFT_UNROLL
-// NOLINTBEGIN(modernize-*)
+// NOLINTBEGIN(modernize-*, performance-enum-size)
 
 typedef struct {
   Row matrix[CORNERS][ROW_PACKS];  // [test][trial]; of a symmetric form, only the upper triangle need be set
@@ -196,4 +196,4 @@ WEFT_FUNCTION void integrate(const Corners* cell, const Coefficients* given, Ele
   }
 }
 
-// NOLINTEND(modernize-*)
+// NOLINTEND(modernize-*, performance-enum-size)

@@ -28,7 +28,7 @@ struct Turn {
 };
 
 // Three levels at once: indexed by 512 turn + three octants, gives 512 next turn + three places.
-constexpr auto steps = [] {
+const auto steps = [] {
   std::array<std::uint16_t, std::size_t{24} * 512> table{};
   for (unsigned index = 0; index < table.size(); ++index) {
     Turn turn{index / 512 % 8, index / 512 / 8};

@@ -9,73 +9,11 @@
 #include "base/sort.hpp"
 #include "base/text.hpp"
 #include "mesh/element.hpp"
+#include "mesh/face_lists.hpp"
 #include "mesh/ordering.hpp"
-#include "mesh/validity.hpp"
 
 namespace weft {
 namespace {
-
-/// A side of a cell, or a listed facet, filed under its lowest vertex. That vertex's two neighbours on the
-/// rim tell it from all others there.
-struct Face {
-  Index near, far;
-  Index element;
-  Shape shape;  ///< of the element
-  std::uint8_t side;
-  bool clockwise;  ///< two cells that lie on either side of a face see it turn opposite ways
-  bool four_sided;
-
-  bool matches(const Face& other) const {
-    return near == other.near && far == other.far && four_sided == other.four_sided;
-  }
-};
-
-template <int Corners, class Put>
-void file_face(const std::array<Index, Corners>& rim, Index owned, Face face, Put& put) {
-  Index lowest = rim[0];
-  Index next = rim[1];
-  Index previous = rim[Corners - 1];
-#pragma GCC unroll 4
-  for (int r = 1; r < Corners; ++r) {
-    const Index lower =
-        -static_cast<Index>(rim[r] < lowest);  // A mask: a branch would be missed half the time.
-    next ^= (next ^ rim[(r + 1) % Corners]) & lower;
-    previous ^= (previous ^ rim[r - 1]) & lower;
-    lowest = std::min(lowest, rim[r]);
-  }
-  // Owned vertices come first, so any other face has none, and its second cell may be missing here.
-  if (lowest >= owned) return;
-  face.near = std::min(next, previous);
-  face.far = next ^ previous ^ face.near;
-  face.clockwise ^= Corners == 2 ? lowest != rim[0] : previous < next;
-  face.four_sided = Corners == 4;
-  put(lowest, face);
-}
-
-template <Shape S>
-Lists<Face> file_faces(const Mesh& mesh) {
-  constexpr int corners = corners_of(S);
-  const Block<Index>& block = mesh.blocks[S];
-  const bool are_cells = dimension_of(S) == mesh.dimension;
-  const Array<std::uint8_t> mirrored = are_cells ? check_cells(mesh, block) : Array<std::uint8_t>();
-  return dealt<Face>(block.size(), mesh.owned, [&](Index element, auto&& put) {
-    const Index* vertices = &block.vertices[static_cast<std::size_t>(element) * corners];
-    const auto file = [&]<int Corners>(const std::array<int, 4>& which, int side, bool flipped) {
-      std::array<Index, Corners> rim;
-      for (int r = 0; r < Corners; ++r) rim[r] = vertices[which[r]];
-      file_face<Corners>(rim, mesh.owned, {0, 0, element, S, static_cast<std::uint8_t>(side), flipped, false},
-                         put);
-    };
-    if constexpr (dimension_of(S) < 3) {
-      if (!are_cells) return file.template operator()<corners>({0, 1, 2, 3}, 0, false);
-    }
-    [&]<int... K>(std::integer_sequence<int, K...>) {
-      (file.template operator()<corners_of(info(S).sides[K].shape)>(info(S).sides[K].corners, K,
-                                                                    mirrored[element] != 0),
-       ...);
-    }(std::make_integer_sequence<int, info(S).side_count>{});
-  });
-}
 
 /// A side that becomes a facet, once for each listing of it.
 struct Found {
@@ -116,9 +54,7 @@ class Matcher {
   };
 
   Pair& pair_for(const Face& face) {
-    const std::uint64_t key =
-        static_cast<std::uint64_t>(face.near) << 32 | static_cast<std::uint32_t>(face.far);
-    std::size_t place = (key * 0x9e3779b97f4a7c15) >> (std::countl_zero(table_.size()) + 1);
+    std::size_t place = face.hash() >> (std::countl_zero(table_.size()) + 1);
     while (table_[place].first != nullptr && !table_[place].first->matches(face))
       place = (place + 1) & (table_.size() - 1);
     return table_[place];
@@ -163,15 +99,6 @@ class Matcher {
   Index unpaired_ = 0;
 };
 
-std::vector<Lists<Face>> file_faces(const Mesh& mesh, std::span<const Block<Index>> blocks) {
-  std::vector<Lists<Face>> filed;
-  for (const Block<Index>& block : blocks) {
-    if (block.size() > 0)
-      filed.push_back(with_shape(block.shape, [&](auto shape) { return file_faces<shape()>(mesh); }));
-  }
-  return filed;
-}
-
 void replace_facets(Mesh& mesh, std::vector<Found>& found) {
   const auto identity = [](const Found& f) { return std::tuple(f.side.shape, f.side.element, f.side.side); };
   std::ranges::sort(found, {}, identity);
@@ -203,11 +130,10 @@ void replace_facets(Mesh& mesh, std::vector<Found>& found) {
 void find_facets(const Comm& comm, Mesh& mesh) {
   std::vector<Matcher> matchers(thread_count(), Matcher(mesh));
   {
-    const std::vector<Lists<Face>> sides = file_faces(mesh, mesh.cells());
-    const std::vector<Lists<Face>> listed = file_faces(mesh, mesh.facets());
+    const FaceLists lists = file_faces(mesh);
     parallel_ranges(mesh.owned, [&](int thread, Index begin, Index end) {
       Matcher matcher(mesh);
-      for (Index vertex = begin; vertex < end; ++vertex) matcher.match(sides, listed, vertex);
+      for (Index vertex = begin; vertex < end; ++vertex) matcher.match(lists.sides, lists.listed, vertex);
       matchers[thread].found = std::move(matcher.found);
       matchers[thread].strays = matcher.strays;
     });

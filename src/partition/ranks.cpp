@@ -71,7 +71,10 @@ void send_to_owners(const Comm& comm, Block<GlobalIndex>& block, const VertexSet
 
 /// Moves the elements, and returns the owner of each vertex in the slice.
 Array<int> partition(const Comm& comm, MeshSlice& slice, const Bounds& bounds) {
-  if (comm.size() == 1) return Array<int>(slice.points.size(), 0);
+  if (comm.size() == 1) {
+    Array<int> all_mine(slice.points.size(), 0);
+    return all_mine;
+  }
   const Named named(comm, slice);
   const Clustering clustering = cluster_vertices(comm, slice, bounds);
   const Array<Index> clusters = named.lookup(clustering.of_held);

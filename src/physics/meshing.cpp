@@ -9,6 +9,7 @@
 
 #include "base/cores.hpp"
 #include "base/error.hpp"
+#include "base/log.hpp"
 #include "base/router.hpp"
 #include "base/text.hpp"
 #include "io/read_field.hpp"
@@ -99,6 +100,13 @@ LoadedMesh load_mesh(const Comm& comm, const MeshSource& source, Timings& timing
     return result;
   });
   loaded.estimated_memory_mb = memory;
+  if (loaded.bodies.count > 1) {
+    notice(
+        "{} has {} bodies that share no vertex, so nothing flows between them. If they should touch, mesh "
+        "them "
+        "together (in Gmsh, with BooleanFragments).",
+        loaded.domain.mesh.name, loaded.bodies.count);
+  }
   timings.announce(
       Phase::partition,
       fmt::format("{}, imbalance {:.1f}%, {:.1f}% of cells on cuts",

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "base/log.hpp"
 #include "base/text.hpp"
 #include "expression/evaluator.hpp"
 #include "mesh/ordering.hpp"
@@ -108,6 +109,25 @@ Settings spread_power(const Domain& domain, const Patch& patch, const std::vecto
   return settings;
 }
 
+/// A material property that some regions have and others leave at its default has usually been forgotten.
+void notice_defaults(const Case& given, const Mesh& mesh, const std::vector<LabelSettings>& labels) {
+  for (const std::string& key : given.equation.defaulted) {
+    if (key != "diffusivity" && (key != "capacity" || !(given.time || given.equation.convection))) continue;
+    if (std::ranges::none_of(given.regions,
+                             [&](const Patch& region) { return region.settings.contains(key); }))
+      continue;
+    std::vector<std::string> without;
+    for (Index label = 0; label < count_of(mesh.labels); ++label) {
+      if (!mesh.is_cell_label(label) || labels[label].settings.contains(key)) continue;
+      const std::vector<Index>& groups = mesh.labels[label].groups;
+      without.push_back(groups.empty() ? "the cells in no region" : mesh.groups[groups[0]].title());
+    }
+    if (!without.empty())
+      notice("{} is set for some regions, but takes its default of {} in: {}.", key,
+             given.equation.settings.at(key).text, listed(without));
+  }
+}
+
 void assign_regions(const Case& given, const Domain& domain, std::vector<LabelSettings>& result) {
   const Mesh& mesh = domain.mesh;
   for (const Patch& region : given.regions) {
@@ -123,6 +143,7 @@ void assign_regions(const Case& given, const Domain& domain, std::vector<LabelSe
       }
     }
   }
+  notice_defaults(given, mesh, result);
   for (Index label = 0; label < count_of(mesh.labels); ++label) {
     if (mesh.is_cell_label(label))
       result[label].settings.insert(given.equation.settings.begin(), given.equation.settings.end());

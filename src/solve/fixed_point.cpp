@@ -90,7 +90,7 @@ FixedPointOutcome find_fixed_point(const Domain& domain, const FixedPointSetting
       throw RunError(
           "the nonlinear iteration did not converge: after {} iterations u still changes by {:.1e}, not "
           "{:g}. "
-          "Try a solver.guess nearer the solution or shorter time steps, or raise "
+          "Try shorter time steps or, in a steady case, a solver.guess nearer the solution, or raise "
           "solver.max_nonlinear_iterations or solver.nonlinear_tolerance.",
           iteration, now.change, settings.tolerance);
     }

@@ -68,7 +68,7 @@ void set_defaults(SolverMethod method, int dimension, bool symmetric) {
   set("smooth_type", "Euclid");
   set("smooth_num_levels", "25");
   set("eu_level", "0");
-  set("eu_bj", "1");
+  set("eu_bj", "0");  // Its block-Jacobi form crashes on a rank that has no rows, as on coarse levels.
 }
 
 /// Has the solver watch the residual of the equations themselves, if its method can.

@@ -131,10 +131,11 @@ bool LinearSolver::at_rounding_level(double residual, std::span<const double> ri
 
 void LinearSolver::give_up(int iterations, const std::string& reason) const {
   const SolverSettings& settings = krylov_.settings();
-  std::string advice = "Check that the conditions determine the solution.";
+  std::string advice = "Check that the conditions allow a solution: a positive flux flows in.";
   if (settings.method != SolverMethod::direct) {
     advice = fmt::format(
-        "Try {}solver.method = \"direct\"{}, and check that the conditions determine the solution.",
+        "Try {}solver.method = \"direct\"{}, and check that the conditions allow a solution: a positive flux "
+        "flows in.",
         iterations >= settings.max_iterations ? "a larger solver.max_iterations, or " : "",
         symmetric_ ? "" : ", or solver.petsc = \"-pc_type asm -sub_pc_factor_levels 1\"");
   }

@@ -47,6 +47,7 @@ void start_petsc(const Comm& comm, const std::string& text, const std::vector<st
   for (char* word = nullptr; check_petsc(PetscTokenFind(token, &word)), word != nullptr;)
     words.emplace_back(word);
   check_petsc(PetscTokenDestroy(&token));
+  pointers.reserve(words.size() + 1);
   for (std::string& word : words) pointers.push_back(word.data());
   int count = count_of(pointers);
   pointers.push_back(nullptr);

@@ -1,5 +1,7 @@
 #include "physics/scalar/transient.hpp"
 
+#include "base/error.hpp"
+#include "base/log.hpp"
 #include "physics/scalar/diagnosis.hpp"
 #include "physics/scalar/steady.hpp"
 #include "solve/algebra.hpp"
@@ -44,7 +46,12 @@ void TimeStepper::advance() {
   before_ = now_.u;
   now_.time = settings_.at(++step_);
   problem_.fixed.apply(now_.time, now_.u);
-  iterate(problem_, now_, [&](Array<double>& u) { solve_step(u, weight, history); });
+  try {
+    iterate(problem_, now_, [&](Array<double>& u) { solve_step(u, weight, history); });
+  } catch (const RunError& error) {
+    throw RunError("in step {}, to t = {:g}: {}", step_, now_.time, error.what());
+  }
+  if (!noticed_capacity_ && uses(problem_.terms.mass, Variable::u)) watch_capacity();
   // Crank-Nicolson's equations hold in the middle of a step, so two steps' reactions are extrapolated to its
   // end.
   const Array<double> earlier = std::exchange(reactions_, solver_.reactions(right_side_, now_.u));
@@ -88,6 +95,25 @@ void TimeStepper::solve_step(Array<double>& u, double weight, std::span<const do
     if (changed) solver_.accept_matrix();
     solver_.solve(right_side_, u);
   });
+}
+
+// Heat is conserved only as far as the steps follow the capacity, and a long one can jump over a latent heat.
+void TimeStepper::watch_capacity() {
+  const Domain& domain = problem_.domain;
+  const bool first = capacities_.empty();
+  capacities_.resize(domain.mesh.owned);
+  const double jumps = sum_of(domain, [&](Index row) {
+    const double now = std::abs(mass_.matrix[diagonal_place(domain.pattern, row)]);
+    const double before = std::exchange(capacities_[row], now);
+    return !first && std::max(now, before) > 2 * std::min(now, before) ? 1 : 0;
+  });
+  if (jumps == 0) return;
+  noticed_capacity_ = true;
+  notice(
+      "the capacity changed by more than a factor of 2 in the step to t = {:g}, so heat may be lost or "
+      "gained. "
+      "Shorten time.step until the result stops changing.",
+      now_.time);
 }
 
 void TimeStepper::keep_defect(std::span<const double> u) {

@@ -26,6 +26,7 @@ class TimeStepper {
   /// Returns whether the matrix changed.
   bool update(const WeakForm& form, const State& state, System& system);
   void solve_step(Array<double>& u, double weight, std::span<const double> history);
+  void watch_capacity();
   void keep_defect(std::span<const double> u);
 
   const Problem& problem_;
@@ -39,6 +40,8 @@ class TimeStepper {
   Index step_ = 0;
   Solution now_;
   Array<double> before_, reactions_;
+  Array<double> capacities_;  ///< the diagonal of M after the last step
+  bool noticed_capacity_ = false;
 };
 
 }  // namespace weft
