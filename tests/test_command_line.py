@@ -214,7 +214,7 @@ def test_convection_works_with_ranks_that_have_no_rows() -> None:
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        (["equation.capacity='1 + 100*u^2'", "time.step=0.01", "time.end=0.03"], "Shorten time.step"),
+        (["equation.capacity=(t>0.5?9:1)+u/9", "time.step=0.5", "time.end=1"], "Shorten time.step"),
         (["output.probes=[[3.001,0.4,0.4]]"], "just outside"),
     ],
 )

@@ -23,7 +23,7 @@ std::string read_text(const Comm& comm, const std::filesystem::path& file) {
       throw InputError("{}: a case file can have at most 16 MB. Is this the mesh?", file.string());
     }
     if (file.extension() == ".msh" || file.extension() == ".su2" || file.extension() == ".xdmf") {
-      throw InputError("{} is a mesh, not a case. Name it in a case file, as file under [mesh].",
+      throw InputError("{}: this is a mesh, not a case. Name it in a case file, as file under [mesh].",
                        file.string());
     }
     bytes = read_file(file);

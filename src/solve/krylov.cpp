@@ -40,7 +40,7 @@ Array<PetscInt> for_petsc(const Array<Index>& indices, Convert convert = {}) {
   return copy;
 }
 
-void set_defaults(SolverMethod method, int dimension, bool symmetric) {
+void set_defaults(SolverMethod method, const Domain& domain, bool symmetric) {
   if (method == SolverMethod::direct) {
     set_petsc_default("-ksp_type", "preonly");
     set_petsc_default("-pc_type", "lu");
@@ -58,7 +58,7 @@ void set_defaults(SolverMethod method, int dimension, bool symmetric) {
   set("P_max", "4");
   set("truncfactor", "0.3");
   // Not 0.5: in flat prisms that is the very ratio of the weak couplings to the strong ones.
-  set("strong_threshold", dimension == 3 ? "0.6" : "0.25");
+  set("strong_threshold", domain.mesh.dimension == 3 ? "0.6" : "0.25");
   set("no_CF", "1");
   if (has_petsc_option("-pc_hypre_boomeramg_relax_type_all")) return;
   set("relax_type_down", "l1-Gauss-Seidel");
@@ -68,7 +68,8 @@ void set_defaults(SolverMethod method, int dimension, bool symmetric) {
   set("smooth_type", "Euclid");
   set("smooth_num_levels", "25");
   set("eu_level", "0");
-  set("eu_bj", "0");  // Its block-Jacobi form crashes on a rank that has no rows, as on coarse levels.
+  // Each rank factorises its own block, which is much the faster, but crashes on a rank with no vertices.
+  set("eu_bj", domain.comm.any(domain.mesh.owned == 0) ? "0" : "1");
 }
 
 /// Has the solver watch the residual of the equations themselves, if its method can.
@@ -121,7 +122,7 @@ Krylov::Krylov(const Domain& domain, const SolverSettings& settings, bool symmet
   }
   check_petsc(KSPCreate(comm, o.solver.renew()));
   check_petsc(KSPSetTolerances(o.solver, settings.tolerance, 0, PETSC_DEFAULT, settings.max_iterations));
-  set_defaults(settings.method, domain.mesh.dimension, symmetric);
+  set_defaults(settings.method, domain, symmetric);
   try {
     check_petsc(KSPSetFromOptions(o.solver));
   } catch (const RunError& error) {
