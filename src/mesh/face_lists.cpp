@@ -8,7 +8,8 @@ namespace weft {
 namespace {
 
 template <int Corners, class Put>
-void file_face(const std::array<Index, Corners>& rim, Index owned, Face face, Put& put) {
+[[gnu::always_inline]] inline void file_face(const std::array<Index, Corners>& rim, Index owned, Face face,
+                                             Put& put) {
   Index lowest = rim[0];
   Index next = rim[1];
   Index previous = rim[Corners - 1];
