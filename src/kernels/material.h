@@ -38,7 +38,7 @@ WEFT_FUNCTION Real streamline_time(const Medium* medium, Real crossing_rate) {
   const Real speed_squared = dot_product(medium->flow, medium->flow);
   const Real inverse_peclet =
       crossing_rate * fabs(streamwise_diffusion(medium)) / (speed_squared * speed_squared);
-  const Real peclet = 1.0 / choose(inverse_peclet < 0.05, 0.05, inverse_peclet);  // coth 20 rounds to 1
+  const Real peclet = 1.0 / choose(0.05 < inverse_peclet, inverse_peclet, 0.05);  // coth 20 rounds to 1
   const Real decay = exp(-2.0 * peclet);
   const Real bracket = (1.0 + decay) / (1.0 - decay) - inverse_peclet;
 
