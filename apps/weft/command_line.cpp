@@ -97,6 +97,7 @@ class CommandLine {
                     "The folder for the results; default: the case's name plus .out");
     add_shared_options(*run, run_.resources, run_.overrides);
     run->add_flag("--dry-run", run_.dry_run, "Check everything and estimate the memory, but do not solve");
+    run->add_option("--restart", run_.restart, "Go on from the checkpoint in this folder")->type_name("DIR");
     run->footer("Whatever follows -- goes to PETSc.");
     run->callback([this] { run_case(comm_, run_); });
   }
@@ -123,13 +124,28 @@ class CommandLine {
                                ->excludes(file);
     CLI::Option* ablation =
         bench->add_flag("--ablation")->description("Switch the optimisations off one at a time")->needs(file);
+    CLI::Option* parts =
+        bench->add_option("--parts", bench_.parts, "Partition the mesh for so many ranks, as in 64,4096")
+            ->delimiter(',')
+            ->allow_extra_args(false)
+            ->check(CLI::Range(1, 1'000'000))
+            ->needs(file)
+            ->excludes(ablation);
+    bench
+        ->add_option("--cluster-size", bench_.cluster_size,
+                     "With --parts: vertices in each of the clusters that METIS sees")
+        ->check(CLI::Range(1, 1'000'000'000))
+        ->needs(parts);
     add_shared_options(*bench, bench_.resources, bench_.overrides);
     bench->add_option("--seconds", bench_.seconds, "How long to repeat each timed loop")
         ->check(CLI::Range(0.0, 3600.0));
     bench->add_flag("--json", bench_.json, "Print the results as JSON");
     bench->callback([=, this] {
       if (!*file && !*kernels) throw InputError("bench needs a case file, or --kernels.");
-      (*kernels ? bench_kernels : *ablation ? bench_ablation : bench_case)(comm_, bench_);
+      (*kernels    ? bench_kernels
+       : *ablation ? bench_ablation
+       : *parts    ? bench_partition
+                   : bench_case)(comm_, bench_);
     });
   }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 
 namespace weft {
 namespace {
@@ -44,6 +45,9 @@ void print_progress(std::string_view line) {
   progress_shown = prints_to_terminal();
 }
 
-bool prints_to_terminal() { return isatty(STDOUT_FILENO) != 0; }
+// Open MPI's launcher gives every rank a terminal, even when its own output goes to a log.
+bool prints_to_terminal() {
+  return isatty(STDOUT_FILENO) != 0 && std::getenv("OMPI_COMM_WORLD_RANK") == nullptr;
+}
 
 }  // namespace weft

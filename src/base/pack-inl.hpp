@@ -66,7 +66,7 @@ using std::exp, std::fabs, std::sqrt;
 
 /// How many cells a number type computes at once.
 template <class Real>
-inline constexpr int lanes_of = sizeof(Real) / sizeof(double);
+inline constexpr int lanes_of = std::is_same_v<Real, double> ? 1 : lanes;
 
 template <class Real>
 WEFT_INLINE Real load(const double* aligned) {

@@ -5,11 +5,13 @@
 namespace weft {
 namespace {
 
-std::vector<int> starts_of(const std::vector<int>& counts) {
+Messages messages_for(const std::vector<int>& counts) {
   checked_count(std::accumulate(counts.begin(), counts.end(), std::size_t{0}), "rows of a message");
-  std::vector<int> starts(counts.size());
-  std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), 0);
-  return starts;
+  Messages messages;
+  for (int rank = 0, first = 0; rank < count_of(counts); first += counts[rank++]) {
+    if (counts[rank] > 0) messages.push_back({rank, first, counts[rank]});
+  }
+  return messages;
 }
 
 Array<int> holders(const Comm& comm, std::size_t held, std::span<const GlobalIndex> wanted) {
@@ -24,26 +26,35 @@ Array<int> holders(const Comm& comm, std::size_t held, std::span<const GlobalInd
 
 }  // namespace
 
-Router::Router(const Comm& comm, std::span<const Index> rows, std::span<const int> ranks)
-    : comm_(comm), rows_(checked_count(ranks.size(), "rows of a message")) {
-  out_.counts.assign(comm.size(), 0);
-  for (const int rank : ranks) ++out_.counts[rank];
-  out_.starts = starts_of(out_.counts);
-  std::vector<int> next = out_.starts;
-  for (Index i = 0; i < count_of(ranks); ++i) rows_[next[ranks[i]]++] = rows.empty() ? i : rows[i];
-
-  in_.counts.resize(comm.size());
+void exchange(const Comm& comm, const void* from, const Messages& sends, void* to, const Messages& receives,
+              std::size_t item_bytes) {
+  const ItemType item(item_bytes);
+  std::vector<MPI_Request> requests(sends.size() + receives.size());
+  MPI_Request* request = requests.data();
   comm.sync();
-  MPI_Alltoall(out_.counts.data(), 1, MPI_INT, in_.counts.data(), 1, MPI_INT, comm.handle());
-  in_.starts = starts_of(in_.counts);
+  for (const auto [rank, first, count] : receives) {
+    MPI_Irecv(static_cast<char*>(to) + first * item_bytes, count, item.get(), rank, 0, comm.handle(),
+              request++);
+  }
+  for (const auto [rank, first, count] : sends) {
+    MPI_Isend(static_cast<const char*>(from) + first * item_bytes, count, item.get(), rank, 0, comm.handle(),
+              request++);
+  }
+  MPI_Waitall(count_of(requests), requests.data(), MPI_STATUSES_IGNORE);
 }
 
-void Router::exchange(const void* from, const Layout& from_layout, void* to, const Layout& to_layout,
-                      std::size_t row_bytes) const {
-  const ItemType row(row_bytes);
-  comm_.sync();
-  MPI_Alltoallv(from, from_layout.counts.data(), from_layout.starts.data(), row.get(), to,
-                to_layout.counts.data(), to_layout.starts.data(), row.get(), comm_.handle());
+Router::Router(const Comm& comm, std::span<const Index> rows, std::span<const int> ranks)
+    : comm_(comm), rows_(checked_count(ranks.size(), "rows of a message")) {
+  std::vector<int> counts(comm.size(), 0);
+  for (const int rank : ranks) ++counts[rank];
+  out_ = messages_for(counts);
+  std::vector<Index> next(comm.size());
+  for (const Message& message : out_) next[message.rank] = message.first;
+  for (Index i = 0; i < count_of(ranks); ++i) rows_[next[ranks[i]]++] = rows.empty() ? i : rows[i];
+
+  comm.sync();
+  MPI_Alltoall(MPI_IN_PLACE, 1, MPI_INT, counts.data(), 1, MPI_INT, comm.handle());
+  in_ = messages_for(counts);
 }
 
 Lookup::Lookup(const Comm& comm, std::size_t held, std::span<const GlobalIndex> wanted)

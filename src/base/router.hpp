@@ -10,8 +10,24 @@
 
 namespace weft {
 
+/// Consecutive items of a buffer that go to, or come from, one rank.
+struct Message {
+  int rank;
+  Index first, count;
+};
+using Messages = std::vector<Message>;
+
+inline std::size_t items_in(const Messages& messages) {
+  return messages.empty() ? 0 : messages.back().first + messages.back().count;
+}
+
+/// Sends parts of one buffer and receives parts of another. Collective.
+void exchange(const Comm& comm, const void* from, const Messages& sends, void* to, const Messages& receives,
+              std::size_t item_bytes);
+
 /// Takes the rows of a table to other ranks, and answers back. Rows arrive in order of sender and, from each
-/// sender, in its own order. This is for set-up; what recurs in a time step goes through a `Halo`.
+/// sender, in its own order. Making one takes an all-to-all, so that belongs in set-up; using it
+/// takes only messages between the ranks that share rows.
 class Router {
  public:
   /// Row `rows[i]` goes to `ranks[i]`. A row may go to several ranks or none.
@@ -22,13 +38,13 @@ class Router {
   /// The rows that come to this rank. `table` is [row][width].
   template <class Range, class T = typename Range::value_type>
   Array<T> send(const Range& table, std::size_t width = 1) const {
-    Array<T> outgoing(rows_.size() * width);
+    Array<T> packed(rows_.size() * width);
     for (std::size_t i = 0; i < rows_.size(); ++i) {
-      std::copy_n(&table[rows_[i] * width], width, &outgoing[i * width]);
+      std::copy_n(&table[rows_[i] * width], width, &packed[i * width]);
     }
-    Array<T> incoming(in_.total() * width);
-    exchange(outgoing.data(), out_, incoming.data(), in_, sizeof(T) * width);
-    return incoming;
+    Array<T> received(items_in(in_) * width);
+    exchange(comm_, packed.data(), out_, received.data(), in_, sizeof(T) * width);
+    return received;
   }
 
   /// Returns one answer for each row that came; the result has one for each row that went, in row order.
@@ -36,28 +52,20 @@ class Router {
   template <class T>
   Array<T> reply(const Array<T>& answers) const {
     Array<T> returned(rows_.size());
-    exchange(answers.data(), in_, returned.data(), out_, sizeof(T));
+    exchange(comm_, answers.data(), in_, returned.data(), out_, sizeof(T));
     Array<T> ordered(rows_.size());
     for (std::size_t i = 0; i < rows_.size(); ++i) ordered[rows_[i]] = returned[i];
     return ordered;
   }
 
-  /// How many rows go to, and come from, each rank.
-  const std::vector<int>& outgoing_counts() const { return out_.counts; }
-  const std::vector<int>& incoming_counts() const { return in_.counts; }
+  /// The rows that go to, and come from, each partner.
+  const Messages& outgoing() const { return out_; }
+  const Messages& incoming() const { return in_; }
 
  private:
-  struct Layout {
-    std::vector<int> counts, starts;
-    std::size_t total() const { return static_cast<std::size_t>(starts.back()) + counts.back(); }
-  };
-
-  void exchange(const void* from, const Layout& from_layout, void* to, const Layout& to_layout,
-                std::size_t row_bytes) const;
-
   Comm comm_;
   Array<Index> rows_;  ///< in order of destination
-  Layout out_, in_;
+  Messages out_, in_;
 };
 
 /// Looks up entries of a list that the ranks hold in consecutive pieces.

@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::uintmax_t largest_file = std::uintmax_t{16} << 20;
 constexpr GlobalIndex most_steps = 1'000'000'000;
+constexpr double whole_to = 1e-9;
 
 std::string read_text(const Comm& comm, const std::filesystem::path& file) {
   Array<char> bytes;
@@ -123,12 +124,11 @@ TimeSettings read_time(const Section& section) {
   const double end = section["end"].positive();
   const double ratio = end / step;
   if (ratio > most_steps) section["step"].refuse(fmt::format("must give at most {} steps", most_steps));
-  const bool whole = std::round(ratio) >= 1 && std::abs(ratio - std::round(ratio)) <= 1e-9 * ratio;
-  const auto steps = std::max(1, static_cast<Index>(whole ? std::round(ratio) : std::ceil(ratio)));
-  if (!whole)
+  const Index steps = step_count(end, step);
+  if (std::abs(ratio - steps) > whole_to * ratio)
     notice("{} is shortened to {:g}, so that {} steps end at {:g}.", section["step"].place(), end / steps,
            steps, end);
-  return {end, steps,
+  return {end, step, steps,
           static_cast<Scheme>(section["scheme"].choice({"bdf2", "backward-euler", "crank-nicolson"})),
           read_coefficient(section["initial"], "xyzt")};
 }
@@ -162,6 +162,8 @@ OutputSettings read_output(const Section& section, Index steps) {
   output.fields = section["fields"].flag();
   output.every = section.has("every") ? static_cast<Index>(section["every"].integer(1, most_steps))
                                       : std::max(1, (steps + 50) / 100);
+  if (section.has("checkpoint"))
+    output.checkpoint = static_cast<Index>(section["checkpoint"].integer(1, most_steps));
   return output;
 }
 
@@ -181,6 +183,12 @@ void notice_time_in_steady_case(const Case& steady) {
 }
 
 }  // namespace
+
+Index step_count(double duration, double step) {
+  const double ratio = duration / step;
+  const bool whole = std::abs(ratio - std::round(ratio)) <= whole_to * ratio;
+  return std::max(1, static_cast<Index>(whole ? std::round(ratio) : std::ceil(ratio)));
+}
 
 Case load_case(const Comm& comm, const std::filesystem::path& file,
                const std::vector<std::string>& overrides) {

@@ -61,12 +61,23 @@ enum class Scheme : std::uint8_t { bdf2, backward_euler, crank_nicolson };
 
 struct TimeSettings {
   double end = 0;
-  Index steps = 0;
+  double wanted_step = 0;
+  Index steps = 0;  ///< the number of the last
   Scheme scheme = Scheme::bdf2;
   Setting initial;
+  // The steps are even from here on. A restart with another step moves it.
+  Index origin_step = 0;
+  double origin_time = 0;
 
-  double at(Index step) const { return step == steps ? end : end * step / steps; }
+  double step_size() const { return (end - origin_time) / (steps - origin_step); }
+  double at(Index step) const {
+    return step == steps ? end
+                         : origin_time + (end - origin_time) * (step - origin_step) / (steps - origin_step);
+  }
 };
+
+/// The fewest even steps, none longer than `step` by more than rounding, that cover `duration`.
+Index step_count(double duration, double step);
 
 struct NonlinearSettings {
   double tolerance = 0;
@@ -81,6 +92,7 @@ struct OutputSettings {
   bool matrix = false;
   bool fields = true;
   Index every = 1;
+  Index checkpoint = 0;  ///< steps between checkpoints, or 0
 };
 
 /// A case file, checked as far as it can be without its mesh.

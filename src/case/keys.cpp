@@ -73,6 +73,7 @@ constexpr auto keys = std::to_array<Key>({
     {"output", "matrix", "false", "Writes `matrix.mtx` and `rhs.mtx`, before fixed values are applied."},
     {"output", "fields", "true", "Writes `solution.xdmf`."},
     {"output", "every", "", "Time steps between fields; if not given, about 100 are written. The first and last always are."},
+    {"output", "checkpoint", "", "Time steps between checkpoints; if not given, one is written only at the end and on a signal."},
 
     {"a table", "of", "", "`u` or `t`."},
     {"a table", "table", "", "Rows `[argument, value]` with rising arguments. Linear between rows, constant outside."},

@@ -122,6 +122,16 @@ bool Hdf5File::has(const std::string& dataset) const {
   return Handle(H5Dopen2(id_, dataset.c_str(), H5P_DEFAULT)) >= 0;
 }
 
+std::vector<std::string> Hdf5File::names_in(const std::string& group) const {
+  std::vector<std::string> names;
+  const auto add = [](hid_t /*group*/, const char* name, const H5L_info_t* /*info*/, void* list) {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+    return 0;
+  };
+  H5Literate_by_name(id_, group.c_str(), H5_INDEX_NAME, H5_ITER_INC, nullptr, add, &names, H5P_DEFAULT);
+  return names;
+}
+
 DatasetShape Hdf5File::shape(const std::string& dataset) const {
   const auto refusal = [&](std::string_view cause) {
     return InputError("{}: the dataset {} {}. Export the file again.", path_.string(), dataset, cause);

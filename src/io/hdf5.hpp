@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "base/array.hpp"
 #include "base/comm.hpp"
@@ -32,6 +33,8 @@ class Hdf5File {
 
   const std::filesystem::path& path() const { return path_; }
   bool has(const std::string& dataset) const;
+  /// What a group holds; nothing if there is no such group.
+  std::vector<std::string> names_in(const std::string& group) const;
 
   /// Refuses a dataset that is missing, does not hold numbers, or claims more of them than it stores.
   DatasetShape shape(const std::string& dataset) const;

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstring>
 
 #include "base/error.hpp"
 #include "base/file.hpp"
@@ -78,6 +79,18 @@ void OutputFolder::stage(const std::string& name, std::string_view text) {
   if (comm_.is_root()) write_file(file, text);
 }
 
+void OutputFolder::flush_staged() const {
+  comm_.sync();
+  if (!comm_.is_root()) return;
+  for (const std::string& name : staged_) {
+    const int descriptor = open((staging_ / name).c_str(), O_RDONLY | O_CLOEXEC);
+    const int error = fsync(descriptor) == 0 ? 0 : errno;
+    close(descriptor);
+    if (error != 0 && error != EINVAL)  // Some file systems cannot be asked.
+      throw RunError("{}: cannot be written: {}.", (folder_ / name).string(), std::strerror(error));
+  }
+}
+
 void OutputFolder::commit() {
   comm_.sync();
   if (comm_.is_root()) {
@@ -85,7 +98,9 @@ void OutputFolder::commit() {
     if (std::exchange(has_earlier_results_, false)) {
       for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
         const std::string name = entry.path().filename().string();
-        if (is_result_(name) && std::ranges::count(staged_, name) == 0) outdated.push_back(entry.path());
+        const bool kept = std::ranges::any_of(kept_, [&](const auto& is_kept) { return is_kept(name); });
+        if (is_result_(name) && !kept && std::ranges::count(staged_, name) == 0)
+          outdated.push_back(entry.path());
       }
     }
     for (const std::string& name : staged_) fs::rename(staging_ / name, folder_ / name);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,6 +32,12 @@ class OutputFolder {
   /// Stages a file with the root's text.
   void stage(const std::string& name, std::string_view text);
 
+  /// Waits until the staged files are on the disk, so that they outlast a crash of the node.
+  void flush_staged() const;
+
+  /// Spares some of the earlier results, because this run continues them.
+  void keep(std::function<bool(const std::string& name)> is_kept) { kept_.push_back(std::move(is_kept)); }
+
   /// Moves the staged files in, in the order they were staged. The first call also removes the earlier
   /// results.
   void commit();
@@ -43,6 +50,7 @@ class OutputFolder {
   std::filesystem::path folder_, staging_;
   IsResult is_result_;
   std::vector<std::string> staged_;
+  std::vector<std::function<bool(const std::string&)>> kept_;
   int lock_ = -1;
   bool created_ = false, has_earlier_results_ = true;
 };

@@ -1,6 +1,7 @@
 #include "io/output_order.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace weft {
 namespace {
@@ -34,6 +35,12 @@ OutputOrder::OutputOrder(const Comm& comm, const Array<Index>& rows, Array<std::
   keys = Router(comm, ranks).send(keys);
   order_ = sort_keys(keys);
   router_.emplace(comm, rows, ranks);
+}
+
+OutputOrder vertex_order(const Comm& comm, const Mesh& mesh) {
+  Array<Index> rows(mesh.owned);
+  std::iota(rows.begin(), rows.end(), 0);
+  return {comm, rows, {mesh.vertex_ids.begin(), mesh.vertex_ids.begin() + mesh.owned}};
 }
 
 }  // namespace weft

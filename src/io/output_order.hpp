@@ -5,6 +5,7 @@
 
 #include "base/router.hpp"
 #include "base/sort.hpp"
+#include "mesh/mesh.hpp"
 
 namespace weft {
 
@@ -25,5 +26,8 @@ class OutputOrder {
   std::optional<Router> router_;  ///< not needed on one rank
   Array<Index> order_;
 };
+
+/// The owned vertices, in the input's order. Collective.
+OutputOrder vertex_order(const Comm& comm, const Mesh& mesh);
 
 }  // namespace weft

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <numeric>
 
 #include "io/groups_json.hpp"
 #include "mesh/element.hpp"
@@ -28,12 +27,6 @@ DataItem write_item(const Comm& comm, Hdf5File& file, const std::string& dataset
   file.write(dataset, rows, width);
   return {file.path().filename().string(), dataset,  comm.sum(std::ssize(rows)) / width, width,
           std::is_integral_v<T>,           sizeof(T)};
-}
-
-OutputOrder vertex_order(const Comm& comm, const Mesh& mesh) {
-  Array<Index> rows(mesh.owned);
-  std::iota(rows.begin(), rows.end(), 0);
-  return {comm, rows, {mesh.vertex_ids.begin(), mesh.vertex_ids.begin() + mesh.owned}};
 }
 
 /// Rows count through the blocks of one dimension. Facets in no group are left out: they are found again.
@@ -156,14 +149,9 @@ void MeshWriter::write_elements(Hdf5File& file, int dimension, const OutputOrder
   grid.cells = grid.attributes.back().data.rows;
 }
 
-Attribute MeshWriter::write_vertex_field(Hdf5File& file, const std::string& name, const Array<double>& values,
-                                         int width) const {
-  return {name, false, write_item<double>(comm_, file, "/" + name, vertices_.arrange(values, width), width)};
-}
-
-Attribute MeshWriter::write_cell_field(Hdf5File& file, const std::string& name, const Array<double>& values,
-                                       int width) const {
-  return {name, true, write_item<double>(comm_, file, "/" + name, cells_.arrange(values, width), width)};
+void MeshWriter::write_field(Hdf5File& file, const std::string& dataset, bool on_cells,
+                             const Array<double>& values, int width) const {
+  file.write<double>(dataset, (on_cells ? cells_ : vertices_).arrange(values, width), width);
 }
 
 }  // namespace weft

@@ -19,12 +19,9 @@ class MeshWriter {
   /// facets, so that it reads back as the same mesh.
   Grid write_mesh(Hdf5File& file) const;
 
-  /// `values` is [vertex][width].
-  Attribute write_vertex_field(Hdf5File& file, const std::string& name, const Array<double>& values,
-                               int width) const;
-  /// `values` is [cell][width], over the blocks of cells in turn.
-  Attribute write_cell_field(Hdf5File& file, const std::string& name, const Array<double>& values,
-                             int width) const;
+  /// `values` is [vertex][width], or [cell][width] over the blocks of cells in turn.
+  void write_field(Hdf5File& file, const std::string& dataset, bool on_cells, const Array<double>& values,
+                   int width) const;
 
  private:
   template <class Id>

@@ -4,15 +4,22 @@
 
 #include <algorithm>
 #include <fstream>
+#include <set>
 
 #include "base/error.hpp"
+#include "io/checkpoint.hpp"
 
 namespace weft {
+namespace {
+
+std::string file_of(const Frame& frame) { return fmt::format("solution-{:06}.h5", frame.step); }
+
+}  // namespace
 
 bool is_result_file(const std::string& name) {
-  constexpr std::array<std::string_view, 11> fixed{
+  constexpr std::array<std::string_view, 12> fixed{
       "solution.xdmf", "solution.h5",     "summary.json", "case.toml",       "matrix.mtx", "rhs.mtx",
-      "probes.csv",    "convergence.csv", "field.png",    "convergence.png", "probes.png"};
+      "probes.csv",    "convergence.csv", "field.png",    "convergence.png", "probes.png", checkpoint_name};
   constexpr std::string_view step = "solution-";
   const bool is_step = name.starts_with(step) && name.ends_with(".h5") && name.size() >= step.size() + 9 &&
                        name.find_first_not_of("0123456789", step.size()) == name.size() - 3;
@@ -41,28 +48,52 @@ FieldWriter::FieldWriter(const Comm& comm, const Mesh& mesh, OutputFolder& folde
       mesh_file_(Hdf5File::create(comm, folder.stage("solution.h5"))),
       mesh_grid_(writer_.write_mesh(mesh_file_)) {}
 
-void FieldWriter::add_fields(Hdf5File& file, const std::vector<Field>& fields, Grid& grid) const {
+void FieldWriter::write_fields(Hdf5File& file, const std::vector<Field>& fields) const {
+  for (const Field& field : fields)
+    writer_.write_field(file, "/" + field.name, field.on_cells, field.values, field.width);
+  file.close();
+}
+
+Grid FieldWriter::grid_with(const std::vector<Field>& fields, const std::string& file) const {
+  Grid grid = mesh_grid_;
   for (const Field& field : fields) {
-    grid.attributes.push_back(field.on_cells
-                                  ? writer_.write_cell_field(file, field.name, field.values, field.width)
-                                  : writer_.write_vertex_field(file, field.name, field.values, field.width));
+    const GlobalIndex rows = field.on_cells ? grid.cells : grid.geometry.rows;
+    grid.attributes.push_back({field.name, field.on_cells, {file, "/" + field.name, rows, field.width}});
   }
+  return grid;
 }
 
 void FieldWriter::write_steady(const std::vector<Field>& fields) {
-  add_fields(mesh_file_, fields, mesh_grid_);
-  mesh_file_.close();
-  folder_.stage("solution.xdmf", xdmf_text({mesh_grid_}));
+  write_fields(mesh_file_, fields);
+  folder_.stage("solution.xdmf", xdmf_text({grid_with(fields, "solution.h5")}));
 }
 
-void FieldWriter::write_step(Index step, double time, const std::vector<Field>& fields) {
-  if (series_.empty()) mesh_file_.close();
-  Grid& grid = series_.emplace_back(mesh_grid_);
-  grid.time = time;
-  Hdf5File file = Hdf5File::create(comm_, folder_.stage(fmt::format("solution-{:06}.h5", step)));
-  add_fields(file, fields, grid);
-  file.close();
-  folder_.stage("solution.xdmf", comm_.is_root() ? xdmf_text(series_) : "");
+void FieldWriter::write_step(const Frame& frame, const std::vector<Field>& fields) {
+  mesh_file_.close();
+  Hdf5File file = Hdf5File::create(comm_, folder_.stage(file_of(frame)));
+  write_fields(file, fields);
+  if (!frames_.empty() && frames_.back().step == frame.step) frames_.pop_back();
+  frames_.push_back(frame);
+  stage_series(fields);
+}
+
+void FieldWriter::resume(const std::vector<Frame>& frames, const std::vector<Field>& fields) {
+  mesh_file_.close();
+  std::set<std::string> names;
+  for (const Frame& frame : frames) {
+    if (std::error_code absent; !exists(folder_.path() / file_of(frame), absent)) continue;
+    frames_.push_back(frame);
+    names.insert(file_of(frame));
+  }
+  folder_.keep([names](const std::string& name) { return names.contains(name); });
+  if (comm_.any(!frames_.empty())) stage_series(fields);
+}
+
+void FieldWriter::stage_series(const std::vector<Field>& fields) {
+  std::vector<Grid> series;
+  for (const Frame& frame : std::span(frames_).first(comm_.is_root() ? frames_.size() : 0))
+    series.emplace_back(grid_with(fields, file_of(frame))).time = frame.time;
+  folder_.stage("solution.xdmf", comm_.is_root() ? xdmf_text(series) : "");
 }
 
 void write_mesh_file(const Comm& comm, const Mesh& mesh, const std::filesystem::path& file) {

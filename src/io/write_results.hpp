@@ -23,7 +23,13 @@ struct Field {
   std::string name;
   bool on_cells;
   int width;
-  const Array<double>& values;
+  Array<double> values;
+};
+
+/// A time step whose fields are written.
+struct Frame {
+  Index step;
+  double time;
 };
 
 /// Stages `solution.xdmf` and what it refers to. Every call is collective.
@@ -35,17 +41,24 @@ class FieldWriter {
   /// The mesh and the fields share `solution.h5`.
   void write_steady(const std::vector<Field>& fields);
   /// Each step has a file of its own, so that writing one can never damage another.
-  void write_step(Index step, double time, const std::vector<Field>& fields);
+  void write_step(const Frame& frame, const std::vector<Field>& fields);
+  /// Continues the series in the folder, from those of the root's `frames` that are still there. They hold
+  /// fields like these.
+  void resume(const std::vector<Frame>& frames, const std::vector<Field>& fields);
+  /// Complete on the root.
+  const std::vector<Frame>& frames() const { return frames_; }
 
  private:
-  void add_fields(Hdf5File& file, const std::vector<Field>& fields, Grid& grid) const;
+  void write_fields(Hdf5File& file, const std::vector<Field>& fields) const;
+  Grid grid_with(const std::vector<Field>& fields, const std::string& file) const;
+  void stage_series(const std::vector<Field>& fields);
 
   Comm comm_;
   MeshWriter writer_;
   OutputFolder& folder_;
   Hdf5File mesh_file_;
   Grid mesh_grid_;
-  std::vector<Grid> series_;
+  std::vector<Frame> frames_;
 };
 
 /// Writes a mesh as XDMF, with an HDF5 file of the same stem beside it. Collective.

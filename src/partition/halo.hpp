@@ -1,10 +1,8 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
-#include "base/array.hpp"
-#include "base/comm.hpp"
+#include "base/router.hpp"
 
 namespace weft {
 
@@ -21,17 +19,11 @@ class Halo {
   }
 
  private:
-  struct Message {
-    int rank;
-    Index first, count;
-  };
-
-  static std::vector<Message> messages_for(const std::vector<int>& counts, Index first);
   void update_items(void* values, std::size_t item_bytes) const;
 
   Comm comm_;
   Array<Index> shared_;  ///< the owned vertices to send, by destination
-  std::vector<Message> sends_, receives_;
+  Messages sends_, receives_;
 };
 
 }  // namespace weft

@@ -49,6 +49,15 @@ Clustering cluster_vertices(const Comm& comm, const MeshSlice& slice, const Boun
   return clustering;
 }
 
+// In a file of no spatial order every rank finds the same links, so they are merged before they reach the
+// root.
+std::vector<Link> gather_links(const Comm& comm, const Array<Link>& links, Index clusters) {
+  Array<int> holders(links.size());
+  std::ranges::transform(links, holders.begin(),
+                         [&](const Link& link) { return even_holder(comm, clusters, link.from); });
+  return comm.gather(merged_links(Router(comm, holders).send(links), clusters));
+}
+
 void send_to_owners(const Comm& comm, Block<GlobalIndex>& block, const VertexSet& set,
                     const Array<int>& owners) {
   if (!comm.any(block.size() > 0)) return;
@@ -79,8 +88,10 @@ Array<int> partition(const Comm& comm, MeshSlice& slice, const Bounds& bounds) {
   const Clustering clustering = cluster_vertices(comm, slice, bounds);
   const Array<Index> clusters = named.lookup(clustering.of_held);
   const std::vector<Link> links =
-      comm.gather(find_links(std::as_const(slice.blocks).of_dimension(slice.dimension), clustering.count,
-                             [&](GlobalIndex vertex) { return clusters[named.set(vertex)]; }));
+      gather_links(comm,
+                   find_links(std::as_const(slice.blocks).of_dimension(slice.dimension), clustering.count,
+                              [&](GlobalIndex vertex) { return clusters[named.set(vertex)]; }),
+                   clustering.count);
   std::vector<int> parts;
   if (comm.is_root()) parts = split_clusters(links, clustering.count, comm.size());
   comm.broadcast(parts);

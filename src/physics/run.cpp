@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/cores.hpp"
+#include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "io/write_results.hpp"
@@ -21,6 +22,22 @@ std::vector<std::filesystem::path> inputs_of(const Case& given) {
   std::vector<std::filesystem::path> inputs{given.file, given.mesh.file, given.mesh.facets};
   if (given.equation.flow) inputs.push_back(given.equation.flow->file);
   return inputs;
+}
+
+std::filesystem::path checkpoint_for(const Comm& comm, const RunRequest& request, const Case& given) {
+  if (request.restart.empty()) return {};
+  if (!given.time)
+    throw InputError("--restart: {} has no [time], and only a transient run can restart.",
+                     given.file.string());
+  return find_checkpoint(comm, request.restart);
+}
+
+void notice_unfinished_run(const std::filesystem::path& folder) {
+  if (std::error_code absent;
+      exists(folder / checkpoint_name, absent) && !exists(folder / "summary.json", absent)) {
+    notice("{0} holds an unfinished run, which this one will replace. --restart {0} would continue it.",
+           folder.string());
+  }
 }
 
 Json run_summary(const Resources& resources) {
@@ -66,18 +83,29 @@ void report_results(const Case& given, const Json& summary) {
 
 void run_case(const Comm& comm, const RunRequest& request) {
   Timings timings(comm);
-  const Case given = load_case(comm, request.case_file, request.overrides);
+  Case given = load_case(comm, request.case_file, request.overrides);
+  std::optional<StopSignals> signals;
+  if (given.time && !request.dry_run) signals.emplace();
+  const std::filesystem::path checkpoint = checkpoint_for(comm, request, given);
   const Resources resources =
       timings.measure(Phase::setup, [&] { return Resources(comm, request.resources); });
   const std::filesystem::path output =
       request.output.empty() ? given.file.stem().concat(".out") : request.output;
   OutputFolder folder(comm, output, "run", is_result_file, inputs_of(given));
   if (comm.is_root()) refuse_foreign_files(output);
+  if (comm.is_root() && checkpoint.empty()) notice_unfinished_run(output);
   report("Weft {}: {} on {} x {}, {}\n", version, given.file.string(), counted(comm.size(), "rank"),
          counted(resources.threads, "thread"),
          resources.uses_device() ? resources.device_name() : std::string(name_of(resources.simd)));
 
   LoadedMesh loaded = load_mesh(comm, given.mesh, timings);
+  Course course{.folder = folder, .timings = timings, .signals = signals ? &*signals : nullptr};
+  if (given.time && !checkpoint.empty()) {
+    const Checkpoint& start = course.start.emplace(
+        timings.measure(Phase::read, [&] { return read_checkpoint(comm, loaded.domain.mesh, checkpoint); }));
+    given.time = resumed(*given.time, start);
+    report("{:<23}from step {}, t = {:g}, in {}", "restart", start.step, start.time, checkpoint.string());
+  }
   Json summary = {{"format", summary_format}};
   const Problem problem = timings.measure(Phase::setup, [&] {
     summary["mesh"] = mesh_summary(loaded);
@@ -86,7 +114,7 @@ void run_case(const Comm& comm, const RunRequest& request) {
   });
   timings.announce(Phase::setup, counted(loaded.domain.vertices, "unknown"));
   if (request.dry_run) {
-    check_scalar(problem);
+    check_scalar(problem, course.start);
     const double memory = loaded.estimated_memory_mb * (given.time ? 1.3 : 1);
     return report(
         "\nThe case is sound. The run needs about {:.0f} MB of memory, {:.0f} MB a rank{}.", memory,
@@ -98,7 +126,9 @@ void run_case(const Comm& comm, const RunRequest& request) {
   summary["run"] = run_summary(resources);
   summary["partition"] = {{"imbalance", loaded.balance.imbalance},
                           {"replication", loaded.balance.replication}};
-  summary.update(run_scalar(problem, folder));
+  if (given.output.fields)
+    timings.measure(Phase::write, [&] { course.writer.emplace(comm, loaded.domain.mesh, folder); });
+  summary.update(run_scalar(problem, course));
   summary["seconds"] = seconds_summary(timings);
   summary["peak_memory_mb"] = comm.all_gather(std::array{peak_memory_mb()});
   folder.stage("summary.json", summary.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');

@@ -16,6 +16,7 @@ struct RunRequest {
   std::vector<std::string> petsc_options{};
   ResourceRequest resources{};
   bool dry_run = false;
+  std::filesystem::path restart{};  ///< a checkpoint or its folder, or empty
 };
 
 /// `weft run`: from a case file to a folder of results. Collective; call it inside `agree`.

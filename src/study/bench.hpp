@@ -15,6 +15,8 @@ struct BenchRequest {
   ResourceRequest resources{};
   double seconds = 1;  ///< how long to repeat a timed loop
   bool json = false;
+  std::vector<int> parts{};
+  std::optional<int> cluster_size{};
 };
 
 // All are collective, and print their results.
@@ -24,6 +26,9 @@ void bench_case(const Comm& comm, const BenchRequest& request);
 
 /// `weft bench CASE --ablation`: the same with each optimisation switched off in turn.
 void bench_ablation(const Comm& comm, const BenchRequest& request);
+
+/// `weft bench CASE --parts`: the partition that a run on so many ranks would have, beside serial METIS's.
+void bench_partition(const Comm& comm, const BenchRequest& request);
 
 /// `weft bench --kernels`: every variant of the integration kernels, without gather and scatter.
 void bench_kernels(const Comm& comm, const BenchRequest& request);

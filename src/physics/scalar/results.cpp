@@ -94,8 +94,6 @@ Json inflows(const Problem& problem, const Solution& solution) {
   return result;
 }
 
-}  // namespace
-
 Array<double> cell_fluxes(const Problem& problem, const Solution& solution) {
   const int dimension = problem.domain.mesh.dimension;
   return at_centroids(
@@ -108,6 +106,14 @@ Array<double> cell_fluxes(const Problem& problem, const Solution& solution) {
         }
         return flux;
       }));
+}
+
+}  // namespace
+
+std::vector<Field> fields_of(const Problem& problem, const Solution& solution) {
+  std::vector<Field> fields{{"u", false, 1, solution.u}};
+  fields.push_back({"flux", true, 3, cell_fluxes(problem, solution)});
+  return fields;
 }
 
 Json solution_summary(const Problem& problem, const Solution& solution) {

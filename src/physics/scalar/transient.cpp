@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "physics/scalar/diagnosis.hpp"
+#include "physics/scalar/results.hpp"
 #include "physics/scalar/steady.hpp"
 #include "solve/algebra.hpp"
 
@@ -20,7 +21,8 @@ Array<double> combination(double a, std::span<const double> x, double b, std::sp
 
 // The history starts from the initial condition as given. Putting the boundary values into it would add the
 // heat of half a layer of cells wherever the two disagree.
-TimeStepper::TimeStepper(const Problem& problem, const TimeSettings& settings)
+TimeStepper::TimeStepper(const Problem& problem, const TimeSettings& settings,
+                         const std::optional<Checkpoint>& start)
     : problem_(problem),
       settings_(settings),
       theta_(settings.scheme == Scheme::crank_nicolson ? 0.5 : 1),
@@ -28,18 +30,48 @@ TimeStepper::TimeStepper(const Problem& problem, const TimeSettings& settings)
       right_side_(problem.domain.mesh.owned),
       defect_(problem.domain.mesh.owned, 0.0) {
   const Mesh& mesh = problem.domain.mesh;
-  now_.u = checked_values(settings.initial, mesh.points, mesh.dimension, 0, problem.resources.simd);
   now_.solver = solver_.name();
+  if (start) {
+    resume(*start);
+  } else {
+    now_.u = checked_values(settings.initial, mesh.points, mesh.dimension, 0, problem.resources.simd);
+  }
+  if (problem.given.equation.capturing) now_.rate.resize(now_.u.size(), 0.0);
   if (theta_ == 1) return;
-  const Array<double> u = starting_values(problem);
-  update(problem.terms.steady, problem.state(0, u, Array<double>(u.size(), 0.0)), steady_);
+  const Array<double> u = start ? now_.u : starting_values(problem);
+  update(problem.terms.steady, problem.state(now_.time, u, now_.rate), steady_);
   keep_defect(u);
 }
 
+void TimeStepper::resume(const Checkpoint& start) {
+  const auto owned = [&](const Array<double>& field) {
+    return Array<double>(field.begin(), field.begin() + problem_.domain.mesh.owned);
+  };
+  step_ = start.step;
+  now_.time = settings_.at(step_);
+  now_.u = start.field("u");
+  now_.reactions = owned(start.field("reactions"));
+  if (problem_.given.equation.capturing && start.fields.contains("rate")) now_.rate = start.field("rate");
+  has_history_ = std::abs(start.step_size - settings_.step_size()) <= 1e-9 * start.step_size;
+  before_ = start.field("previous_u");
+  reactions_ = owned(start.field("step_reactions"));
+}
+
+VertexFields TimeStepper::state() const {
+  VertexFields fields{
+      {"u", now_.u}, {"previous_u", before_}, {"reactions", now_.reactions}, {"step_reactions", reactions_}};
+  if (problem_.given.equation.capturing) fields["rate"] = now_.rate;
+  return fields;
+}
+
+std::vector<double> TimeStepper::probes() const { return problem_.probes.read(now_.u); }
+
+std::vector<Field> TimeStepper::fields() const { return fields_of(problem_, now_); }
+
 void TimeStepper::advance() {
   // du/dt = weight u - history
-  const double frequency = settings_.steps / settings_.end;
-  const bool two_levels = settings_.scheme == Scheme::bdf2 && step_ > 0;
+  const double frequency = 1 / settings_.step_size();
+  const bool two_levels = settings_.scheme == Scheme::bdf2 && has_history_;
   const double weight = (two_levels ? 1.5 : 1) * frequency;
   const Array<double> history = two_levels ? combination(2 * frequency, now_.u, -0.5 * frequency, before_)
                                            : combination(frequency, now_.u, 0, now_.u);
@@ -55,7 +87,9 @@ void TimeStepper::advance() {
   // Crank-Nicolson's equations hold in the middle of a step, so two steps' reactions are extrapolated to its
   // end.
   const Array<double> earlier = std::exchange(reactions_, solver_.reactions(right_side_, now_.u));
-  now_.reactions = step_ == 1 ? reactions_ : combination(2 - theta_, reactions_, theta_ - 1, earlier);
+  now_.reactions = std::exchange(has_history_, true)
+                       ? combination(2 - theta_, reactions_, theta_ - 1, earlier)
+                       : reactions_;
   now_.convergence = solver_.convergence();
   if (theta_ < 1) keep_defect(now_.u);
 }

@@ -2,17 +2,21 @@
 
 #include <span>
 
+#include "physics/march.hpp"
 #include "physics/scalar/problem.hpp"
 
 namespace weft {
 
 /// Steps M du/dt + A u = f through time. Matrices are assembled again only if they can change, and the
 /// preconditioner is rebuilt only if they did. Every call is collective.
-class TimeStepper {
+class TimeStepper final : public Stepper {
  public:
-  TimeStepper(const Problem& problem, const TimeSettings& settings);
+  TimeStepper(const Problem& problem, const TimeSettings& settings, const std::optional<Checkpoint>& start);
 
-  void advance();
+  void advance() override;
+  std::vector<double> probes() const override;
+  std::vector<Field> fields() const override;
+  VertexFields state() const override;
 
   Index step() const { return step_; }
   const Solution& solution() const { return now_; }
@@ -23,6 +27,7 @@ class TimeStepper {
     bool assembled = false;
   };
 
+  void resume(const Checkpoint& start);
   /// Returns whether the matrix changed.
   bool update(const WeakForm& form, const State& state, System& system);
   void solve_step(Array<double>& u, double weight, std::span<const double> history);
@@ -40,6 +45,7 @@ class TimeStepper {
   Index step_ = 0;
   Solution now_;
   Array<double> before_, reactions_;
+  bool has_history_ = false;  ///< those two are from a step of the present size
   Array<double> capacities_;  ///< the diagonal of M after the last step
   bool noticed_capacity_ = false;
 };

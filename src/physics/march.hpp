@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "base/signals.hpp"
+#include "base/timer.hpp"
+#include "case/case.hpp"
+#include "io/checkpoint.hpp"
+#include "io/write_results.hpp"
+#include "partition/domain.hpp"
+
+namespace weft {
+
+/// A model's part in a transient run. Every call is collective.
+class Stepper {
+ public:
+  virtual ~Stepper() = default;
+
+  virtual void advance() = 0;
+
+  virtual std::vector<double> probes() const = 0;
+  /// What the time series shows.
+  virtual std::vector<Field> fields() const = 0;
+  /// What a restart needs.
+  virtual VertexFields state() const = 0;
+};
+
+/// Where a run's results go and, for a transient run, where it starts and what may stop it.
+struct Course {
+  OutputFolder& folder;
+  Timings& timings;
+  std::optional<FieldWriter> writer{};
+  std::optional<Checkpoint> start{};
+  const StopSignals* signals = nullptr;
+};
+
+/// The steps that lead from a checkpoint to the end of a case. Refuses a checkpoint that is past it.
+TimeSettings resumed(const TimeSettings& time, const Checkpoint& checkpoint);
+
+/// Takes a stepper to the end, with the time series, the probes' history and the checkpoints. The last step's
+/// files are left staged. On a signal it commits a checkpoint and throws a `RunError`. Collective.
+void march(Stepper& stepper, const Domain& domain, const TimeSettings& time, const OutputSettings& output,
+           Course& course);
+
+}  // namespace weft

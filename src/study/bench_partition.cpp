@@ -1,0 +1,107 @@
+#include <nlohmann/json.hpp>
+
+#include "base/cores.hpp"
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "mesh/curves.hpp"
+#include "partition/clusters.hpp"
+#include "physics/meshing.hpp"
+#include "study/bench.hpp"
+
+namespace weft {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// The part of each vertex, when METIS is given clusters of so many vertices.
+Array<int> partition(const Mesh& mesh, const Array<Index>& place_on_curve, Index size, int parts) {
+  const Index clusters = (mesh.owned + size - 1) / size;
+  const auto cluster_of = [&](Index vertex) { return place_on_curve[vertex] / size; };
+  const std::vector<int> of_cluster =
+      split_clusters(find_links(mesh.cells(), clusters, cluster_of), clusters, parts);
+  Array<int> of_vertex(mesh.owned);
+  for (Index vertex = 0; vertex < mesh.owned; ++vertex) of_vertex[vertex] = of_cluster[cluster_of(vertex)];
+  return of_vertex;
+}
+
+/// The distinct parts that some vertices lie in.
+void find_parts(std::span<const Index> vertices, const Array<int>& part_of, std::vector<int>& parts) {
+  parts.clear();
+  for (const Index vertex : vertices) {
+    if (std::ranges::count(parts, part_of[vertex]) == 0) parts.push_back(part_of[vertex]);
+  }
+}
+
+Json quality_of(const Domain& domain, const Array<int>& part_of, int parts) {
+  std::vector<GlobalIndex> cells(parts, 0);
+  std::vector<GlobalIndex> ghosts(parts, 0);
+  std::vector<std::vector<int>> neighbours(parts);
+  std::vector<int> met;
+  double distinct = 0;
+  for (const Block<Index>& block : domain.mesh.cells()) {
+    distinct += block.size();
+    for (Index cell = 0; cell < block.size(); ++cell) {
+      find_parts(block[cell], part_of, met);
+      for (const int part : met) ++cells[part];
+    }
+  }
+  for (Index vertex = 0; vertex < domain.mesh.owned; ++vertex) {
+    find_parts(domain.pattern.inner[vertex], part_of, met);
+    for (const int part : met) {
+      if (part == part_of[vertex]) continue;
+      ++ghosts[part];
+      if (std::ranges::count(neighbours[part], part_of[vertex]) == 0)
+        neighbours[part].push_back(part_of[vertex]);
+    }
+  }
+  const auto mean = [&](const std::vector<GlobalIndex>& counts) {
+    return std::accumulate(counts.begin(), counts.end(), 0.0) / parts;
+  };
+  return {{"imbalance", static_cast<double>(std::ranges::max(cells)) / mean(cells)},
+          {"replication", mean(cells) * parts / distinct - 1},
+          {"mean_ghosts", mean(ghosts)},
+          {"most_ghosts", std::ranges::max(ghosts)},
+          {"most_neighbours", std::ranges::max_element(neighbours, {}, std::ranges::size)->size()}};
+}
+
+}  // namespace
+
+void bench_partition(const Comm& comm, const BenchRequest& request) {
+  if (comm.size() > 1)
+    throw InputError("--parts compares with METIS on the whole mesh, so run it on one rank.");
+  Json rows = Json::array();
+  {
+    const WithoutReport quiet;
+    const Case given = load_case(comm, request.case_file, request.overrides);
+    start_threads(comm, request.resources.threads);
+    Timings timings(comm);
+    const Domain domain = load_mesh(comm, given.mesh, timings).domain;
+    Array<std::uint64_t> keys = hilbert_keys(domain.mesh.bounds, domain.mesh.points);
+    const Array<Index> places = inverted(sort_keys(keys));
+    for (const int parts : request.parts) {
+      const auto size =
+          static_cast<Index>(request.cluster_size.value_or(cluster_size(domain.vertices, parts)));
+      Json& row = rows.emplace_back(
+          Json{{"parts", parts}, {"vertices_a_part", domain.vertices / parts}, {"cluster_size", size}});
+      row["weft"] = quality_of(domain, partition(domain.mesh, places, size, parts), parts);
+      row["serial_metis"] =
+          size == 1 ? row["weft"] : quality_of(domain, partition(domain.mesh, places, 1, parts), parts);
+    }
+  }
+  if (request.json) return print_report(rows.dump(2));
+
+  constexpr std::string_view line = "{:>8}{:>10}{:>9}{:>11}{:>13}{:>14}{:>8}{:>13}{:>12}";
+  report(line, "parts", "vertices", "cluster", "imbalance", "replication", "serial METIS", "ghosts",
+         "most ghosts", "neighbours");
+  const auto percent = [](double share) { return fmt::format("{:.1f}%", 100 * share); };
+  for (const Json& row : rows) {
+    const Json& ours = row["weft"];
+    report(line, row["parts"].dump(), row["vertices_a_part"].dump(), row["cluster_size"].dump(),
+           percent(ours["imbalance"].get<double>() - 1), percent(ours["replication"]),
+           percent(row["serial_metis"]["replication"]), std::lround(ours["mean_ghosts"].get<double>()),
+           ours["most_ghosts"].dump(), ours["most_neighbours"].dump());
+  }
+}
+
+}  // namespace weft
