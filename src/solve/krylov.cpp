@@ -3,49 +3,44 @@
 #include <petscksp.h>
 
 #include <exception>
-#include <limits>
 
 #include "base/error.hpp"
+#include "solve/handle.hpp"
+#include "solve/matrix_view.hpp"
 #include "solve/petsc.hpp"
 
 namespace weft {
 namespace {
 
-template <class Object, PetscErrorCode (*Destroy)(Object*)>
-class Handle {
- public:
-  Handle() = default;
-  ~Handle() { static_cast<void>(Destroy(&object_)); }
-  Handle(const Handle&) = delete;
-  Handle& operator=(const Handle&) = delete;
+#ifdef PETSC_HAVE_HYPRE
+constexpr bool has_hypre = true;
+#else
+constexpr bool has_hypre = false;
+#endif
+#ifdef PETSC_HAVE_MUMPS
+constexpr bool has_mumps = true;
+#else
+constexpr bool has_mumps = false;
+#endif
 
-  operator Object() const { return object_; }
-  /// Where PETSc is to put a new object.
-  Object* renew() {
-    check_petsc(Destroy(&object_));
-    return &object_;
+void set_direct_defaults() {
+  if (!has_mumps && !has_petsc_option("-pc_type") && !has_petsc_option("-pc_factor_mat_solver_type")) {
+    throw InputError(
+        "solver.method = \"direct\" needs MUMPS, which this PETSc lacks. Name another package, as in "
+        "solver.petsc = \"-pc_factor_mat_solver_type superlu_dist\" (on one rank, petsc will do), or build "
+        "Weft "
+        "with a PETSc configured --download-mumps.");
   }
-  void abandon() { object_ = nullptr; }
-
- private:
-  Object object_ = nullptr;
-};
-
-/// PETSc's indices may be wider than Weft's, and it renumbers some in place. The spare entry keeps an empty
-/// list from being a null pointer.
-template <class Convert = std::identity>
-Array<PetscInt> for_petsc(const Array<Index>& indices, Convert convert = {}) {
-  Array<PetscInt> copy(indices.size() + 1);
-  std::ranges::transform(indices, copy.begin(), convert);
-  return copy;
+  set_petsc_default("-ksp_type", "preonly");
+  set_petsc_default("-pc_type", "lu");
+  if (has_mumps) set_petsc_default("-pc_factor_mat_solver_type", "mumps");
 }
 
-void set_defaults(SolverMethod method, const Domain& domain, bool symmetric) {
-  if (method == SolverMethod::direct) {
-    set_petsc_default("-ksp_type", "preonly");
-    set_petsc_default("-pc_type", "lu");
-    set_petsc_default("-pc_factor_mat_solver_type", "mumps");
-    return;
+void set_amg_defaults(const Domain& domain, bool symmetric) {
+  if (!has_hypre && !has_petsc_option("-pc_type")) {
+    throw InputError(
+        "solver.method = \"amg\" needs hypre, which this PETSc lacks. Choose another preconditioner, as in "
+        "solver.petsc = \"-pc_type gamg\", or build Weft with a PETSc configured --download-hypre.");
   }
   set_petsc_default("-ksp_type", symmetric ? "cg" : "gmres");
   set_petsc_default("-pc_type", "hypre");
@@ -85,36 +80,33 @@ void watch_true_residual(KSP solver) {
 }  // namespace
 
 struct Krylov::Objects {
+  explicit Objects(const Domain& the_domain) : domain(&the_domain), matrix(the_domain) {}
+
   // Two solvers cannot be destroyed. hypre 2.26 crashes on a hierarchy with ILU smoothers that was never
   // built, which holds next to no memory. And MUMPS waits for all ranks, when an error may have struck only
   // this one.
   ~Objects() {
-    if (!was_set_up || (std::uncaught_exceptions() > 0 && domain->comm.size() > 1)) solver.abandon();
+    const bool may_be_alone = std::uncaught_exceptions() > 0 && domain->comm.size() > 1 && !all_gave_up;
+    if (!was_set_up || may_be_alone) solver.release();
   }
 
-  const Domain* domain = nullptr;
+  const Domain* domain;
   SolverSettings settings;
   bool was_set_up = false;
-  Array<PetscInt> inner_starts, inner_columns, outer_starts, outer_columns;
-  Handle<Mat, MatDestroy> matrix;
-  Handle<Vec, VecDestroy> right_side, solution;
-  Handle<KSP, KSPDestroy> solver;
+  bool all_gave_up = false;
+  MatrixView matrix;
+  PetscHandle<Vec, VecDestroy> right_side, solution;
+  PetscHandle<KSP, KSPDestroy> solver;
 };
 
 Krylov::Krylov(const Domain& domain, const SolverSettings& settings, bool symmetric)
-    : objects_(std::make_unique<Objects>()) {
-  if (domain.vertices > std::numeric_limits<PetscInt>::max()) {
-    throw InputError(
-        "{}: {} unknowns are too many for this PETSc, whose indices have {} bits. Use one configured "
-        "--with-64-bit-indices.",
-        domain.mesh.name, domain.vertices, 8 * sizeof(PetscInt));
+    : objects_(std::make_unique<Objects>(domain)) {
+  if (settings.method == SolverMethod::direct) {
+    set_direct_defaults();
+  } else {
+    set_amg_defaults(domain, symmetric);
   }
   Objects& o = *objects_;
-  o.domain = &domain;
-  o.inner_starts = for_petsc(domain.pattern.inner.starts);
-  o.inner_columns = for_petsc(domain.pattern.inner.items);
-  o.outer_starts = for_petsc(domain.pattern.outer.starts);
-
   MPI_Comm comm = domain.comm.handle();
   domain.comm.sync();
   for (auto* vector : {&o.right_side, &o.solution}) {
@@ -122,7 +114,6 @@ Krylov::Krylov(const Domain& domain, const SolverSettings& settings, bool symmet
   }
   check_petsc(KSPCreate(comm, o.solver.renew()));
   check_petsc(KSPSetTolerances(o.solver, settings.tolerance, 0, PETSC_DEFAULT, settings.max_iterations));
-  set_defaults(settings.method, domain, symmetric);
   try {
     check_petsc(KSPSetFromOptions(o.solver));
   } catch (const RunError& error) {
@@ -150,27 +141,13 @@ std::string Krylov::name() const {
   return fmt::format("{} + {}", method, kind);
 }
 
-// A new wrapper costs little, and leaves PETSc nothing cached from the old values.
 void Krylov::set_matrix(std::span<double> values) {
   Objects& o = *objects_;
-  const Domain& domain = *o.domain;
-  const Index rows = domain.mesh.owned;
-  Array<PetscInt> outer_columns = for_petsc(domain.pattern.outer.items, [&](Index ghost) {
-    return static_cast<PetscInt>(domain.ghost_rows[ghost - rows]);
-  });
-  domain.comm.sync();
-  if (domain.comm.size() == 1) {
-    check_petsc(MatCreateSeqAIJWithArrays(domain.comm.handle(), rows, rows, o.inner_starts.data(),
-                                          o.inner_columns.data(), values.data(), o.matrix.renew()));
-  } else {
-    check_petsc(MatCreateMPIAIJWithSplitArrays(
-        domain.comm.handle(), rows, rows, PETSC_DETERMINE, PETSC_DETERMINE, o.inner_starts.data(),
-        o.inner_columns.data(), values.data(), o.outer_starts.data(), outer_columns.data(),
-        values.data() + domain.pattern.inner.items.size(), o.matrix.renew()));
-  }
-  check_petsc(KSPSetOperators(o.solver, o.matrix, o.matrix));
-  o.outer_columns = std::move(outer_columns);
+  Mat matrix = o.matrix.of(values, o.domain->comm.handle());
+  check_petsc(KSPSetOperators(o.solver, matrix, matrix));
 }
+
+void Krylov::all_ranks_give_up() { objects_->all_gave_up = true; }
 
 Krylov::Outcome Krylov::solve(std::span<const double> right_side, std::span<double> solution,
                               double reduction, int max_iterations) {

@@ -35,6 +35,9 @@ class Krylov {
   Outcome solve(std::span<const double> right_side, std::span<double> solution, double reduction,
                 int max_iterations);
 
+  /// Promises that every rank is about to throw, so that the solver's memory can be freed on the way.
+  void all_ranks_give_up();
+
  private:
   struct Objects;
   std::unique_ptr<Objects> objects_;

@@ -28,38 +28,25 @@ LinearSolver::LinearSolver(const Domain& domain, const SolverSettings& settings,
                            Array<std::uint8_t> fixed)
     : domain_(domain),
       symmetric_(symmetric),
-      fixed_(std::move(fixed)),
+      constraints_(domain, std::move(fixed)),
       matrix_(domain.pattern.size()),
-      krylov_(domain, settings, symmetric) {
-  for (Index row = 0; row < domain.mesh.owned; ++row) {
-    domain.pattern.for_each_entry(row, [&](Index column, std::size_t place) {
-      if ((fixed_[row] | fixed_[column]) != 0) removed_.push_back({row, column, place, 0});
-    });
-  }
-}
+      krylov_(domain, settings, symmetric) {}
 
 void LinearSolver::accept_matrix() {
-  for (Removed& entry : removed_) {
-    entry.value = matrix_[entry.place];
-    // A fixed row keeps a diagonal of the size of its neighbours', whatever the units.
-    matrix_[entry.place] = entry.row != entry.column ? 0 : entry.value != 0 ? std::abs(entry.value) : 1;
-  }
+  constraints_.remove_from(matrix_);
   krylov_.set_matrix(matrix_);
   ++convergence_.preconditioners;
 }
 
 void LinearSolver::solve(std::span<const double> load, Array<double>& u) {
-  Array<double> right_side(load.size());
-  domain_.for_each_row([&](Index row) { right_side[row] = fixed_[row] != 0 ? 0 : load[row]; });
-  for (const Removed& entry : removed_) {
-    if (fixed_[entry.row] == 0) right_side[entry.row] -= entry.value * u[entry.column];
-  }
+  Array<double> right_side = constraints_.right_side(load, u);
   convergence_.history.clear();
   convergence_.residual = 0;
   double largest = 0;
   for (const double value : right_side) largest = std::max(largest, std::abs(value));
   if (largest = domain_.comm.max(largest); largest < negligible) {
-    for (std::size_t vertex = 0; vertex < u.size(); ++vertex) u[vertex] = fixed_[vertex] != 0 ? u[vertex] : 0;
+    for (Index vertex = 0; vertex < count_of(u); ++vertex)
+      u[vertex] = constraints_.fixes(vertex) ? u[vertex] : 0;
     return;
   }
   // Norms square their terms, so the system is scaled out of reach of overflow and underflow.
@@ -78,8 +65,9 @@ void LinearSolver::refine(std::span<const double> right_side, Array<double>& u) 
   double previous = std::numeric_limits<double>::infinity();
   for (int passes = 0, iterations = 0;; ++passes, iterations += pass.iterations) {
     const double size = norm_of(domain_, [&](Index row) {
-      return residual[row] =
-                 fixed_[row] != 0 ? 0 : right_side[row] - row_product(domain_.pattern, matrix_, row, u);
+      return residual[row] = constraints_.fixes(row)
+                                 ? 0
+                                 : right_side[row] - row_product(domain_.pattern, matrix_, row, u);
     });
     convergence_.residual = size / scale;
     if (convergence_.residual <= settings.tolerance && (passes > 0 || at_rounding_level(size, right_side, u)))
@@ -102,18 +90,13 @@ void LinearSolver::refine(std::span<const double> right_side, Array<double>& u) 
     pass = krylov_.solve(residual, correction, reduction, settings.max_iterations - iterations);
     convergence_.iterations += pass.iterations;
     for (const double norm : pass.history) convergence_.history.push_back(norm / scale);
-    domain_.for_each_row([&](Index row) { u[row] += fixed_[row] != 0 ? 0 : correction[row]; });
+    domain_.for_each_row([&](Index row) { u[row] += constraints_.fixes(row) ? 0 : correction[row]; });
     domain_.halo.update(u);
   }
 }
 
 Array<double> LinearSolver::reactions(std::span<const double> load, std::span<const double> u) const {
-  Array<double> result(load.size());
-  domain_.for_each_row([&](Index row) { result[row] = fixed_[row] != 0 ? -load[row] : 0; });
-  for (const Removed& entry : removed_) {
-    if (fixed_[entry.row] != 0) result[entry.row] += entry.value * u[entry.column];
-  }
-  return result;
+  return constraints_.reactions(load, u);
 }
 
 // A singular matrix reaches rounding level too, by letting u grow without bound, so the residual must also be
@@ -124,12 +107,13 @@ bool LinearSolver::at_rounding_level(double residual, std::span<const double> ri
     double sum = std::abs(right_side[row]);
     domain_.pattern.for_each_entry(
         row, [&](Index column, std::size_t place) { sum += std::abs(matrix_[place] * u[column]); });
-    return fixed_[row] != 0 ? 0 : sum;
+    return constraints_.fixes(row) ? 0 : sum;
   });
   return residual <= 4 * std::numeric_limits<double>::epsilon() * terms && convergence_.residual < 1e-4;
 }
 
-void LinearSolver::give_up(int iterations, const std::string& reason) const {
+void LinearSolver::give_up(int iterations, const std::string& reason) {
+  krylov_.all_ranks_give_up();
   const SolverSettings& settings = krylov_.settings();
   std::string advice = "Check that the conditions allow a solution: a positive flux flows in.";
   if (settings.method != SolverMethod::direct) {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "partition/domain.hpp"
+#include "solve/constraints.hpp"
 #include "solve/krylov.hpp"
 #include "solve/settings.hpp"
 
@@ -41,22 +42,15 @@ class LinearSolver {
   std::string name() const { return krylov_.name(); }
 
  private:
-  struct Removed {
-    Index row, column;
-    std::size_t place;
-    double value;
-  };
-
   void refine(std::span<const double> right_side, Array<double>& u);
   bool at_rounding_level(double residual, std::span<const double> right_side,
                          std::span<const double> u) const;
-  [[noreturn]] void give_up(int iterations, const std::string& reason) const;
+  [[noreturn]] void give_up(int iterations, const std::string& reason);
 
   const Domain& domain_;
   bool symmetric_;
-  Array<std::uint8_t> fixed_;
+  Constraints constraints_;
   Array<double> matrix_;
-  Array<Removed> removed_;
   Krylov krylov_;
   Convergence convergence_;
   bool noticed_rounding_ = false;

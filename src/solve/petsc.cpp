@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "solve/handle.hpp"
 
 namespace weft {
 namespace {
@@ -19,13 +20,44 @@ PetscErrorCode remember(MPI_Comm /*comm*/, int /*line*/, const char* /*function*
   return code;
 }
 
-bool is_started() {
+/// `Word` is const only in later versions of PETSc.
+template <class Word>
+std::vector<std::string> split(const std::string& text, PetscErrorCode (*find)(PetscToken, Word**)) {
+  std::vector<std::string> words;
+  PetscToken token = nullptr;
+  check_petsc(PetscTokenCreate(text.c_str(), ' ', &token));
+  for (Word* word = nullptr; check_petsc(find(token, &word)), word != nullptr;) words.emplace_back(word);
+  check_petsc(PetscTokenDestroy(&token));
+  return words;
+}
+
+}  // namespace
+
+bool petsc_is_started() {
   PetscBool started = PETSC_FALSE;
   check_petsc(PetscInitialized(&started));
   return started == PETSC_TRUE;
 }
 
-}  // namespace
+struct BorrowedPetsc::Options : PetscHandle<PetscOptions, PetscOptionsDestroy> {};
+
+BorrowedPetsc::BorrowedPetsc() : options_(std::make_unique<Options>()) {
+  check_petsc(PetscOptionsCreate(options_->renew()));
+  check_petsc(PetscOptionsPush(*options_));
+  check_petsc(PetscPushErrorHandler(remember, nullptr));
+  defaults.clear();
+}
+
+BorrowedPetsc::~BorrowedPetsc() {
+  static_cast<void>(PetscPopErrorHandler());
+  static_cast<void>(PetscOptionsPop());
+}
+
+void BorrowedPetsc::add_options(const std::string& text) {
+  if (PetscOptionsInsertString(*options_, text.c_str()) == 0) return;
+  throw InputError("solver.petsc: PETSc cannot read the options \"{}\": {}.", text,
+                   std::exchange(first_complaint, ""));
+}
 
 void start_petsc(const Comm& comm, const std::string& text, const std::vector<std::string>& arguments) {
   std::string options = "-no_signal_handler " + text;
@@ -34,19 +66,14 @@ void start_petsc(const Comm& comm, const std::string& text, const std::vector<st
   }
   comm.sync();
   defaults.clear();
-  if (is_started()) {
+  if (petsc_is_started()) {
     check_petsc(PetscOptionsClear(nullptr));
     return check_petsc(PetscOptionsInsertString(nullptr, options.c_str()));
   }
   // Options such as -log_view only work if they are there from the start.
   static std::vector<std::string> words;
   static std::vector<char*> pointers;
-  words = {"weft"};
-  PetscToken token = nullptr;
-  check_petsc(PetscTokenCreate(options.c_str(), ' ', &token));
-  for (char* word = nullptr; check_petsc(PetscTokenFind(token, &word)), word != nullptr;)
-    words.emplace_back(word);
-  check_petsc(PetscTokenDestroy(&token));
+  words = split("weft " + options, PetscTokenFind);
   pointers.reserve(words.size() + 1);
   for (std::string& word : words) pointers.push_back(word.data());
   int count = count_of(pointers);
@@ -76,7 +103,7 @@ void report_unused_petsc_options() {
 }
 
 void stop_petsc() {
-  if (!is_started()) return;
+  if (!petsc_is_started()) return;
   // Weft has reported the options that matter, and PETSc would list Weft's own defaults too.
   for (const std::string& name : defaults) check_petsc(PetscOptionsClearValue(nullptr, name.c_str()));
   check_petsc(PetscFinalize());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,24 @@ namespace weft {
 /// Starts PETSc if need be, and makes `options` its options. `text` is split as a shell would, and
 /// `arguments` come after it and win. Collective.
 void start_petsc(const Comm& comm, const std::string& text, const std::vector<std::string>& arguments);
+
+bool petsc_is_started();
+
+/// Lets Weft use a PETSc that another program has started. While this lives, PETSc reads an options database
+/// of Weft's own, which starts empty, and reports errors to `check_petsc`.
+class BorrowedPetsc {
+ public:
+  BorrowedPetsc();
+  ~BorrowedPetsc();
+  BorrowedPetsc(const BorrowedPetsc&) = delete;
+  BorrowedPetsc& operator=(const BorrowedPetsc&) = delete;
+
+  void add_options(const std::string& text);
+
+ private:
+  struct Options;
+  std::unique_ptr<Options> options_;
+};
 
 /// Gives a notice of the user's options that nothing has looked at, which are usually misspelt.
 void report_unused_petsc_options();

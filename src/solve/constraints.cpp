@@ -1,0 +1,42 @@
+#include "solve/constraints.hpp"
+
+#include <cmath>
+
+namespace weft {
+
+Constraints::Constraints(const Domain& domain, Array<std::uint8_t> fixed)
+    : domain_(domain), fixed_(std::move(fixed)) {
+  for (Index row = 0; row < domain.mesh.owned; ++row) {
+    domain.pattern.for_each_entry(row, [&](Index column, std::size_t place) {
+      if (fixes(row) || fixes(column)) removed_.push_back({row, column, place, 0});
+    });
+  }
+}
+
+void Constraints::remove_from(std::span<double> matrix) {
+  for (Removed& entry : removed_) {
+    entry.value = matrix[entry.place];
+    // A fixed row keeps a diagonal of the size of its neighbours', whatever the units.
+    matrix[entry.place] = entry.row != entry.column ? 0 : entry.value != 0 ? std::abs(entry.value) : 1;
+  }
+}
+
+Array<double> Constraints::right_side(std::span<const double> load, std::span<const double> u) const {
+  Array<double> result(load.size());
+  domain_.for_each_row([&](Index row) { result[row] = fixes(row) ? 0 : load[row]; });
+  for (const Removed& entry : removed_) {
+    if (!fixes(entry.row)) result[entry.row] -= entry.value * u[entry.column];
+  }
+  return result;
+}
+
+Array<double> Constraints::reactions(std::span<const double> load, std::span<const double> u) const {
+  Array<double> result(load.size());
+  domain_.for_each_row([&](Index row) { result[row] = fixes(row) ? -load[row] : 0; });
+  for (const Removed& entry : removed_) {
+    if (fixes(entry.row)) result[entry.row] += entry.value * u[entry.column];
+  }
+  return result;
+}
+
+}  // namespace weft
