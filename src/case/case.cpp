@@ -182,16 +182,26 @@ void notice_time_in_steady_case(const Case& steady) {
 
 }  // namespace
 
-Case load_case(const Comm& comm, const std::filesystem::path& file,
-               const std::vector<std::string>& overrides) {
-  toml::table document = parse_document(read_text(comm, file), file.string(), overrides);
+Case load_case(const Comm& comm, const std::filesystem::path& file, const std::vector<std::string>& overrides,
+               MeshFrom mesh) {
+  return parse_case(read_text(comm, file), file, overrides, mesh);
+}
+
+Case parse_case(std::string_view text, const std::filesystem::path& file,
+                const std::vector<std::string>& overrides, MeshFrom mesh) {
+  toml::table document = parse_document(text, file.string(), overrides);
   Context context{file};
   const Section root(Entry(document, file.string() + ": the case", context), "");
   if (root.has("parameters")) read_parameters(root["parameters"], context);
 
   Case result;
   result.file = file;
-  result.mesh = read_mesh_source(root.section("mesh"));
+  if (mesh == MeshFrom::the_case) {
+    result.mesh = read_mesh_source(root.section("mesh"));
+  } else if (root.has("mesh")) {
+    throw InputError("{} cannot go with a mesh that is passed as arrays. Keep one of them.",
+                     root["mesh"].place());
+  }
   result.equation = read_equation(root.section("equation"));
   read_patches(root, result);
   root.section("discretization")["method"].choice({"continuous"});

@@ -99,8 +99,15 @@ struct Case {
   std::string resolved;
 };
 
+/// A caller of the library may bring the mesh, and then the case must not name one.
+enum class MeshFrom : std::uint8_t { the_case, the_caller };
+
 /// `overrides` are `KEY=VALUE`, as `--set` takes them. Only the root reads the file. Collective.
-Case load_case(const Comm& comm, const std::filesystem::path& file,
-               const std::vector<std::string>& overrides);
+Case load_case(const Comm& comm, const std::filesystem::path& file, const std::vector<std::string>& overrides,
+               MeshFrom mesh = MeshFrom::the_case);
+
+/// Likewise, from the text. `file` starts messages, and paths are relative to it.
+Case parse_case(std::string_view text, const std::filesystem::path& file,
+                const std::vector<std::string>& overrides, MeshFrom mesh);
 
 }  // namespace weft

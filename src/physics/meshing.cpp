@@ -85,6 +85,12 @@ Array<Point> on_used_vertices(const Comm& comm, const std::filesystem::path& fil
 
 LoadedMesh load_mesh(const Comm& comm, const MeshSource& source, Timings& timings, bool rcm) {
   auto [slice, memory] = timings.measure(Phase::read, [&] { return read_slice(comm, source); });
+  LoadedMesh loaded = spread_mesh(comm, std::move(slice), timings, rcm);
+  loaded.estimated_memory_mb = memory;
+  return loaded;
+}
+
+LoadedMesh spread_mesh(const Comm& comm, MeshSlice slice, Timings& timings, bool rcm) {
   const CellCounts cells = count_cells(comm, slice);
   std::vector<std::string> counts;
   for (const Shape shape : all_shapes) {
@@ -93,13 +99,12 @@ LoadedMesh load_mesh(const Comm& comm, const MeshSource& source, Timings& timing
   }
   timings.announce(Phase::read, fmt::format("{}: {}", slice.name, listed(counts)));
 
-  LoadedMesh loaded = timings.measure(Phase::partition, [&, &whole = slice] {
-    LoadedMesh result{distribute(comm, std::move(whole), rcm), {}, {}, 0};
+  LoadedMesh loaded = timings.measure(Phase::partition, [&] {
+    LoadedMesh result{distribute(comm, std::move(slice), rcm), {}, {}, 0};
     result.bodies = find_bodies(result.domain);
     result.balance = balance_of(result.domain);
     return result;
   });
-  loaded.estimated_memory_mb = memory;
   if (loaded.bodies.count > 1) {
     notice(
         "{} has {} bodies that share no vertex, so nothing flows between them. If they should touch, mesh "

@@ -21,6 +21,9 @@ struct LoadedMesh {
 /// Collective.
 LoadedMesh load_mesh(const Comm& comm, const MeshSource& source, Timings& timings, bool rcm = true);
 
+/// The part of `load_mesh` that follows the reading. Collective.
+LoadedMesh spread_mesh(const Comm& comm, MeshSlice slice, Timings& timings, bool rcm = true);
+
 /// The summary's "mesh" object. Collective.
 nlohmann::ordered_json mesh_summary(const LoadedMesh& loaded);
 
