@@ -1,27 +1,38 @@
 set(MPI_CXX_SKIP_MPICXX ON)
 set(HDF5_PREFER_PARALLEL ON)
 
+find_package(PkgConfig REQUIRED)
+include(${CMAKE_CURRENT_LIST_DIR}/Petsc.cmake)
+
 find_package(MPI REQUIRED COMPONENTS C CXX)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(HDF5 REQUIRED COMPONENTS C)
 if(NOT HDF5_IS_PARALLEL)
-  message(FATAL_ERROR "Weft needs an HDF5 built with MPI; the one in ${HDF5_INCLUDE_DIRS} is serial.")
+  message(FATAL_ERROR "Weft needs an HDF5 built with MPI; the one in ${HDF5_INCLUDE_DIRS} is serial. "
+                      "Set HDF5_ROOT to another, in a new build folder.")
 endif()
+include(${CMAKE_CURRENT_LIST_DIR}/SameMpi.cmake)
+
 find_package(OpenCL REQUIRED)
-find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(pugixml REQUIRED)
-
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(PETSc REQUIRED IMPORTED_TARGET PETSc)
+find_package(tomlplusplus REQUIRED)
 pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy)
-pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
-pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
 
-find_path(METIS_INCLUDE_DIR metis.h REQUIRED)
-find_library(METIS_LIBRARY metis REQUIRED)
-add_library(METIS::METIS UNKNOWN IMPORTED)
-set_target_properties(METIS::METIS PROPERTIES
-  IMPORTED_LOCATION ${METIS_LIBRARY}
-  INTERFACE_INCLUDE_DIRECTORIES ${METIS_INCLUDE_DIR})
+# Makes the target NAME::NAME for a library that does not describe itself.
+function(weft_find_plainly name header library)
+  if(TARGET ${name}::${name})
+    return()
+  endif()
+  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+  find_library(${name}_LIBRARY ${library} REQUIRED)
+  add_library(${name}::${name} UNKNOWN IMPORTED)
+  set_target_properties(${name}::${name} PROPERTIES
+    IMPORTED_LOCATION ${${name}_LIBRARY}
+    INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
+endfunction()
+
+weft_find_plainly(METIS metis.h metis)
+# hwloc's pkg-config file fails without the development files of libxml2, which Weft does not need.
+weft_find_plainly(HWLOC hwloc.h hwloc)

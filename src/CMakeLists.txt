@@ -1,5 +1,5 @@
 # One library a folder: this list is the architecture.
-weft_layer(base PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX fmt::fmt PkgConfig::Highway PRIVATE PkgConfig::hwloc)
+weft_layer(base PUBLIC MPI::MPI_CXX OpenMP::OpenMP_CXX fmt::fmt PkgConfig::Highway PRIVATE HWLOC::HWLOC)
 weft_layer(kernels)
 weft_layer(expression USES base)
 weft_layer(mesh USES base kernels)
@@ -7,10 +7,21 @@ weft_layer(partition USES mesh PRIVATE METIS::METIS)
 weft_layer(io USES partition PRIVATE HDF5::HDF5 pugixml::pugixml nlohmann_json::nlohmann_json)
 weft_layer(device USES base PUBLIC OpenCL::OpenCL)
 weft_layer(assembly USES partition expression device)
-weft_layer(solve USES partition PRIVATE PkgConfig::PETSc)
-weft_layer(case USES expression solve PRIVATE PkgConfig::toml)
+weft_layer(solve USES partition PRIVATE Weft::petsc)
+weft_layer(case USES expression solve PRIVATE tomlplusplus::tomlplusplus)
 weft_layer(physics USES assembly case io PUBLIC nlohmann_json::nlohmann_json)
+weft_layer(api SHARED USES physics PUBLIC Weft::petsc MPI::MPI_CXX PRIVATE HDF5::HDF5)
 weft_layer(study USES physics)
+
+add_library(Weft::weft ALIAS weft_api)
+# Before 1.0, a minor version may change the binary interface.
+set_target_properties(weft_api PROPERTIES OUTPUT_NAME weft EXPORT_NAME weft
+                      VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+target_include_directories(weft_api INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(weft_api INTERFACE cxx_std_20)
+target_link_options(weft_api PRIVATE LINKER:--exclude-libs,ALL)
+# It is built only for the program and the tests.
+set_target_properties(weft_study PROPERTIES EXCLUDE_FROM_ALL ON)
 
 foreach(text kernels/forms.h kernels/geometry.h kernels/material.h kernels/integrate.h
              assembly/prelude.cl assembly/rows.cl)

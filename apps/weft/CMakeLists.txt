@@ -1,2 +1,4 @@
+find_package(CLI11 REQUIRED)
+
 add_executable(weft main.cpp command_line.cpp)
 target_link_libraries(weft PRIVATE weft_study CLI11::CLI11)
