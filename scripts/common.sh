@@ -2,6 +2,7 @@
 # Shared by the scripts beside it, which it moves to the top of the checkout.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
+checkout=$PWD
 
 # Installs those of the given Debian packages that are missing.
 install_packages() {
@@ -27,8 +28,33 @@ install_build_packages() {
     python3-matplotlib python3-h5py
 }
 
+build_jobs() { echo "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"; }
+
 # build PRESET FOLDER [CMAKE OPTION]...
 build() {
   cmake --preset "$1" --log-level=WARNING "${@:3}"
-  cmake --build "$2" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+  cmake --build "$2" --parallel "$(build_jobs)"
 }
+
+fail() {
+  echo "$*" >&2
+  exit 1
+}
+
+# Moves to a temporary folder, which goes when the script ends.
+enter_scratch() {
+  scratch=$(mktemp -d)
+  trap 'cd "$checkout" && rm -rf "$scratch"' EXIT
+  cd "$scratch"
+}
+
+# prints TEXT COMMAND...: the command must succeed and print the text, however it breaks its lines.
+prints() {
+  local output
+  output=$("${@:2}" 2>&1) || fail "${*:2} failed: $output"
+  [[ $(tr -s '[:space:]' ' ' <<<"$output") == *"$1"* ]] || fail "${*:2} did not print \"$1\": $output"
+}
+
+# refuses TEXT COMMAND...: likewise, but the command must fail.
+refuses() { prints "$1" negated "${@:2}"; }
+negated() { ! "$@"; }
