@@ -17,6 +17,11 @@ constexpr bool has_hypre = true;
 #else
 constexpr bool has_hypre = false;
 #endif
+#ifdef PETSC_HAVE_HYPRE_MIXEDINT
+constexpr bool has_euclid = false;
+#else
+constexpr bool has_euclid = true;
+#endif
 #ifdef PETSC_HAVE_MUMPS
 constexpr bool has_mumps = true;
 #else
@@ -37,7 +42,8 @@ void set_direct_defaults() {
 }
 
 void set_amg_defaults(const Domain& domain, bool symmetric) {
-  if (!has_hypre && !has_petsc_option("-pc_type")) {
+  const bool user_chose = has_petsc_option("-pc_type");
+  if (!has_hypre && !user_chose) {
     throw InputError(
         "solver.method = \"amg\" needs hypre, which this PETSc lacks. Choose another preconditioner, as in "
         "solver.petsc = \"-pc_type gamg\", or build Weft with a PETSc configured --download-hypre.");
@@ -58,7 +64,15 @@ void set_amg_defaults(const Domain& domain, bool symmetric) {
   if (has_petsc_option("-pc_hypre_boomeramg_relax_type_all")) return;
   set("relax_type_down", "l1-Gauss-Seidel");
   set("relax_type_up", "backward-l1-Gauss-Seidel");
-  if (symmetric) return;
+  if (symmetric || (!has_euclid && user_chose)) return;
+  if (!has_euclid) {
+    throw InputError(
+        "solver.method = \"amg\" needs hypre's Euclid for convection, which a hypre with mixed 32-bit and "
+        "64-bit "
+        "indices lacks. Set solver.petsc = \"-pc_type asm -sub_pc_factor_levels 1\", or build Weft with a "
+        "PETSc "
+        "that has 32-bit indices.");
+  }
   // Gauss-Seidel diverges on the matrices of strong convection; an incomplete factorisation follows the flow.
   set("smooth_type", "Euclid");
   set("smooth_num_levels", "25");
