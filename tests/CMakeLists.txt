@@ -1,5 +1,7 @@
 find_package(GTest REQUIRED)
 find_program(WEFT_PYTHON python3 HINTS /usr/bin REQUIRED)
+set(WEFT_TEST_RANKS 3 CACHE STRING "The ranks of the parallel tests")
+set(launcher ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${WEFT_TEST_RANKS})
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(weft_tests ${sources})
@@ -8,7 +10,7 @@ target_link_libraries(weft_tests PRIVATE weft_study HDF5::HDF5 GTest::gtest)
 target_compile_options(weft_tests PRIVATE -O0)
 
 add_test(NAME one_rank COMMAND weft_tests)
-add_test(NAME three_ranks COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 $<TARGET_FILE:weft_tests> --gtest_brief=1)
+add_test(NAME several_ranks COMMAND ${launcher} $<TARGET_FILE:weft_tests> --gtest_brief=1)
 add_test(NAME command_line
          COMMAND ${WEFT_PYTHON} -B -m pytest -q -p no:cacheprovider -m "not paraview" ${CMAKE_CURRENT_SOURCE_DIR})
 
@@ -19,8 +21,7 @@ target_compile_options(weft_library_tests PRIVATE -O0)
 target_compile_definitions(weft_library_tests PRIVATE WEFT_EXAMPLES="${PROJECT_SOURCE_DIR}/examples"
                            WEFT_BROKEN_MESH="${CMAKE_CURRENT_SOURCE_DIR}/library/not-hdf5.xdmf")
 add_test(NAME library_one_rank COMMAND weft_library_tests --gtest_brief=1)
-add_test(NAME library_three_ranks
-         COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 $<TARGET_FILE:weft_library_tests> --gtest_brief=1)
+add_test(NAME library_several_ranks COMMAND ${launcher} $<TARGET_FILE:weft_library_tests> --gtest_brief=1)
 
 if(WEFT_INSTALL AND NOT WEFT_SANITIZE)
   add_test(NAME installed COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DDATA=${CMAKE_INSTALL_DATADIR}
@@ -31,7 +32,7 @@ endif()
 # Three ranks must start on fewer cores, and as root in a container.
 get_directory_property(tests TESTS)
 set_tests_properties(${tests} PROPERTIES TIMEOUT 1200 ENVIRONMENT
-  "WEFT=$<TARGET_FILE:weft>;OMP_WAIT_POLICY=passive;OMPI_MCA_rmaps_base_oversubscribe=1;OMPI_MCA_hwloc_base_binding_policy=none;PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe;OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1")
+  "WEFT=$<TARGET_FILE:weft>;OMP_WAIT_POLICY=passive;OMPI_MCA_rmaps_base_oversubscribe=1;OMPI_MCA_hwloc_base_binding_policy=none;PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe;MPIR_CVAR_ENABLE_HEAVY_YIELD=1;OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1")
 
 add_test(NAME key_reference COMMAND ${CMAKE_COMMAND} -DWEFT=$<TARGET_FILE:weft>
          -DPAGE=${PROJECT_SOURCE_DIR}/docs/case-file.md -P ${CMAKE_CURRENT_SOURCE_DIR}/key_reference.cmake)

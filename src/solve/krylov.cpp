@@ -62,6 +62,9 @@ void set_amg_defaults(const Domain& domain, bool symmetric) {
   set("strong_threshold", domain.mesh.dimension == 3 ? "0.6" : "0.25");
   set("no_CF", "1");
   if (has_petsc_option("-pc_hypre_boomeramg_relax_type_all")) return;
+  // On a matrix that hypre does not coarsen, PETSc 3.24 makes only the downward sweep, and conjugate
+  // gradients stall unless that is symmetric. 3.18 is known to be free of this.
+  if (symmetric && PETSC_VERSION_GE(3, 19, 0)) return set("relax_type_all", "l1scaled-SOR/Jacobi");
   set("relax_type_down", "l1-Gauss-Seidel");
   set("relax_type_up", "backward-l1-Gauss-Seidel");
   if (symmetric || (!has_euclid && user_chose)) return;
