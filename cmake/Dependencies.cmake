@@ -4,7 +4,14 @@ set(HDF5_PREFER_PARALLEL ON)
 find_package(PkgConfig REQUIRED)
 include(${CMAKE_CURRENT_LIST_DIR}/Petsc.cmake)
 
+# PETSc puts the MPI, HDF5 and METIS that it builds beside itself, and a program must not hold two of any.
+if(PETSC_DIR AND EXISTS ${petsc_prefix}/bin/mpiexec AND NOT MPI_HOME AND NOT DEFINED ENV{MPI_HOME})
+  set(MPI_HOME ${petsc_prefix})
+endif()
 find_package(MPI REQUIRED COMPONENTS C CXX)
+# Not sooner, or one MPI's libraries would be taken for another's.
+list(APPEND CMAKE_PREFIX_PATH ${petsc_prefix})
+
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(HDF5 REQUIRED COMPONENTS C)
 if(NOT HDF5_IS_PARALLEL)

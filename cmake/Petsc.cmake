@@ -18,8 +18,6 @@ if(PETSC_DIR)
                         "installed, with an empty PETSC_ARCH, or to its source tree, with PETSC_ARCH naming the build.")
   endif()
   list(GET petsc_modules 0 petsc_module)
-  # PETSc puts the MPI, HDF5 and METIS that it builds beside itself, and a program must not hold two of any.
-  list(APPEND CMAKE_PREFIX_PATH ${petsc_prefix})
 endif()
 
 # Sets RESULT to the words with which pkg-config answers QUESTION.
