@@ -6,6 +6,7 @@ project(Weft VERSION ${version} LANGUAGES C CXX)
 option(WEFT_PROGRAM "Build the weft program as well as the library" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_INSTALL "Install and package what is built" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(WEFT_OPENCL "Build with OpenCL, for GPUs and other devices" ON)
 option(WEFT_WARNINGS_AS_ERRORS "Stop at compiler warnings" OFF)
 option(WEFT_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 

@@ -5,13 +5,18 @@ weft_layer(expression USES base)
 weft_layer(mesh USES base kernels)
 weft_layer(partition USES mesh PRIVATE METIS::METIS)
 weft_layer(io USES partition PRIVATE HDF5::HDF5 pugixml::pugixml nlohmann_json::nlohmann_json)
-weft_layer(device USES base PUBLIC OpenCL::OpenCL)
-weft_layer(assembly USES partition expression device)
+weft_layer(device USES base)
+weft_layer(assembly USES partition expression device PRIVATE nlohmann_json::nlohmann_json)
 weft_layer(solve USES partition PRIVATE Weft::petsc)
 weft_layer(case USES expression solve PRIVATE tomlplusplus::tomlplusplus)
 weft_layer(physics USES assembly case io PUBLIC nlohmann_json::nlohmann_json)
 weft_layer(api SHARED USES physics PUBLIC Weft::petsc MPI::MPI_CXX PRIVATE HDF5::HDF5)
 weft_layer(study USES physics)
+
+if(WEFT_OPENCL)
+  target_compile_definitions(weft_device PRIVATE WEFT_OPENCL)
+  target_link_libraries(weft_device PRIVATE OpenCL::OpenCL)
+endif()
 
 add_library(Weft::weft ALIAS weft_api)
 # Before 1.0, a minor version may change the binary interface.
@@ -24,10 +29,11 @@ target_link_options(weft_api PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(weft_study PROPERTIES EXCLUDE_FROM_ALL ON)
 
 foreach(text kernels/forms.h kernels/geometry.h kernels/material.h kernels/integrate.h
-             assembly/prelude.cl assembly/rows.cl)
+             assembly/device/prelude.cl assembly/device/rows.cl)
   cmake_path(GET text STEM name)
   weft_embed(weft_assembly ${name} ${CMAKE_CURRENT_SOURCE_DIR}/${text})
 endforeach()
+weft_embed(weft_study elements ${CMAKE_CURRENT_SOURCE_DIR}/study/elements.cl)
 weft_embed(weft_study plot ${CMAKE_CURRENT_SOURCE_DIR}/study/plot.py)
 
 # The compiler must not vectorise the scalar variants itself, and the count of flops need not be fast.

@@ -9,8 +9,14 @@ target_link_libraries(weft_tests PRIVATE weft_study HDF5::HDF5 GTest::gtest)
 # The tests spend their time in the libraries, and compile much faster unoptimised.
 target_compile_options(weft_tests PRIVATE -O0)
 
-add_test(NAME one_rank COMMAND weft_tests)
-add_test(NAME several_ranks COMMAND ${launcher} $<TARGET_FILE:weft_tests> --gtest_brief=1)
+if(WEFT_OPENCL)
+  target_compile_definitions(weft_tests PRIVATE WEFT_OPENCL)
+else()
+  set(filter --gtest_filter=-*OpenCl*)
+endif()
+
+add_test(NAME one_rank COMMAND weft_tests ${filter})
+add_test(NAME several_ranks COMMAND ${launcher} $<TARGET_FILE:weft_tests> --gtest_brief=1 ${filter})
 add_test(NAME command_line
          COMMAND ${WEFT_PYTHON} -B -m pytest -q -p no:cacheprovider -m "not paraview" ${CMAKE_CURRENT_SOURCE_DIR})
 
@@ -32,7 +38,7 @@ endif()
 # Three ranks must start on fewer cores, and as root in a container.
 get_directory_property(tests TESTS)
 set_tests_properties(${tests} PROPERTIES TIMEOUT 1200 ENVIRONMENT
-  "WEFT=$<TARGET_FILE:weft>;OMP_WAIT_POLICY=passive;OMPI_MCA_rmaps_base_oversubscribe=1;OMPI_MCA_hwloc_base_binding_policy=none;PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe;MPIR_CVAR_ENABLE_HEAVY_YIELD=1;OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1")
+  "WEFT=$<TARGET_FILE:weft>;WEFT_OPENCL=$<IF:$<BOOL:${WEFT_OPENCL}>,ON,OFF>;WEFT_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache;POCL_WORK_GROUP_SPECIALIZATION=0;OMP_WAIT_POLICY=passive;OMPI_MCA_rmaps_base_oversubscribe=1;OMPI_MCA_hwloc_base_binding_policy=none;PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe;MPIR_CVAR_ENABLE_HEAVY_YIELD=1;OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1")
 
 add_test(NAME key_reference COMMAND ${CMAKE_COMMAND} -DWEFT=$<TARGET_FILE:weft>
          -DPAGE=${PROJECT_SOURCE_DIR}/docs/case-file.md -P ${CMAKE_CURRENT_SOURCE_DIR}/key_reference.cmake)

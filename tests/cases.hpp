@@ -18,6 +18,12 @@ inline const std::string convection = "[equation]\ntype = 'convection-diffusion'
 inline const std::string unit_drop = "[boundary.xmin]\nvalue = 0\n[boundary.xmax]\nvalue = 1\n";
 inline const std::string tight = "[solver]\ntolerance = 1e-13\nnonlinear_tolerance = 1e-11\n";
 
+#ifdef WEFT_OPENCL
+inline constexpr std::array built_processors{Processors::cpu, Processors::opencl, Processors::all};
+#else
+inline constexpr std::array built_processors{Processors::cpu};
+#endif
+
 /// The `[mesh]` of a unit box with n cells along each axis.
 std::string box(int n, std::string_view element);
 

@@ -27,10 +27,10 @@ $EndElements
 )";
   Study study;
   study.write("two.msh", mesh);
-  for (const bool opencl : {false, true}) {
+  for (const Processors processors : built_processors) {
     const Summary summary = study.run("[mesh]\nfile = 'two.msh'\nrefine = 1\n" + poisson +
                                           "[region.9]\nsource = 2\n[boundary.'*']\nvalue = 0\n",
-                                      {.resources = {.threads = 2, .opencl = opencl}});
+                                      {.resources = {.threads = 2, .processors = processors}});
     EXPECT_DOUBLE_EQ(summary["mesh/regions/9"], 0.5);
     EXPECT_DOUBLE_EQ(summary["mesh/regions/4"], 1.5);
     EXPECT_NEAR(summary["inflow/*"], -1, 1e-9);

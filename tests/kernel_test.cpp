@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <random>
 
-#include "assembly/assembler.hpp"
-#include "device/device.hpp"
+#include "assembly/cpu_assembler.hpp"
+#include "assembly/device/assembler.hpp"
 #include "expression/parser.hpp"
 #include "mesh/element.hpp"
 #include "mesh/quadrature.hpp"
@@ -225,15 +225,19 @@ void check_assembly(MakeAssembler make_assembler) {
 TEST(Assembly, MatchesTheTextbookOnEveryInstructionSet) {
   for (const Simd simd : available_simd()) {
     SCOPED_TRACE(name_of(simd));
-    check_assembly(
-        [&](const Domain& domain, bool symmetric) { return make_cpu_assembler(domain, simd, symmetric); });
+    check_assembly([&](const Domain& domain, bool symmetric) {
+      return std::make_unique<CpuAssembler>(domain, simd, symmetric);
+    });
   }
 }
 
 TEST(Assembly, MatchesTheTextbookOnOpenCl) {
-  Device device(0);
-  check_assembly(
-      [&](const Domain& domain, bool /*symmetric*/) { return make_device_assembler(domain, device); });
+  const std::unique_ptr<Device> device = open_device(usable_devices(list_devices()).front());
+  const DeviceSettings settings{
+      1 << 30, [&](const std::string& /*kernel*/) { return default_variant(device->info()); }};
+  check_assembly([&](const Domain& domain, bool /*symmetric*/) {
+    return std::make_unique<DeviceAssembler>(domain, *device, settings);
+  });
 }
 
 }  // namespace

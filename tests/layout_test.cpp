@@ -131,9 +131,9 @@ TEST(Layout, InstructionSetsAgree) {
 
 TEST(Layout, OpenClAgreesWithTheProcessor) {
   Study study;
-  expect_same_to_rounding(study, box(4, "tet") + constant_poisson, {.opencl = true});
+  expect_same_to_rounding(study, box(4, "tet") + constant_poisson, {.processors = Processors::opencl});
   expect_same_to_rounding(study, study.use(mixed_mesh(2, 6)) + varying_flow(2) + two_materials,
-                          {.threads = 2, .opencl = true});
+                          {.threads = 2, .processors = Processors::opencl});
 }
 
 TEST(Layout, NonlinearStepsGiveTheSameSolutionAnywhere) {
@@ -152,10 +152,10 @@ step = 0.125
 end = 0.5
 )toml" + tight;
   const Summary expected = study.run(text);
-  for (const bool opencl : {false, true}) {
-    const Summary summary = study.run(text, {.resources = {.threads = 2, .opencl = opencl}});
+  for (const Processors processors : built_processors) {
+    const Summary summary = study.run(text, {.resources = {.threads = 2, .processors = processors}});
     for (const char* path : {"solution/mean", "inflow/xmin", "inflow/ymax"}) {
-      EXPECT_NEAR(summary[path], expected[path], 1e-9) << path << (opencl ? " on OpenCL" : "");
+      EXPECT_NEAR(summary[path], expected[path], 1e-9) << path << " on " << static_cast<int>(processors);
     }
   }
 }

@@ -49,12 +49,12 @@ LAUNCHER_SETTINGS = {
 Outcome = subprocess.CompletedProcess[str]
 
 
-def weft(*arguments: str, ranks: int = 1, status: int = 0, **variables: str) -> Outcome:
+def weft(*arguments: str, ranks: int = 1, status: int = 0, limit: int = 120, **variables: str) -> Outcome:
     """Runs the program and checks its exit status. A hang ends with the status of `timeout`."""
     launcher = ["mpiexec", "-n", str(ranks), "--bind-to", "none"] if ranks > 1 else []
     inherited = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
     outcome = subprocess.run(
-        ["timeout", "--kill-after=10", "120", *launcher, str(PROGRAM), *arguments],
+        ["timeout", "--kill-after=10", str(limit), *launcher, str(PROGRAM), *arguments],
         env=inherited | LAUNCHER_SETTINGS | variables,
         stdin=subprocess.DEVNULL,
         capture_output=True,

@@ -72,7 +72,8 @@ TEST_P(MixedMesh, PassesThePatchTest) {
 }
 
 TEST_P(MixedMesh, PassesThePatchTestOnOpenCl) {
-  const Summary summary = study.run(mesh + patch_case(dimension), {.resources = {.opencl = true}});
+  const Summary summary =
+      study.run(mesh + patch_case(dimension), {.resources = {.processors = Processors::opencl}});
   EXPECT_LT(recorded("error", summary["error/max"]), 1e-10);
 }
 

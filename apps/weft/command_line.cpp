@@ -11,6 +11,7 @@
 #include "study/bench.hpp"
 #include "study/mesh_tools.hpp"
 #include "study/plot.hpp"
+#include "study/tune.hpp"
 #include "weft/version.hpp"
 
 namespace weft {
@@ -35,14 +36,23 @@ void add_shared_options(CLI::App& command, ResourceRequest& resources, std::vect
           "--threads", [&](int count) { resources.threads = count; },
           "Threads for each rank; default: its cores")
       ->check(CLI::Range(1, 1024));
-  add_choice<bool>(command, "--device", "Where to assemble; default: cpu", {{"cpu", false}, {"opencl", true}},
-                   [&](bool opencl) { resources.opencl = opencl; });
+  command
+      .add_option("--device-memory", resources.device_memory_mb, "The MB of a device's memory to use at most")
+      ->type_name("MB")
+      ->check(CLI::Range(1, 1 << 30));
   add_choice<Simd>(command, "--simd", "The instruction set; default: the best there is",
                    {{"baseline", Simd::baseline}, {"avx2", Simd::avx2}, {"avx512", Simd::avx512}},
                    [&](Simd simd) { resources.simd = simd; });
   command.add_option("--set", overrides, "Overrides a key of the case, as in solver.tolerance=1e-10")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false);
+}
+
+void add_device_option(CLI::App& command, ResourceRequest& resources) {
+  add_choice<Processors>(command, "--device",
+                         "Where to assemble; all is the CPU and the devices together. Default: cpu",
+                         {{"cpu", Processors::cpu}, {"opencl", Processors::opencl}, {"all", Processors::all}},
+                         [&](Processors processors) { resources.processors = processors; });
 }
 
 class CommandLine {
@@ -53,6 +63,7 @@ class CommandLine {
     add_run();
     add_mesh();
     add_bench();
+    add_device_commands();
     CLI::App* plot = app_.add_subcommand("plot", "Draw the results in a folder");
     plot->add_option("DIR", file_, "A folder that weft run wrote")->required();
     plot->callback([this] {
@@ -95,6 +106,7 @@ class CommandLine {
     run->add_option("CASE", run_.case_file, "The case file")->required();
     run->add_option("-o,--output", run_.output,
                     "The folder for the results; default: the case's name plus .out");
+    add_device_option(*run, run_.resources);
     add_shared_options(*run, run_.resources, run_.overrides);
     run->add_flag("--dry-run", run_.dry_run, "Check everything and estimate the memory, but do not solve");
     run->add_option("--restart", run_.restart, "Go on from the checkpoint in this folder")->type_name("DIR");
@@ -136,6 +148,12 @@ class CommandLine {
                      "With --parts: vertices in each of the clusters that METIS sees")
         ->check(CLI::Range(1, 1'000'000'000))
         ->needs(parts);
+    bench->add_flag("--single", bench_.resources.single, "With --kernels on a device: in single precision")
+        ->needs(kernels);
+    bench->add_option("--cells", bench_.cells, "With --kernels on a device: how many")
+        ->check(CLI::Range(64, 30'000'000))
+        ->needs(kernels);
+    add_device_option(*bench, bench_.resources);
     add_shared_options(*bench, bench_.resources, bench_.overrides);
     bench->add_option("--seconds", bench_.seconds, "How long to repeat each timed loop")
         ->check(CLI::Range(0.0, 3600.0));
@@ -149,11 +167,26 @@ class CommandLine {
     });
   }
 
+  void add_device_commands() {
+    CLI::App* tuner = app_.add_subcommand("tune", "Find and store the fastest kernels for an OpenCL device");
+    tuner->add_option("CASE", tune_.case_file,
+                      "Tune this case's main kernel on its mesh; default: the usual kernels");
+    add_shared_options(*tuner, tune_.resources, tune_.overrides);
+    tuner->add_option("--seconds", tune_.seconds, "The time budget; default: 60")
+        ->check(CLI::Range(0.0, 86400.0));
+    tuner->add_flag("--json", tune_.json, "Print every trial as JSON");
+    tuner->callback([this] { tune(comm_, tune_); });
+    CLI::App* devices = app_.add_subcommand("devices", "List this node's OpenCL devices");
+    devices->add_flag("--json", json_, "Print them as JSON");
+    devices->callback([this] { print_devices(comm_, json_); });
+  }
+
   Comm comm_;
   CLI::App app_{"Finite elements for heat and transport, on ranks, threads, SIMD lanes and OpenCL devices.",
                 "weft"};
   RunRequest run_;
   BenchRequest bench_;
+  BenchRequest tune_{.seconds = 60};
   std::filesystem::path file_, facets_, target_;
   bool json_ = false;
   Status status_ = Status::done;

@@ -51,6 +51,7 @@ struct Kernel {
   }
 
   // clang-format off
+#include "kernels/storage.h"
 #include "kernels/geometry.h"
 #include "kernels/material.h"
 #include "kernels/integrate.h"

@@ -14,22 +14,6 @@ constexpr Index idle_couplings = 32768 - tile_capacity;
 
 Index padded(Index count) { return (count + max_lanes - 1) / max_lanes * max_lanes; }
 
-/// For each tile, the elements of a block that touch its rows, in the block's order.
-Lists<Index> elements_by_tile(const Block<Index>& block, const Array<Index>& tile_of, Index tiles) {
-  return with_shape(block.shape, [&](auto shape) {
-    constexpr int corners = corners_of(shape());
-    return dealt<Index>(block.size(), tiles, [&](Index element, auto&& put) {
-      std::array<Index, corners> met;
-      for (int r = 0; r < corners; ++r) {
-        met[r] = tile_of[block.vertices[static_cast<std::size_t>(element) * corners + r]];
-        bool is_new = met[r] >= 0;
-        for (int s = 0; s < r; ++s) is_new &= met[s] != met[r];
-        if (is_new) put(met[r], element);
-      }
-    });
-  });
-}
-
 /// Fills in one tile after another. Its tables are as small as a tile, but for `numbers_`.
 class TilePlanner {
  public:
@@ -128,20 +112,37 @@ class TilePlanner {
 
 }  // namespace
 
+Lists<Index> elements_by_tile(const Domain& domain, const Block<Index>& block) {
+  const Tiling& tiling = domain.tiling;
+  Array<Index> tile_of(block.size() > 0 ? domain.mesh.points.size() : 0, -1);
+  for (Index t = 0; t < tiling.tiles() && block.size() > 0; ++t)
+    std::fill(tile_of.begin() + tiling.first_vertex[t], tile_of.begin() + tiling.first_vertex[t + 1], t);
+  return with_shape(block.shape, [&](auto shape) {
+    constexpr int corners = corners_of(shape());
+    return dealt<Index>(block.size(), tiling.tiles(), [&](Index element, auto&& put) {
+      std::array<Index, corners> met;
+      for (int r = 0; r < corners; ++r) {
+        met[r] = tile_of[block.vertices[static_cast<std::size_t>(element) * corners + r]];
+        bool is_new = met[r] >= 0;
+        for (int s = 0; s < r; ++s) is_new &= met[s] != met[r];
+        if (is_new) put(met[r], element);
+      }
+    });
+  });
+}
+
 Plan::Plan(const Domain& domain, Storage kind)
     : storage(kind), tiles(domain.tiling.tiles()), sources(domain.pattern.size()) {
   const Tiling& tiling = domain.tiling;
-  Array<Index> tile_of(domain.mesh.points.size(), -1);
   for (Index t = 0; t < tiling.tiles(); ++t) {
     tiles[t].first_row = tiling.first_vertex[t];
     tiles[t].rows = tiling.first_vertex[t + 1] - tiling.first_vertex[t];
-    std::fill_n(&tile_of[tiles[t].first_row], tiles[t].rows, t);
   }
 
   std::array<Lists<Index>, all_shapes.size()> members;
   std::vector<std::vector<const Index*>> elements_of_runs(tiles.size());
   for (const Block<Index>& block : domain.mesh.blocks) {
-    members[static_cast<int>(block.shape)] = elements_by_tile(block, tile_of, tiling.tiles());
+    members[static_cast<int>(block.shape)] = elements_by_tile(domain, block);
   }
   std::size_t length = 0;
   for (Index t = 0; t < tiling.tiles(); ++t) {

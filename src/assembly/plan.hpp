@@ -37,6 +37,9 @@ struct Tile {
   std::vector<Run> runs;
 };
 
+/// For each tile, the elements of a block that touch its rows, in the block's order.
+Lists<Index> elements_by_tile(const Domain& domain, const Block<Index>& block);
+
 /// All that assembly reuses: the offsets that take cells to the pattern. It holds nothing of the geometry.
 struct Plan {
   Plan(const Domain& domain, Storage kind);

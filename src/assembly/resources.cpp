@@ -1,8 +1,9 @@
 #include "assembly/resources.hpp"
 
+#include "assembly/device/tuning.hpp"
+#include "assembly/offload_assembler.hpp"
 #include "base/cores.hpp"
 #include "base/error.hpp"
-#include "device/device.hpp"
 
 namespace weft {
 namespace {
@@ -22,18 +23,58 @@ Resources::Resources(const Comm& ranks, const ResourceRequest& request)
     : comm(ranks),
       threads(start_threads(ranks, request.threads)),
       simd(choose_simd(ranks, request.simd)),
-      device_(request.opencl ? std::make_shared<Device>(rank_on_node(ranks)) : nullptr) {}
-
-std::string Resources::device_name() const { return device_ ? device_->name() : "cpu"; }
-
-std::unique_ptr<Assembler> Resources::assembler(const Domain& domain, bool symmetric) const {
-  return device_ ? make_device_assembler(domain, *device_) : make_cpu_assembler(domain, simd, symmetric);
+      processors(request.processors) {
+  if (processors != Processors::cpu) open(request);
 }
 
-std::function<void()> Resources::copy_from_device(std::span<double> target) const {
-  const cl::Buffer buffer = device_->guarded([&] { return device_->upload(target); });
-  // NOLINTNEXTLINE(bugprone-exception-escape): copying a buffer only counts a reference.
-  return [=, device = device_] { device->guarded([&] { device->download(buffer, target); }); };
+void Resources::open(const ResourceRequest& request) {
+  // Starting a driver takes long, so a rank that will drive nothing only hears how many devices there are.
+  std::vector<DeviceInfo> devices;
+  const Node node(comm);
+  const int place = node.comm().rank();
+  const int neighbours = node.comm().size();
+  if (place == 0) devices = usable_devices(list_devices(), request.single);
+  comm.sync();
+  const int count = node.comm().max(count_of(devices));
+  const int leader = node.comm().all_gather(std::array{comm.rank()})[place % count];
+  const int drivers = processors == Processors::all ? std::min(count, neighbours) : neighbours;
+  if (place < drivers) {
+    if (place > 0) devices = usable_devices(list_devices(), request.single);
+    device_ = open_device(devices[place % devices.size()]);
+    tuning_ = std::make_shared<Tuning>(device_->info());
+    const std::size_t whole = device_->info().memory / 10 * 9;
+    const std::size_t allowed =
+        request.device_memory_mb ? std::size_t{1} * *request.device_memory_mb << 20 : whole;
+    device_memory_ = std::min(allowed, whole) / ((drivers + count - 1) / count);
+    device_leader_ = leader;
+    offloads_ = processors == Processors::all && (threads > 1 || drivers == neighbours);
+  }
+  comm.sync();
+}
+
+DeviceSettings Resources::device_settings() const {
+  return {device_memory_,
+          [tuning = tuning_](const std::string& kernel) { return tuning->variant_for(kernel); }};
+}
+
+std::string Resources::description() const {
+  if (!device_) return std::string(name_of(simd));
+  const std::string& name = device_->info().name;
+  return processors == Processors::all ? fmt::format("{} and {}", name_of(simd), name) : name;
+}
+
+std::unique_ptr<Assembler> Resources::assembler(const Domain& domain, bool symmetric) const {
+  if (!device_) return std::make_unique<CpuAssembler>(domain, simd, symmetric);
+  if (offloads_)
+    return std::make_unique<OffloadAssembler>(domain, simd, symmetric, *device_, device_settings());
+  return std::make_unique<DeviceAssembler>(domain, *device_, device_settings());
+}
+
+// A driver pins no more than it could hold in a buffer. A larger matrix is copied at a lower speed.
+Values Resources::allocate(std::size_t count) const {
+  const bool pin = device_ && !device_->info().is_cpu &&
+                   count * sizeof(double) <= std::min(device_->info().largest_buffer, device_memory_ / 4);
+  return pin ? device_->allocate_pinned(count) : make_values(count);
 }
 
 }  // namespace weft

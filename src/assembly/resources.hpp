@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -8,17 +7,31 @@
 #include "assembly/assembler.hpp"
 #include "base/comm.hpp"
 #include "base/simd.hpp"
+#include "base/values.hpp"
 
 namespace weft {
+
+class Device;
+class Tuning;
+struct DeviceSettings;
+struct Domain;
+
+enum class Processors : std::uint8_t {
+  cpu,
+  opencl,  ///< every rank drives a device
+  all      ///< symmetric mode: a rank drives each device, and the other cores work beside them
+};
 
 /// What the user asked to run on.
 struct ResourceRequest {
   std::optional<int> threads{};
   std::optional<Simd> simd{};
-  bool opencl = false;
+  Processors processors = Processors::cpu;
+  std::optional<int> device_memory_mb{};
+  bool single = false;  ///< a device without doubles will do
 };
 
-/// The ranks, threads, instruction set and device of a run.
+/// The ranks, threads, instruction set and devices of a run.
 class Resources {
  public:
   /// Collective.
@@ -27,16 +40,30 @@ class Resources {
   Comm comm;
   int threads;
   Simd simd;  ///< the same on all ranks, even if their processors differ, so that they round alike
+  Processors processors;
 
-  bool uses_device() const { return device_ != nullptr; }
-  /// The OpenCL device's name, or "cpu".
-  std::string device_name() const;
+  /// The one that this rank drives, or none. The root drives one unless all ranks are on the CPU.
+  Device* device() const { return device_.get(); }
+  /// The lowest of the ranks that drive it.
+  int device_leader() const { return device_leader_; }
+  bool leads_device() const { return device_leader_ == comm.rank(); }
+  /// For a rank that drives one.
+  DeviceSettings device_settings() const;
+  /// Such as "AVX2 and NVIDIA H100".
+  std::string description() const;
+
   std::unique_ptr<Assembler> assembler(const Domain& domain, bool symmetric) const;
-  /// A task that fills `target` from the device's memory, for timing the bus.
-  std::function<void()> copy_from_device(std::span<double> target) const;
+  /// An array for a matrix or a load, where the assembler can write it fastest.
+  Values allocate(std::size_t count) const;
 
  private:
+  void open(const ResourceRequest& request);
+
   std::shared_ptr<Device> device_;
+  std::shared_ptr<const Tuning> tuning_;
+  std::size_t device_memory_ = 0;
+  int device_leader_ = -1;
+  bool offloads_ = false;  ///< its threads work beside its device
 };
 
 }  // namespace weft

@@ -1,6 +1,18 @@
 #include "assembly/weak_form.hpp"
 
+#include "mesh/mesh.hpp"
+
 namespace weft {
+
+WeakForm plain_form(const Mesh& mesh, Form form) {
+  Integrand integrand{form, form == TRANSPORT ? SUPG : 0, {}};
+  for (const Coefficient which : {SOURCE, K_XX, K_YY, K_ZZ}) integrand.coefficients[which] = 1.0;
+  if (form == TRANSPORT) integrand.coefficients[B_X] = integrand.coefficients[B_Y] = 100.0;
+  WeakForm plain{{integrand}, {}};
+  for (Index label = 0; label < count_of(mesh.labels); ++label)
+    plain.of_label.push_back(mesh.is_cell_label(label) ? 0 : -1);
+  return plain;
+}
 
 CompiledIntegrand::CompiledIntegrand(const Integrand& integrand, double time)
     : form(integrand.form), options(integrand.options), program(compile(integrand.coefficients, time)) {

@@ -24,6 +24,11 @@ struct WeakForm {
   std::vector<int> of_label;  ///< an index into `integrands`, or -1 for nothing
 };
 
+struct Mesh;
+
+/// LAPLACE, or TRANSPORT with SUPG, with constant coefficients on every cell: something to time.
+WeakForm plain_form(const Mesh& mesh, Form form);
+
 /// The values of the variables in the coefficients. Fields include the ghosts, and are empty if not needed.
 struct State {
   double time = 0;

@@ -18,23 +18,6 @@ namespace {
 using CpuSet = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
 using Topology = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
 
-/// The ranks that share this rank's memory.
-class Node {
- public:
-  explicit Node(const Comm& comm) {
-    comm.sync();
-    MPI_Comm_split_type(comm.handle(), MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &handle_);
-  }
-  ~Node() { MPI_Comm_free(&handle_); }
-  Node(const Node&) = delete;
-  Node& operator=(const Node&) = delete;
-
-  Comm comm() const { return Comm(handle_); }
-
- private:
-  MPI_Comm handle_{};
-};
-
 Topology load_topology() {
   hwloc_topology_t handle = nullptr;
   if (hwloc_topology_init(&handle) != 0) throw std::bad_alloc();

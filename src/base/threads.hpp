@@ -22,9 +22,9 @@ inline std::pair<Index, Index> piece_of(Index count, int piece, int pieces) {
 /// Calls `task(i)` for each i below `count`, dealt to the threads in turn: task i of `thread_count()` always
 /// runs on thread i. Unlike a bare OpenMP loop it lets tasks throw; the first task's error is passed on.
 template <class Task>
-void parallel_for_each(Index count, Task&& task) {
+void parallel_for_each(Index count, Task&& task, int threads = thread_count()) {
   std::vector<std::exception_ptr> errors(count);
-#pragma omp parallel for schedule(static, 1)
+#pragma omp parallel for schedule(static, 1) num_threads(threads)
   for (Index i = 0; i < count; ++i) {
     try {
       task(i);

@@ -1,65 +1,93 @@
 #pragma once
 
-#define CL_HPP_ENABLE_EXCEPTIONS
-#define CL_HPP_TARGET_OPENCL_VERSION 120
-#define CL_HPP_MINIMUM_OPENCL_VERSION 120
-#include <CL/opencl.hpp>
-
-#include <algorithm>
-#include <map>
+#include <cstddef>
+#include <initializer_list>
+#include <memory>
+#include <span>
 #include <string>
+#include <variant>
+#include <vector>
 
-#include "base/error.hpp"
+#include "base/values.hpp"
 
 namespace weft {
 
-/// An OpenCL device that has doubles, with one in-order queue.
+/// An OpenCL device, as its driver describes it.
+struct DeviceInfo {
+  int index = 0;  ///< among all the devices of the node
+  std::string name{}, platform{}, driver{};
+  std::string uuid{};  ///< empty unless the driver gives one
+  bool is_cpu = false;
+  bool doubles = false;
+  int compute_units = 0;
+  int largest_group = 0;
+  std::size_t memory = 0, largest_buffer = 0, local_memory = 0;  ///< bytes
+};
+
+/// All of this node's. Throws an `InputError` in a build without OpenCL.
+std::vector<DeviceInfo> list_devices();
+
+/// Those that runs take: with doubles unless `single`, and CPU drivers only if there is nothing else. Throws
+/// an `InputError` that says why if there is none.
+std::vector<DeviceInfo> usable_devices(std::vector<DeviceInfo> devices, bool single = false);
+
+/// Memory on a device. It is freed once no copy of this and no queued command needs it.
+struct Buffer {
+  std::shared_ptr<void> handle;
+};
+
+struct DeviceKernel {
+  std::shared_ptr<void> handle;
+  int largest_group = 0;
+};
+
+/// The size of a work-group's local memory, as a kernel's argument.
+struct LocalBytes {
+  std::size_t bytes;
+};
+using Argument = std::variant<Buffer, int, LocalBytes>;
+
+/// Commands that run in order, some time after they are given. Host memory that one names must stay as it is
+/// until `finish` has returned.
+class Queue {
+ public:
+  virtual ~Queue() = default;
+
+  virtual void write(const Buffer& buffer, std::span<const std::byte> bytes) = 0;
+  virtual void read(const Buffer& buffer, std::size_t first_byte, std::span<std::byte> bytes) = 0;
+  virtual void clear(const Buffer& buffer, std::size_t bytes) = 0;
+  virtual void launch(const DeviceKernel& kernel, std::size_t groups, int group_size,
+                      std::initializer_list<Argument> arguments) = 0;
+  virtual void finish() = 0;
+};
+
+/// An open OpenCL 1.2 device. Every failure is a `RunError` that names the device and the cause.
 class Device {
  public:
-  /// Takes GPUs and accelerators before CPUs. The ranks of a node pass their places on it, and so share out
-  /// its devices. Throws an `InputError` if there is none.
-  explicit Device(int rank_on_node);
+  virtual ~Device() = default;
 
-  const std::string& name() const { return name_; }
-  cl::CommandQueue& queue() { return queue_; }
+  virtual const DeviceInfo& info() const = 0;
 
-  /// Builds a text once, however often it is asked for.
-  cl::Kernel kernel(const std::string& source, const char* function);
+  /// There are two, so that one's copies overlap the other's kernels.
+  virtual Queue& queue(std::size_t which) = 0;
 
-  cl::Buffer allocate(std::size_t bytes);
+  /// Builds a text once, however often it is asked for. `single` makes its literals floats.
+  virtual DeviceKernel kernel(const std::string& source, const char* function, bool single) = 0;
+
+  virtual Buffer allocate(std::size_t bytes) = 0;
+  /// Host memory that the device can copy to at the full speed of the bus, and while it computes.
+  virtual Values allocate_pinned(std::size_t count) = 0;
 
   template <class Range>
-  cl::Buffer upload(const Range& values) {
-    const std::size_t bytes = values.size() * sizeof(values[0]);
-    cl::Buffer buffer = allocate(bytes);
-    if (bytes > 0) queue_.enqueueWriteBuffer(buffer, CL_TRUE, 0, bytes, values.data());
+  Buffer upload(const Range& values) {
+    const auto bytes = std::as_bytes(std::span(values));
+    Buffer buffer = allocate(bytes.size());
+    queue(0).write(buffer, bytes);
+    queue(0).finish();
     return buffer;
   }
-
-  template <class Range>
-  void download(const cl::Buffer& buffer, Range& values) {
-    if (!values.empty())
-      queue_.enqueueReadBuffer(buffer, CL_TRUE, 0, values.size() * sizeof(values[0]), values.data());
-  }
-
-  /// Calls `work`, and turns OpenCL's errors into ones that name the device and the cause.
-  template <class Work>
-  decltype(auto) guarded(Work&& work) const {
-    try {
-      return work();
-    } catch (const cl::Error& error) {
-      throw explained(error);
-    }
-  }
-
- private:
-  RunError explained(const cl::Error& error) const;
-
-  cl::Device device_;
-  std::string name_;
-  cl::Context context_;
-  cl::CommandQueue queue_;
-  std::map<std::string, cl::Program> programs_;
 };
+
+std::unique_ptr<Device> open_device(const DeviceInfo& info);
 
 }  // namespace weft

@@ -3,10 +3,6 @@
 // NOLINTBEGIN(modernize-*)
 
 typedef struct {
-  Real at[CORNERS][4];  // x, y, z and the last iterate of u
-} Corners;
-
-typedef struct {
   Real determinant;
   Real normal[3][3];  // the determinant times the gradient of each reference coordinate
 } Jacobian;

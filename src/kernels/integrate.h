@@ -9,14 +9,11 @@
 //   CORNERS, POINTS, AXES, AFFINE     of the shape; DIMENSION of the space around it
 //   weight(q), value(q, r), slope(q, axis, r)     the quadrature rule; point POINTS is the centroid
 //   value_row(q, p), slope_row(q, axis, p), entry_of(row, r)
-//   Coefficients, with a member `options`, and coefficient(given, which, q)
-//   mul_add, mul_sub, choose, fabs, sqrt, exp; WEFT_FUNCTION, WEFT_UNROLL
+//   Corners        with at[CORNERS][4]: x, y, z and the last iterate of u
+//   Element        with load[CORNERS] and matrix[test][trial]; of a symmetric form, only its upper triangle
+//   is set Coefficients, coefficient(given, which, q) and has_option(given, option) mul_add, mul_sub, choose,
+//   fabs, sqrt, exp; WEFT_FUNCTION, WEFT_UNROLL
 // NOLINTBEGIN(modernize-*, performance-enum-size)
-
-typedef struct {
-  Row matrix[CORNERS][ROW_PACKS];  // [test][trial]; of a symmetric form, only the upper triangle need be set
-  Real load[CORNERS];
-} Element;
 
 enum {
   ROWS_HELD = ORDER == QSS ? CORNERS : 1,
@@ -42,11 +39,11 @@ WEFT_FUNCTION void add_point(const Corners* cell, const Coefficients* given, con
                              Real tau, int q, int first_row, int first_pack, Element* element) {
   Medium medium;
   find_medium(given, q, &medium);
-  if (FORM == TRANSPORT && (given->options & CAPTURING) != 0) {
+  if (FORM == TRANSPORT && has_option(given, CAPTURING)) {
     capture_discontinuity(cell, geometry, coefficient(given, IMBALANCE, q), &medium);
   }
   const Real volume = weight(q) * geometry->measure;
-  const Real stiffness = FORM == TRANSPORT && (given->options & MASS_ONLY) != 0 ? 0.0 * volume : volume;
+  const Real stiffness = FORM == TRANSPORT && has_option(given, MASS_ONLY) ? 0.0 * volume : volume;
   const Real source = volume * coefficient(given, SOURCE, q);
   const Real reaction = volume * coefficient(given, REACTION, q);
 
@@ -92,7 +89,7 @@ WEFT_FUNCTION void integrate_by_quadrature(const Corners* cell, const Coefficien
   Geometry geometry;
   Real tau = 0.0;
   if (AFFINE || FORM == TRANSPORT) find_geometry(cell, POINTS, &geometry);
-  if (FORM == TRANSPORT && (given->options & SUPG) != 0) tau = stabilisation(given, &geometry);
+  if (FORM == TRANSPORT && has_option(given, SUPG)) tau = stabilisation(given, &geometry);
 
   for (int row = 0; row < CORNERS; row += ROWS_HELD) {
     for (int pack = UPPER_ONLY && ORDER == SSQ ? row : 0; pack < ROW_PACKS; pack += PACKS_HELD) {
@@ -136,7 +133,7 @@ WEFT_FUNCTION void integrate_in_closed_form(const Corners* cell, const Coefficie
   const Jacobian jacobian = jacobian_at(cell, 0);
   const Real volume = reference_volume * fabs(jacobian.determinant);
   const Real inverse = 1.0 / jacobian.determinant;
-  const double stiffness = FORM == TRANSPORT && (given->options & MASS_ONLY) != 0 ? 0.0 : 1.0;
+  const double stiffness = FORM == TRANSPORT && has_option(given, MASS_ONLY) ? 0.0 : 1.0;
   Medium medium;
   find_medium(given, 0, &medium);
   Real diffusion[CORNERS][CORNERS];
@@ -153,7 +150,7 @@ WEFT_FUNCTION void integrate_in_closed_form(const Corners* cell, const Coefficie
       along[0] = along[0] - along[r + 1];
       crossing_rate = crossing_rate + fabs(along[r + 1]);
     }
-    if ((given->options & SUPG) != 0) tau = streamline_time(&medium, crossing_rate + fabs(along[0]));
+    if (has_option(given, SUPG)) tau = streamline_time(&medium, crossing_rate + fabs(along[0]));
   }
 
   const Real reaction = coefficient(given, REACTION, 0);
@@ -175,7 +172,7 @@ WEFT_FUNCTION void integrate_in_closed_form(const Corners* cell, const Coefficie
     }
   }
 
-  if ((given->options & VARYING_SOURCE) == 0) return;
+  if (!has_option(given, VARYING_SOURCE)) return;
   Real total = 0.0;
   WEFT_UNROLL
   for (int q = 0; q < POINTS; ++q) total = total + coefficient(given, SOURCE, q);

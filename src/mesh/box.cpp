@@ -1,6 +1,7 @@
 #include "mesh/box.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace weft {
 namespace {
@@ -43,6 +44,14 @@ double cell_count(const Box& box) {
   double count = count_of(cells_of_cube(box.shape));
   for (int d = 0; d < dimension_of(box.shape); ++d) count *= static_cast<double>(box.cells[d]);
   return count;
+}
+
+Box box_of_about(Shape shape, double cells) {
+  Box box{shape == Shape::pyramid ? Shape::tetrahedron : shape};
+  const int dimension = dimension_of(shape);
+  std::fill_n(box.cells.begin(), dimension,
+              std::max(1L, std::lround(std::pow(cells / cell_count(box), 1.0 / dimension))));
+  return box;
 }
 
 MeshSlice make_box(const Comm& comm, const Box& box) {

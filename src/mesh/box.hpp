@@ -17,6 +17,9 @@ struct Box {
 /// As a double, since a box may be asked for that no integer could count.
 double cell_count(const Box& box);
 
+/// A square or cube with about so many cells. Tetrahedra stand in for pyramids.
+Box box_of_about(Shape shape, double cells);
+
 /// This rank's even share of a box with the boundaries xmin ... zmax. Vertices run fastest in x.
 MeshSlice make_box(const Comm& comm, const Box& box);
 

@@ -64,16 +64,25 @@ Array<Link> merged_links(std::span<const Link> links, Index clusters) {
   return merged;
 }
 
-std::vector<int> split_clusters(std::span<const Link> links, Index clusters, int parts) {
+std::vector<int> split_clusters(std::span<const Link> links, Index clusters,
+                                std::span<const double> weights) {
+  const int parts = count_of(weights);
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
   // METIS complains, on standard output, when it has too little to split. Consecutive clusters are near each
   // other.
-  if (parts == 1 || clusters < 16 * static_cast<GlobalIndex>(parts)) {
+  if (parts == 1 || clusters * std::ranges::min(weights) < 16 * total) {
     std::vector<int> in_order(clusters);
-    for (Index i = 0; i < clusters; ++i)
-      in_order[i] = static_cast<int>(static_cast<GlobalIndex>(i) * parts / clusters);
+    double through_part = weights[0];
+    for (Index i = 0, part = 0; i < clusters; in_order[i++] = part) {
+      while (part + 1 < parts && i * total >= clusters * through_part) through_part += weights[++part];
+    }
     return in_order;
   }
 
+  std::vector<real_t> targets(parts);
+  std::ranges::transform(weights, targets.begin(),
+                         [&](double weight) { return static_cast<real_t>(weight / total); });
+  const bool even = std::ranges::min(weights) == std::ranges::max(weights);
   MetisGraph graph(links, clusters);
   std::array<idx_t, METIS_NOPTIONS> options{};
   METIS_SetDefaultOptions(options.data());
@@ -84,9 +93,10 @@ std::vector<int> split_clusters(std::span<const Link> links, Index clusters, int
   idx_t wanted = parts;
   idx_t cut = 0;
   std::vector<idx_t> part(clusters);
-  const int status = METIS_PartGraphKway(
-      &vertices, &constraints, graph.starts.data(), graph.neighbours.data(), graph.vertex_weights.data(),
-      nullptr, graph.edge_weights.data(), &wanted, nullptr, nullptr, options.data(), &cut, part.data());
+  const int status =
+      METIS_PartGraphKway(&vertices, &constraints, graph.starts.data(), graph.neighbours.data(),
+                          graph.vertex_weights.data(), nullptr, graph.edge_weights.data(), &wanted,
+                          even ? nullptr : targets.data(), nullptr, options.data(), &cut, part.data());
   if (status == METIS_ERROR_MEMORY) throw std::bad_alloc();
   if (status != METIS_OK)
     throw RunError("METIS could not split the mesh into {} parts (its status was {}).", parts, status);

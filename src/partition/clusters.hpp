@@ -62,7 +62,12 @@ Array<Link> find_links(std::span<const Block<Vertex>> cells, Index clusters, Clu
   return merged_links(all, clusters);
 }
 
-/// The part of each cluster, from METIS: equal work, and few shared cells. Parts may be empty.
-std::vector<int> split_clusters(std::span<const Link> links, Index clusters, int parts);
+/// The part of each cluster, from METIS: work in proportion to the parts' weights, and few shared cells.
+/// Parts may be empty.
+std::vector<int> split_clusters(std::span<const Link> links, Index clusters, std::span<const double> weights);
+
+inline std::vector<int> split_clusters(std::span<const Link> links, Index clusters, int parts) {
+  return split_clusters(links, clusters, std::vector(parts, 1.0));
+}
 
 }  // namespace weft

@@ -106,10 +106,10 @@ Pattern make_pattern(const Lists<Index>& graph, const Array<Index>& order, const
 
 }  // namespace
 
-Domain distribute(const Comm& comm, MeshSlice slice, bool rcm) {
+Domain distribute(const Comm& comm, MeshSlice slice, bool rcm, double weight) {
   drop_unused_vertices(comm, slice);
   check_extent(comm, slice);
-  RankPart part = split_over_ranks(comm, std::move(slice));
+  RankPart part = split_over_ranks(comm, std::move(slice), weight);
   Mesh& mesh = part.mesh;
   unify_labels(comm, mesh);  // Once sorted, labels keep their order whatever is added later.
   for (Block<Index>& block : mesh.cells()) {

@@ -49,8 +49,8 @@ struct Domain {
 };
 
 /// Checks a mesh and spreads it over the ranks and their threads. `rcm` is off only to measure what it gains.
-/// Collective.
-Domain distribute(const Comm& comm, MeshSlice slice, bool rcm = true);
+/// A rank's work is in proportion to its `weight`. Collective.
+Domain distribute(const Comm& comm, MeshSlice slice, bool rcm = true, double weight = 1);
 
 /// How well the work is shared out, over all threads of all ranks.
 struct Balance {

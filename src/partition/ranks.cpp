@@ -79,7 +79,7 @@ void send_to_owners(const Comm& comm, Block<GlobalIndex>& block, const VertexSet
 }
 
 /// Moves the elements, and returns the owner of each vertex in the slice.
-Array<int> partition(const Comm& comm, MeshSlice& slice, const Bounds& bounds) {
+Array<int> partition(const Comm& comm, MeshSlice& slice, const Bounds& bounds, double weight) {
   if (comm.size() == 1) {
     Array<int> all_mine(slice.points.size(), 0);
     return all_mine;
@@ -92,8 +92,9 @@ Array<int> partition(const Comm& comm, MeshSlice& slice, const Bounds& bounds) {
                    find_links(std::as_const(slice.blocks).of_dimension(slice.dimension), clustering.count,
                               [&](GlobalIndex vertex) { return clusters[named.set(vertex)]; }),
                    clustering.count);
+  const std::vector<double> weights = comm.gather(std::array{weight});
   std::vector<int> parts;
-  if (comm.is_root()) parts = split_clusters(links, clustering.count, comm.size());
+  if (comm.is_root()) parts = split_clusters(links, clustering.count, weights);
   comm.broadcast(parts);
 
   const auto owners_of = [&](const Array<Index>& clustered) {
@@ -145,9 +146,9 @@ void drop_unused_vertices(const Comm& comm, MeshSlice& slice) {
   }
 }
 
-RankPart split_over_ranks(const Comm& comm, MeshSlice slice) {
+RankPart split_over_ranks(const Comm& comm, MeshSlice slice, double weight) {
   const Bounds bounds = bounds_of(comm, slice.points);
-  const Array<int> held_owners = partition(comm, slice, bounds);
+  const Array<int> held_owners = partition(comm, slice, bounds, weight);
   const Named named(comm, slice);
   const Array<int> owners = named.lookup(held_owners);
   const Array<Point> points = named.lookup(slice.points);

@@ -17,7 +17,8 @@ struct RankPart {
 };
 
 /// Gives each vertex to a rank, and sends each element to the owners of its corners. The owned vertices come
-/// in Hilbert order. No rank needs to hold more than its slice and its part. Collective.
-RankPart split_over_ranks(const Comm& comm, MeshSlice slice);
+/// in Hilbert order. No rank needs to hold more than its slice and its part, whose size goes with its
+/// `weight`. Collective.
+RankPart split_over_ranks(const Comm& comm, MeshSlice slice, double weight);
 
 }  // namespace weft

@@ -83,14 +83,16 @@ Array<Point> on_used_vertices(const Comm& comm, const std::filesystem::path& fil
 
 }  // namespace
 
-LoadedMesh load_mesh(const Comm& comm, const MeshSource& source, Timings& timings, bool rcm) {
+LoadedMesh load_mesh(const Comm& comm, const MeshSource& source, Timings& timings,
+                     const Distribution& distribution) {
   auto [slice, memory] = timings.measure(Phase::read, [&] { return read_slice(comm, source); });
-  LoadedMesh loaded = spread_mesh(comm, std::move(slice), timings, rcm);
+  LoadedMesh loaded = spread_mesh(comm, std::move(slice), timings, distribution);
   loaded.estimated_memory_mb = memory;
   return loaded;
 }
 
-LoadedMesh spread_mesh(const Comm& comm, MeshSlice slice, Timings& timings, bool rcm) {
+LoadedMesh spread_mesh(const Comm& comm, MeshSlice slice, Timings& timings,
+                       const Distribution& distribution) {
   const CellCounts cells = count_cells(comm, slice);
   std::vector<std::string> counts;
   for (const Shape shape : all_shapes) {
@@ -100,7 +102,10 @@ LoadedMesh spread_mesh(const Comm& comm, MeshSlice slice, Timings& timings, bool
   timings.announce(Phase::read, fmt::format("{}: {}", slice.name, listed(counts)));
 
   LoadedMesh loaded = timings.measure(Phase::partition, [&] {
-    LoadedMesh result{distribute(comm, std::move(slice), rcm), {}, {}, 0};
+    const auto commonest = static_cast<Shape>(std::ranges::max_element(cells) - cells.begin());
+    const double all = std::accumulate(cells.begin(), cells.end(), 0.0);
+    const double weight = distribution.weight && all > 0 ? distribution.weight(commonest, all) : 1;
+    LoadedMesh result{distribute(comm, std::move(slice), distribution.rcm, weight), {}, {}, 0};
     result.bodies = find_bodies(result.domain);
     result.balance = balance_of(result.domain);
     return result;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <nlohmann/json_fwd.hpp>
 
 #include "base/timer.hpp"
@@ -17,12 +18,21 @@ struct LoadedMesh {
   double estimated_memory_mb = 0;  ///< of a steady solve with the default solver, over all ranks
 };
 
+struct Distribution {
+  bool rcm = true;
+  /// This rank's weight, given the commonest shape and the number of all cells. Without it the ranks are
+  /// equal.
+  std::function<double(Shape shape, double cells)> weight{};
+};
+
 /// Refuses a mesh that is far too large for the memory at hand. Reports the read and partition phases.
 /// Collective.
-LoadedMesh load_mesh(const Comm& comm, const MeshSource& source, Timings& timings, bool rcm = true);
+LoadedMesh load_mesh(const Comm& comm, const MeshSource& source, Timings& timings,
+                     const Distribution& distribution = {});
 
 /// The part of `load_mesh` that follows the reading. Collective.
-LoadedMesh spread_mesh(const Comm& comm, MeshSlice slice, Timings& timings, bool rcm = true);
+LoadedMesh spread_mesh(const Comm& comm, MeshSlice slice, Timings& timings,
+                       const Distribution& distribution = {});
 
 /// The summary's "mesh" object. Collective.
 nlohmann::ordered_json mesh_summary(const LoadedMesh& loaded);

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "io/write_results.hpp"
 #include "physics/scalar/driver.hpp"
+#include "physics/sharing.hpp"
 #include "solve/petsc.hpp"
 #include "weft/version.hpp"
 
@@ -40,11 +41,11 @@ void notice_unfinished_run(const std::filesystem::path& folder) {
   }
 }
 
-Json run_summary(const Resources& resources) {
+Json run_summary(const Resources& resources, const Effort& effort) {
   return {{"ranks", resources.comm.size()},
           {"threads", resources.threads},
           {"simd", name_of(resources.simd)},
-          {"devices", Json::array({{{"name", resources.device_name()}, {"share", 1.0}}})},
+          {"devices", devices_summary(resources, effort)},
           {"version", version}};
 }
 
@@ -54,6 +55,18 @@ Json seconds_summary(const Timings& timings) {
     seconds[phase_names[i]] = timings.slowest(static_cast<Phase>(i));
   seconds["total"] = timings.total();
   return seconds;
+}
+
+void report_devices(const Json& summary) {
+  std::vector<std::string> shares;
+  for (const Json& device : summary["run"]["devices"])
+    shares.push_back(
+        fmt::format("{} {:.1f}%", device["name"].get<std::string>(), 100 * device["share"].get<double>()));
+  if (shares.size() > 1) report("{:<23}{}", "shares", listed(shares));
+  const Json energy = summary.value("energy", Json::object());
+  for (const auto& [key, joules] : energy.items())
+    report("{:<10}{:>8.0f} J   {}", "energy", joules.get<double>(),
+           key == "cpu_joules" ? "processors" : "devices");
 }
 
 void report_results(const Case& given, const Json& summary) {
@@ -95,10 +108,10 @@ void run_case(const Comm& comm, const RunRequest& request) {
   if (comm.is_root()) refuse_foreign_files(output);
   if (comm.is_root() && checkpoint.empty()) notice_unfinished_run(output);
   report("Weft {}: {} on {} x {}, {}\n", version, given.file.string(), counted(comm.size(), "rank"),
-         counted(resources.threads, "thread"),
-         resources.uses_device() ? resources.device_name() : std::string(name_of(resources.simd)));
+         counted(resources.threads, "thread"), resources.description());
 
-  LoadedMesh loaded = load_mesh(comm, given.mesh, timings);
+  EnergyMeter energy(resources);
+  LoadedMesh loaded = load_mesh(comm, given.mesh, timings, distribution_for(given, resources, true));
   Course course{.folder = folder, .timings = timings, .signals = signals ? &*signals : nullptr};
   if (given.time && !checkpoint.empty()) {
     const Checkpoint& start = course.start.emplace(
@@ -123,12 +136,14 @@ void run_case(const Comm& comm, const RunRequest& request) {
   }
 
   folder.stage("case.toml", fmt::format("{}\n\n{}", resolved_case_title, given.resolved));
-  summary["run"] = run_summary(resources);
-  summary["partition"] = {{"imbalance", loaded.balance.imbalance},
-                          {"replication", loaded.balance.replication}};
   if (given.output.fields)
     timings.measure(Phase::write, [&] { course.writer.emplace(comm, loaded.domain.mesh, folder); });
-  summary.update(run_scalar(problem, course));
+  const Json results = run_scalar(problem, course);
+  summary["run"] = run_summary(resources, problem.effort);
+  summary["partition"] = {{"imbalance", loaded.balance.imbalance},
+                          {"replication", loaded.balance.replication}};
+  summary.update(results);
+  if (const Json joules = energy.summary(); !joules.empty()) summary["energy"] = joules;
   summary["seconds"] = seconds_summary(timings);
   summary["peak_memory_mb"] = comm.all_gather(std::array{peak_memory_mb()});
   folder.stage("summary.json", summary.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
@@ -136,6 +151,7 @@ void run_case(const Comm& comm, const RunRequest& request) {
 
   timings.announce(Phase::write, folder.path().string());
   report("{:<10}{:>8.3f} s", "total", timings.total());
+  report_devices(summary);
   report_unused_petsc_options();
   report_results(given, summary);
 }

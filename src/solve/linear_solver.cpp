@@ -25,11 +25,11 @@ void rescale(Array<double>& vector, double factor) {
 }  // namespace
 
 LinearSolver::LinearSolver(const Domain& domain, const SolverSettings& settings, bool symmetric,
-                           Array<std::uint8_t> fixed)
+                           Array<std::uint8_t> fixed, Values matrix)
     : domain_(domain),
       symmetric_(symmetric),
       constraints_(domain, std::move(fixed)),
-      matrix_(domain.pattern.size()),
+      matrix_(std::move(matrix)),
       krylov_(domain, settings, symmetric) {}
 
 void LinearSolver::accept_matrix() {

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "base/values.hpp"
 #include "partition/domain.hpp"
 #include "solve/constraints.hpp"
 #include "solve/krylov.hpp"
@@ -22,9 +23,9 @@ struct Convergence {
 /// Solves A u = f where some of u is given. Every call is collective.
 class LinearSolver {
  public:
-  /// `fixed` marks the vertices whose values are given, ghosts too.
+  /// `fixed` marks the vertices whose values are given, ghosts too. `matrix` has room for the pattern.
   LinearSolver(const Domain& domain, const SolverSettings& settings, bool symmetric,
-               Array<std::uint8_t> fixed);
+               Array<std::uint8_t> fixed, Values matrix);
 
   /// The array that PETSc works on. Fill it with A, then call `accept_matrix`.
   std::span<double> matrix() { return matrix_; }
@@ -50,7 +51,7 @@ class LinearSolver {
   const Domain& domain_;
   bool symmetric_;
   Constraints constraints_;
-  Array<double> matrix_;
+  Values matrix_;
   Krylov krylov_;
   Convergence convergence_;
   bool noticed_rounding_ = false;

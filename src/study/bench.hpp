@@ -17,6 +17,7 @@ struct BenchRequest {
   bool json = false;
   std::vector<int> parts{};
   std::optional<int> cluster_size{};
+  std::optional<Index> cells{};  ///< for a device's kernels
 };
 
 // All are collective, and print their results.
@@ -32,5 +33,7 @@ void bench_partition(const Comm& comm, const BenchRequest& request);
 
 /// `weft bench --kernels`: every variant of the integration kernels, without gather and scatter.
 void bench_kernels(const Comm& comm, const BenchRequest& request);
+/// The same with `--device opencl`.
+void bench_device_kernels(const Comm& comm, const BenchRequest& request);
 
 }  // namespace weft

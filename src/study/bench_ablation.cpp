@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "assembly/cpu_assembler.hpp"
 #include "base/error.hpp"
 #include "solve/petsc.hpp"
 #include "study/bench_setup.hpp"
@@ -17,7 +18,7 @@ void require_simple_case(const BenchSetup& setup) {
   const bool simple = integrands.size() == 1 && integrands[0].form == LAPLACE && !problem.given.time &&
                       std::ranges::all_of(integrands[0].coefficients, is_constant) &&
                       problem.domain.mesh.blocks[Shape::tetrahedron].size() == setup.tallies.cells.elements;
-  if (simple && problem.domain.comm.size() == 1 && !problem.resources.uses_device()) return;
+  if (simple && problem.domain.comm.size() == 1 && problem.resources.device() == nullptr) return;
   throw InputError(
       "{}: --ablation takes one rank on the CPU, and steady Poisson on tetrahedra with one constant "
       "diffusivity and source and only values on its boundaries.",
@@ -38,7 +39,7 @@ Json with_solve(BenchSetup& setup, double seconds) {
 Json measure(const Comm& comm, const BenchRequest& request) {
   const WithoutReport quiet;
   const Case given = load_case(comm, request.case_file, request.overrides);
-  const Resources resources(comm, {1, request.resources.simd, request.resources.opencl});
+  const Resources resources(comm, {1, request.resources.simd, request.resources.processors});
   start_petsc(comm, given.petsc_options, {});
   Json rows;
   {
@@ -46,14 +47,15 @@ Json measure(const Comm& comm, const BenchRequest& request) {
     require_simple_case(setup);
     const Domain& domain = setup.loaded.domain;
     rows["nothing"] = with_solve(setup, request.seconds);
-    const Array<double> expected = setup.matrix;
+    const Array<double> expected(setup.matrix.begin(), setup.matrix.end());
     rows["private buffers"]["ns_per_item"] =
         setup.time(*make_unbuffered_assembler(domain, resources.simd), request.seconds).best;
-    if (setup.matrix != expected) throw RunError("assembly without private buffers gave another matrix.");
-    rows["SIMD"]["ns_per_item"] =
-        setup.time(*make_cpu_assembler(domain, Simd::baseline, true), request.seconds).best;
+    if (!std::ranges::equal(setup.matrix, expected))
+      throw RunError("assembly without private buffers gave another matrix.");
+    CpuAssembler scalar(domain, Simd::baseline, true);
+    rows["SIMD"]["ns_per_item"] = setup.time(scalar, request.seconds).best;
   }
-  BenchSetup unordered(given, resources, false);
+  BenchSetup unordered(given, resources, {.rcm = false});
   rows["RCM"] = with_solve(unordered, request.seconds);
   return rows;
 }

@@ -1,11 +1,16 @@
 #include <nlohmann/json.hpp>
 
+#include "assembly/cpu_assembler.hpp"
+#include "assembly/device/assembler.hpp"
 #include "base/text.hpp"
+#include "physics/sharing.hpp"
 #include "study/bench_setup.hpp"
 #include "study/flop_count.hpp"
 
 namespace weft {
 namespace {
+
+using Json = nlohmann::ordered_json;
 
 struct Work {
   double flops = 0, bytes = 0;
@@ -34,55 +39,145 @@ Work least_work(const Problem& problem) {
   return {problem.domain.comm.sum(work.flops), problem.domain.comm.sum(work.bytes)};
 }
 
-nlohmann::ordered_json measure(const Comm& comm, const BenchRequest& request) {
-  const WithoutReport quiet;
-  const Case given = load_case(comm, request.case_file, request.overrides);
-  const Resources resources(comm, request.resources);
-  BenchSetup setup(given, resources);
-  const Timing timing = setup.time(setup.problem.assembler(), request.seconds);
-  const double cells = setup.tallies.cells.elements;
-  Work work = least_work(setup.problem);
-
-  // A pass on a device ends with a copy to the host, and the bus is then the bound.
-  Roofline roofline{std::numeric_limits<double>::infinity(), 0};
-  if (resources.uses_device()) {
-    work.bytes = comm.sum(static_cast<double>(sizeof(double) * (setup.matrix.size() + setup.load.size())));
-    roofline.bandwidth = comm.sum(static_cast<double>(sizeof(double) * setup.matrix.size())) /
-                         time_passes(comm, 0.1, resources.copy_from_device(setup.matrix)).best;
-  } else {
-    roofline = measure_roofline(comm, resources.simd);
+/// The last pass's rows, with the median times of the passes that had them.
+Effort typical_effort(std::vector<Effort> efforts) {
+  Effort typical = efforts.back();
+  std::erase_if(efforts, [&](const Effort& effort) { return effort.device.rows != typical.device.rows; });
+  for (Effort::Side Effort::* side : {&Effort::cpu, &Effort::device}) {
+    std::ranges::sort(efforts, {}, [&](const Effort& effort) { return (effort.*side).seconds; });
+    (typical.*side).seconds = (efforts[efforts.size() / 2].*side).seconds;
   }
-  const double bound = 1e9 * roofline.seconds_for(work.flops, work.bytes) / cells;
-  return {{"items", static_cast<GlobalIndex>(cells)},
-          {"ns_per_item", timing.best},
+  return typical;
+}
+
+/// Where the ranks have weights, those from the sample are corrected by the times on the mesh itself. The
+/// ranks on the CPU keep one weight, so that a moment's noise on one core does not reshape the partition.
+std::unique_ptr<BenchSetup> balanced_setup(const Case& given, const Resources& resources) {
+  const Comm& comm = resources.comm;
+  Distribution distribution = distribution_for(given, resources, false);
+  for (int round = 0;; ++round) {
+    auto setup = std::make_unique<BenchSetup>(given, resources, distribution);
+    if (!distribution.weight || round == 3) return setup;
+    setup->time(setup->problem.assembler(), 0.3);
+    const Effort effort = typical_effort(std::exchange(setup->efforts, {}));
+    double seconds = std::max(effort.cpu.seconds, effort.device.seconds);
+    double rows = setup->loaded.domain.mesh.owned;
+    const bool on_cpu = resources.device() == nullptr;
+    const double cpu_seconds = comm.max(on_cpu ? seconds : 0);
+    const double cpu_rows = comm.sum(on_cpu ? rows : 0) / comm.sum(on_cpu ? 1 : 0);
+    if (on_cpu) std::tie(seconds, rows) = std::pair(cpu_seconds, cpu_rows);
+    if (comm.any(rows == 0) || comm.max(seconds) < 1.03 * comm.min(seconds)) return setup;
+    distribution.weight = [rate = rows / seconds](Shape /*shape*/, double /*cells*/) { return rate; };
+  }
+}
+
+/// Bytes a second from all devices to the hosts' arrays, all at once.
+double bus_bandwidth(const Resources& resources, std::span<double> target) {
+  Device* device = resources.device();
+  const auto bytes = std::as_writable_bytes(
+      target.first(device == nullptr ? 0 : std::min<std::size_t>(target.size(), 1 << 23)));
+  const Buffer buffer = device == nullptr ? Buffer() : device->upload(bytes);
+  const Timing timing = time_passes(resources.comm, 0.1, [&] {
+    if (device == nullptr) return;
+    device->queue(0).read(buffer, 0, bytes);
+    device->queue(0).finish();
+  });
+  return resources.comm.sum(static_cast<double>(bytes.size())) / timing.best;
+}
+
+Json against(const Roofline& roofline, const Work& work, const Timing& timing, double cells) {
+  return {{"ns_per_item", timing.best},
           {"median_ns_per_item", timing.median},
-          {"roofline_fraction", bound / timing.best},
+          {"roofline_fraction", 1e9 * roofline.seconds_for(work.flops, work.bytes) / cells / timing.best},
           {"flops_per_item", work.flops / cells},
           {"bytes_per_item", work.bytes / cells},
           {"peak_gflops", roofline.flops / 1e9},
-          {"bandwidth_gb_per_s", roofline.bandwidth / 1e9},
-          {"ranks", comm.size()},
-          {"threads", resources.threads},
-          {"simd", name_of(resources.simd)},
-          {"device", resources.device_name()}};
+          {"bandwidth_gb_per_s", roofline.bandwidth / 1e9}};
+}
+
+/// The same pass without its copy to the host.
+Json left_on_device(BenchSetup& setup, DeviceAssembler& assembler, double seconds) {
+  const Resources& resources = setup.problem.resources;
+  const Timing timing = setup.per_cell(time_passes(
+      resources.comm, seconds, [&] { assembler.assemble(setup.problem.terms.steady, setup.state, {}, {}); }));
+  const Roofline own = resources.leads_device() ? measure_roofline(*resources.device(), false) : Roofline();
+  Json result = against({resources.comm.sum(own.flops), resources.comm.sum(own.bandwidth)},
+                        least_work(setup.problem), timing, setup.tallies.cells.elements);
+  result["resident"] = !resources.comm.any(assembler.streams());
+  return result;
+}
+
+/// From the CPU's matrix and load, over their largest entries.
+double difference_from_cpu(const BenchSetup& setup) {
+  const Problem& problem = setup.problem;
+  Array<double> matrix(setup.matrix.size());
+  Array<double> load(setup.load.size());
+  CpuAssembler(problem.domain, problem.resources.simd, problem.symmetric())
+      .assemble(problem.terms.steady, setup.state, matrix, load);
+  return problem.domain.comm.max(
+      std::max(relative_difference(setup.matrix, matrix), relative_difference(setup.load, load)));
+}
+
+Json measure(const Comm& comm, const BenchRequest& request) {
+  const WithoutReport quiet;
+  const Case given = load_case(comm, request.case_file, request.overrides);
+  const Resources resources(comm, request.resources);
+  const std::unique_ptr<BenchSetup> setup = balanced_setup(given, resources);
+  const Timing timing = setup->time(setup->problem.assembler(), request.seconds);
+  const double cells = setup->tallies.cells.elements;
+  Json result{{"items", static_cast<GlobalIndex>(cells)}};
+  if (resources.processors != Processors::cpu) result["difference_from_cpu"] = difference_from_cpu(*setup);
+
+  // A pass on a device ends with a copy to the host, and the bus is then its bound. Beside the CPUs, that
+  // copy goes into the same memory as their work, so theirs is the bound.
+  if (resources.processors == Processors::opencl) {
+    const Work copy{0, comm.sum(static_cast<double>(setup->matrix.size_bytes() + setup->load.size_bytes()))};
+    result.update(against({std::numeric_limits<double>::infinity(), bus_bandwidth(resources, setup->matrix)},
+                          copy, timing, cells));
+    auto& assembler = dynamic_cast<DeviceAssembler&>(setup->problem.assembler());
+    result["on_device"] = left_on_device(*setup, assembler, request.seconds);
+    for (const auto& [kernel, variant] : assembler.variants()) result["variants"][kernel] = variant.text();
+  } else {
+    result.update(against(measure_roofline(comm, resources.simd), least_work(setup->problem), timing, cells));
+  }
+  result.update({{"ranks", comm.size()},
+                 {"threads", resources.threads},
+                 {"simd", name_of(resources.simd)},
+                 {"device", resources.description()},
+                 {"devices", devices_summary(resources, typical_effort(setup->efforts))}});
+  return result;
+}
+
+void report_pass(std::string_view title, const Json& pass) {
+  const auto number = [&](const char* key) { return pass[key].get<double>(); };
+  report("{:<18}{:.3g} ns a cell at best, median {:.3g}", title, number("ns_per_item"),
+         number("median_ns_per_item"));
+  report("  roofline        {:.0f}%, of {:.0f} bytes a cell at {:.1f} GB/s{}",
+         100 * number("roofline_fraction"), number("bytes_per_item"), number("bandwidth_gb_per_s"),
+         number("flops_per_item") == 0 ? " over the bus"
+                                       : fmt::format(" and {:.0f} flops at {:.0f} Gflop/s",
+                                                     number("flops_per_item"), number("peak_gflops")));
 }
 
 }  // namespace
 
 void bench_case(const Comm& comm, const BenchRequest& request) {
-  const nlohmann::ordered_json result = measure(comm, request);
+  const Json result = measure(comm, request);
   if (request.json) return print_report(result.dump(2));
-  const auto number = [&](const char* key) { return result[key].get<double>(); };
   report("{}: {} on {} x {}, {}", request.case_file.string(), counted(result["items"], "cell"),
          counted(comm.size(), "rank"), counted(result["threads"], "thread"),
-         result[request.resources.opencl ? "device" : "simd"].get<std::string>());
-  report("matrix and load   {:.2f} ns a cell at best, median {:.2f}", number("ns_per_item"),
-         number("median_ns_per_item"));
-  report("roofline          {:.0f}%, of {:.0f} bytes a cell at {:.1f} GB/s{}",
-         100 * number("roofline_fraction"), number("bytes_per_item"), number("bandwidth_gb_per_s"),
-         request.resources.opencl ? " over the bus"
-                                  : fmt::format(" and {:.0f} flops at {:.0f} Gflop/s",
-                                                number("flops_per_item"), number("peak_gflops")));
+         result["device"].get<std::string>());
+  report_pass("matrix and load", result);
+  if (result.contains("on_device")) report_pass("left on device", result["on_device"]);
+  const Json variants = result.value("variants", Json::object());
+  for (const auto& [kernel, variant] : variants.items()) report("{}: {}", kernel, variant.get<std::string>());
+  if (!result.contains("difference_from_cpu")) return;
+  for (const Json& device : result["devices"]) {
+    report("{:>5.1f}% of the rows in {:.2f} ms on {}", 100 * device["share"].get<double>(),
+           1e3 * device["loop_seconds"].get<double>(), device["name"].get<std::string>());
+  }
+  report("The results differ from the CPU's by {:.1e} of their largest entry.",
+         result["difference_from_cpu"].get<double>());
 }
 
 }  // namespace weft

@@ -1,11 +1,10 @@
 #include <nlohmann/json.hpp>
-#include <random>
 
+#include "assembly/device/variant.hpp"
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "base/threads.hpp"
-#include "kernels/reference.hpp"
 #include "study/bench.hpp"
 #include "study/flop_count.hpp"
 #include "study/kernel_variants.hpp"
@@ -16,7 +15,6 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr std::array order_names{"QSS", "SQS", "SSQ", "closed form"};
 constexpr std::array vectorisation_names{"scalar", "across cells", "within a cell"};
 
 /// Kruzel, Banas and Iacono (2023). The times are of their best variant, on a whole device.
@@ -33,32 +31,11 @@ Published published(const KernelVariant& variant) {
   return table[(variant.form == TRANSPORT ? 2 : 0) + (variant.shape == Shape::prism ? 1 : 0)];
 }
 
-constexpr Index cached_cells = 64;
-
-/// Distorted reference cells with coefficients near 1. The first few are repeated.
-void fill_inputs(const KernelVariant& variant, Array<double>& inputs) {
-  const int count = input_count(variant.form, variant.shape);
-  const int coordinates = 3 * corners_of(variant.shape);
-  const auto period = static_cast<std::size_t>(cached_cells) * count;
-  std::mt19937 random(1);
-  std::uniform_real_distribution<double> noise(-0.1, 0.1);
-  for (std::size_t i = 0; i < period; ++i) {
-    const auto number = static_cast<int>(i / variant.lanes % count);
-    const bool off_diagonal =
-        variant.form == TRANSPORT && number >= coordinates + K_XY && number <= coordinates + K_YZ;
-    inputs[i] =
-        noise(random) + (number < coordinates ? reference_corner(variant.shape, number / 3)[number % 3]
-                         : off_diagonal       ? 0
-                                              : 1);
-  }
-  for (std::size_t i = period; i < inputs.size(); ++i) inputs[i] = inputs[i - period];
-}
-
 Json measure(const Comm& comm, const KernelVariant& variant, const Roofline& roofline, double seconds) {
   const int threads = thread_count();
   const int numbers = input_count(variant.form, variant.shape) + output_count(variant.shape);
   const Index cells =
-      std::max((16 << 20) / threads / comm.size(), 2 << 20) / numbers / cached_cells * cached_cells;
+      std::max((16 << 20) / threads / comm.size(), 2 << 20) / numbers / sample_cells * sample_cells;
   std::vector<std::array<Array<double>, 2>> data(threads);
   parallel_for_each(threads, [&](int thread) {
     data[thread][0].resize(static_cast<std::size_t>(cells) * input_count(variant.form, variant.shape));
@@ -84,7 +61,7 @@ Json measure(const Comm& comm, const KernelVariant& variant, const Roofline& roo
           {"order", order_names[variant.order]},
           {"vectorisation", vectorisation_names[static_cast<int>(variant.vectorisation)]},
           {"ns_per_item", streaming},
-          {"ns_per_item_in_cache", nanoseconds(cached_cells, 200)},
+          {"ns_per_item_in_cache", nanoseconds(sample_cells, 200)},
           {"flops_per_item", flops},
           {"gflops", flops / streaming},
           {"gb_per_s", bytes / streaming},
@@ -115,8 +92,9 @@ void report_row(const Json& row, bool starts_family) {
 }  // namespace
 
 void bench_kernels(const Comm& comm, const BenchRequest& request) {
-  if (request.resources.opencl)
-    throw InputError("bench --kernels measures the CPU's kernels only. Give a case to time a device.");
+  if (request.resources.processors != Processors::cpu) return bench_device_kernels(comm, request);
+  if (request.resources.single || request.cells)
+    throw InputError("--single and --cells go with --device opencl.");
   const Resources resources(comm, request.resources);
   const Roofline roofline = measure_roofline(comm, resources.simd);
   if (!request.json) {

@@ -85,6 +85,7 @@ struct Tracer {
   }
 
   // clang-format off
+#include "kernels/storage.h"
 #include "kernels/geometry.h"
 #include "kernels/material.h"
 #include "kernels/integrate.h"

@@ -1,5 +1,7 @@
 #include "study/kernel_variants.hpp"
 
+#include <random>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "study/kernel_variants.cpp"
 #include <hwy/foreach_target.h>
@@ -83,6 +85,24 @@ HWY_AFTER_NAMESPACE();
 namespace weft {
 
 std::vector<KernelVariant> kernel_variants(Simd simd) { return WEFT_SIMD_VERSION(simd, list_variants)(); }
+
+void fill_inputs(const KernelVariant& variant, Array<double>& inputs) {
+  const int count = input_count(variant.form, variant.shape);
+  const int coordinates = 3 * corners_of(variant.shape);
+  const auto period = static_cast<std::size_t>(sample_cells) * count;
+  std::mt19937 random(1);
+  std::uniform_real_distribution<double> noise(-0.1, 0.1);
+  for (std::size_t i = 0; i < period; ++i) {
+    const auto number = static_cast<int>(i / variant.lanes % count);
+    const bool off_diagonal =
+        variant.form == TRANSPORT && number >= coordinates + K_XY && number <= coordinates + K_YZ;
+    inputs[i] =
+        noise(random) + (number < coordinates ? reference_corner(variant.shape, number / 3)[number % 3]
+                         : off_diagonal       ? 0
+                                              : 1);
+  }
+  for (std::size_t i = period; i < inputs.size(); ++i) inputs[i] = inputs[i - period];
+}
 
 }  // namespace weft
 #endif

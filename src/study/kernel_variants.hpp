@@ -36,4 +36,9 @@ constexpr int variant_options(Form form) { return form == LAPLACE ? VARYING_SOUR
 /// {LAPLACE, TRANSPORT} x {tetrahedra, prisms} x loop orders x vectorisations.
 std::vector<KernelVariant> kernel_variants(Simd simd);
 
+inline constexpr Index sample_cells = 64;
+
+/// Distorted reference cells with coefficients near 1. The first `sample_cells` are repeated.
+void fill_inputs(const KernelVariant& variant, Array<double>& inputs);
+
 }  // namespace weft

@@ -63,6 +63,18 @@ Roofline measure_roofline(const Comm& comm, Simd simd) {
           workers * 3 * sizeof(double) * static_cast<double>(count) / memory.best};
 }
 
+double relative_difference(std::span<const double> found, std::span<const double> expected) {
+  double difference = 0;
+  double largest = std::numeric_limits<double>::min();
+#pragma omp parallel for reduction(max : difference, largest)
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    const double miss = std::abs(found[i] - expected[i]);
+    difference = std::isnan(miss) ? std::numeric_limits<double>::infinity() : std::max(difference, miss);
+    largest = std::max(largest, std::abs(expected[i]));
+  }
+  return difference / largest;
+}
+
 Timing time_passes(const Comm& comm, double seconds, const std::function<void()>& pass) {
   pass();
   std::vector<double> times;

@@ -22,6 +22,12 @@ struct Roofline {
 /// Collective.
 Roofline measure_roofline(const Comm& comm, Simd simd);
 
+class Device;
+Roofline measure_roofline(Device& device, bool single);
+
+/// The largest difference over the largest expected number; infinite if any is NaN.
+double relative_difference(std::span<const double> found, std::span<const double> expected);
+
 struct Timing {
   double best = 0, median = 0;  ///< seconds, of the slowest rank
 };

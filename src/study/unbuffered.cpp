@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/timer.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "study/unbuffered.cpp"
 #include <hwy/foreach_target.h>
@@ -72,13 +74,15 @@ class UnbufferedAssembler final : public Assembler {
     }
   }
 
-  void assemble(const WeakForm& form, const State& /*state*/, std::span<double> matrix,
-                std::span<double> load) override {
+  Effort assemble(const WeakForm& form, const State& /*state*/, std::span<double> matrix,
+                  std::span<double> load) override {
+    const Stopwatch watch;
     std::ranges::fill(matrix, 0.0);
     std::ranges::fill(load, 0.0);
     const auto& given = form.integrands.front().coefficients;
     WEFT_SIMD_VERSION(simd_, add_cells)(domain_.mesh, places_.data(), given[SOURCE].node().constant,
                                         given[K_XX].node().constant, matrix.data(), load.data());
+    return {{domain_.mesh.owned, watch.seconds()}, {}};
   }
 
  private:

@@ -3,6 +3,8 @@
 #include <memory>
 
 #include "assembly/assembler.hpp"
+#include "base/simd.hpp"
+#include "partition/domain.hpp"
 
 namespace weft {
 

@@ -67,7 +67,7 @@ State Problem::state(double time, std::span<const double> u, std::span<const dou
 // A bad coefficient reaches the diagonal or the load of every row that its element touches.
 void Problem::assemble(const WeakForm& form, const State& at, std::span<double> matrix,
                        std::span<double> load) const {
-  timings.measure(Phase::assemble, [&] { assembler().assemble(form, at, matrix, load); });
+  effort = timings.measure(Phase::assemble, [&] { return assembler().assemble(form, at, matrix, load); });
   domain.for_each_row([&](Index row) {
     if (!std::isfinite(matrix[diagonal_place(domain.pattern, row)] + load[row]))
       blame_coefficient(domain.mesh, labels, at, row);

@@ -31,6 +31,10 @@ struct Problem {
   void assemble(const WeakForm& form, const State& at, std::span<double> matrix,
                 std::span<double> load) const;
 
+  /// Arrays for `assemble` to fill.
+  Values new_matrix() const { return resources.allocate(domain.pattern.size()); }
+  Values new_load() const { return resources.allocate(domain.mesh.owned); }
+
   Assembler& assembler() const;
   /// Leaves the assembler's memory to the solver. It is made again if it is asked for.
   void drop_assembler() const { assembler_.reset(); }
@@ -45,6 +49,7 @@ struct Problem {
   FixedValues fixed;
   Probes probes;
   Array<Point> flow;
+  mutable Effort effort;  ///< of the last assembly
 
  private:
   mutable std::unique_ptr<Assembler> assembler_;

@@ -113,8 +113,9 @@ void iterate(const Problem& problem, Solution& solution, const std::function<voi
 
 Solution solve_steady(const Problem& problem, bool check_only) {
   FloatingBodies floating(problem);
-  LinearSolver solver(problem.domain, problem.given.solver, problem.symmetric(), floating.fixed());
-  Array<double> load(problem.domain.mesh.owned);
+  LinearSolver solver(problem.domain, problem.given.solver, problem.symmetric(), floating.fixed(),
+                      problem.new_matrix());
+  const Values load = problem.new_load();
   Solution solution;
   solution.u = starting_values(problem);
   const auto announce_assembly = [&] {

@@ -26,7 +26,8 @@ TimeStepper::TimeStepper(const Problem& problem, const TimeSettings& settings,
     : problem_(problem),
       settings_(settings),
       theta_(settings.scheme == Scheme::crank_nicolson ? 0.5 : 1),
-      solver_(problem.domain, problem.given.solver, problem.symmetric(), problem.fixed.mask()),
+      solver_(problem.domain, problem.given.solver, problem.symmetric(), problem.fixed.mask(),
+              make_values(problem.domain.pattern.size())),
       right_side_(problem.domain.mesh.owned),
       defect_(problem.domain.mesh.owned, 0.0) {
   const Mesh& mesh = problem.domain.mesh;
@@ -98,11 +99,11 @@ bool TimeStepper::update(const WeakForm& form, const State& state, System& syste
   const bool first = !std::exchange(system.assembled, true);
   if (!first && !uses(form, Variable::t) && !uses(form, Variable::u) && !problem_.given.equation.capturing)
     return false;
-  spare_matrix_.resize(problem_.domain.pattern.size());
-  system.load.resize(problem_.domain.mesh.owned);
+  if (!spare_matrix_.owner) spare_matrix_ = problem_.new_matrix();
+  if (first) system.load = problem_.new_load();
   problem_.assemble(form, state, spare_matrix_, system.load);
   std::swap(system.matrix, spare_matrix_);
-  return first || problem_.domain.comm.any(system.matrix != spare_matrix_);
+  return first || problem_.domain.comm.any(!std::ranges::equal(system.matrix, spare_matrix_));
 }
 
 void TimeStepper::solve_step(Array<double>& u, double weight, std::span<const double> history) {

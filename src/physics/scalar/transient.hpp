@@ -23,7 +23,7 @@ class TimeStepper final : public Stepper {
 
  private:
   struct System {
-    Array<double> matrix, load;
+    Values matrix, load;
     bool assembled = false;
   };
 
@@ -40,7 +40,8 @@ class TimeStepper final : public Stepper {
   LinearSolver solver_;
   System steady_, mass_;
   double weight_ = 0;  ///< of M in the solver's matrix
-  Array<double> spare_matrix_, right_side_;
+  Values spare_matrix_;
+  Array<double> right_side_;
   Array<double> defect_;  ///< A u - f at the old time
   Index step_ = 0;
   Solution now_;

@@ -1,0 +1,67 @@
+// What kernels/integrate.h asks of its includer, for a device: one cell to a work item. The host puts the
+// shape's sizes and its quadrature rule before this.
+
+typedef double Real;
+typedef double Row;
+#define ROW_PACKS CORNERS
+
+#define WEFT_FUNCTION static inline __attribute__((always_inline))
+#define WEFT_UNROLL _Pragma("unroll")
+
+#define mul_add(a, b, c) fma((double)(a), (double)(b), (double)(c))
+#define mul_sub(a, b, c) mul_add(a, b, -(c))
+#define choose(which, yes, no) ((which) ? (yes) : (no))
+
+// OpenCL 1.2 has no generic pointers, so the types themselves say which memory they live in.
+#if LOCAL_CORNERS
+#define CORNERS_SPACE __local
+#else
+#define CORNERS_SPACE
+#endif
+#if LOCAL_COEFFICIENTS
+#define COEFFICIENTS_SPACE __local
+#else
+#define COEFFICIENTS_SPACE
+#endif
+#if LOCAL_ELEMENT
+#define ELEMENT_SPACE __local
+#else
+#define ELEMENT_SPACE
+#endif
+
+typedef CORNERS_SPACE struct {
+  Real at[CORNERS][4];
+#if LOCAL_RULE
+  __local const Real* rule;  // Every function that reads the rule has the corners, as `cell`.
+#endif
+} Corners;
+
+// Where only the source varies, `sources` has its samples.
+typedef COEFFICIENTS_SPACE struct {
+  Real at[SAMPLES][COEFFICIENT_COUNT];
+  Real sources[POINTS];
+} Coefficients;
+
+typedef ELEMENT_SPACE struct {
+  Row matrix[CORNERS][CORNERS];
+  Real load[CORNERS];
+} Element;
+
+#define RULE_SIZE ((POINTS + 1) * (1 + 4 * CORNERS))
+#if LOCAL_RULE
+#define rule_entry(q, k) cell->rule[(q) * (1 + 4 * CORNERS) + (k)]
+#else
+#define rule_entry(q, k) RULE[(q) * (1 + 4 * CORNERS) + (k)]
+#endif
+#define weight(q) rule_entry(q, 0)
+#define value(q, r) rule_entry(q, 1 + (r))
+#define slope(q, axis, r) rule_entry(q, 1 + ((axis) + 1) * CORNERS + (r))
+#define value_row value
+#define slope_row slope
+#define entry_of(row, r) (row)[r]
+
+#define SOURCE_ALONE_VARIES (SAMPLES == 1 && (OPTIONS & VARYING_SOURCE) != 0)
+#define coefficient(given, which, q)                              \
+  (SOURCE_ALONE_VARIES && (which) == SOURCE ? (given)->sources[q] \
+                                            : (given)->at[SAMPLES == 1 ? 0 : (q)][which])
+#define has_option(given, option) ((OPTIONS & (option)) != 0)

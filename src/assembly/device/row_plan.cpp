@@ -1,0 +1,254 @@
+#include "assembly/device/row_plan.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+namespace weft {
+namespace {
+
+constexpr std::size_t most_places = 32767;
+
+std::size_t round_up(std::size_t count, std::size_t unit) { return (count + unit - 1) / unit * unit; }
+
+class RowPlanner {
+ public:
+  RowPlanner(const Domain& domain, const Piece& piece, const RowLayout& layout)
+      : domain_(domain),
+        piece_(piece),
+        layout_(layout),
+        block_(domain.mesh.blocks[layout.shape]),
+        piece_numbers_(domain.mesh.points.size()),
+        group_numbers_(domain.mesh.points.size(), absent),
+        words_of_(domain.mesh.points.size()) {
+    std::iota(&piece_numbers_[piece.first_row], &piece_numbers_[piece.first_row] + piece.rows, 0);
+    for (Index i = 0; i < count_of(piece.visitors); ++i) piece_numbers_[piece.visitors[i]] = piece.rows + i;
+  }
+
+  void reserve(std::size_t elements) {
+    const auto corners = static_cast<std::size_t>(block_.corners());
+    plan_.words.reserve(elements * corners * (corners + 1) * 5 / 4);
+  }
+
+  void add_tile(Index tile, std::span<const Index> elements) {
+    first_row_ = domain_.tiling.first_vertex[tile];
+    const Index rows = domain_.tiling.first_vertex[tile + 1] - first_row_;
+    std::vector<Index> touched;
+    if (!elements.empty()) {
+      touches_ = dealt<Index>(count_of(elements), rows, [&](Index i, auto&& put) {
+        for (const Index vertex : block_[elements[i]]) {
+          if (vertex >= first_row_ && vertex < first_row_ + rows) put(vertex - first_row_, elements[i]);
+        }
+      });
+      for (Index row = first_row_; row < first_row_ + rows; ++row) {
+        if (!elements_at(row).empty()) touched.push_back(row);
+      }
+    }
+    for (std::span<const Index> left = touched; !left.empty();) left = left.subspan(add_group(left));
+    for (RowPlan::Launch& launch : plan_.launches) launch.tile_ends.push_back(count_of(launch.groups));
+  }
+
+  RowPlan finish() && { return std::move(plan_); }
+
+ private:
+  static constexpr std::uint16_t absent = 0xffff;
+
+  std::span<const Index> elements_at(Index row) const { return touches_[row - first_row_]; }
+  Index length_of(Index row) const {
+    return domain_.pattern.inner.length(row) + domain_.pattern.outer.length(row);
+  }
+
+  /// Makes a group of the first of some rows, and returns how many it took.
+  std::size_t add_group(std::span<const Index> rows) {
+    const auto size = static_cast<std::size_t>(layout_.variant.group);
+    // The sources cover the untouched rows in between too, so a group must not be spread too thinly.
+    const auto near = std::ranges::lower_bound(rows, rows[0] + 8 * layout_.variant.group) - rows.begin();
+    std::size_t count = std::min<std::size_t>(size, near);
+    for (;; count -= (count + 7) / 8) {
+      arrange(rows.first(count));
+      const bool addressable = vertices_.size() <= most_places && sums_ <= most_places;
+      if (count == 1 || (addressable && local_numbers() <= layout_.local_numbers)) break;
+    }
+    const bool fits = local_numbers() <= layout_.local_numbers;
+    RowPlan::Launch& launch = plan_.launches[fits ? 0 : 1];
+    launch.groups.push_back(write_group(rows[0], rows[count - 1] + 1));
+    launch.local_numbers = std::max(launch.local_numbers, fits ? local_numbers() : 0);
+    launch.most_sums = std::max(launch.most_sums, sums_);
+    return count;
+  }
+
+  std::size_t local_numbers() const {
+    const int local = layout_.variant.local;
+    return ((local & Variant::geometry) != 0 ? layout_.vertex_numbers * vertices_.size() : 0) +
+           ((local & Variant::matrix) != 0 ? sums_ : 0);
+  }
+
+  /// Orders the rows, numbers their vertices and places their sums. Sum 0 stays 0, for the untouched entries.
+  void arrange(std::span<const Index> rows) {
+    items_.clear();
+    for (const Index row : rows) items_.push_back({row, 0, 0});
+    std::ranges::sort(
+        items_, {}, [&](const Item& item) { return std::pair(-count_of(elements_at(item.row)), item.row); });
+
+    for (const Index vertex : vertices_) group_numbers_[vertex] = absent;
+    vertices_.clear();
+    for (const Index row : rows) {
+      domain_.pattern.for_each_entry(row, [&](Index column, std::size_t /*place*/) {
+        if (group_numbers_[column] != absent) return;
+        group_numbers_[column] = static_cast<std::uint16_t>(std::min(vertices_.size(), most_places));
+        vertices_.push_back(column);
+      });
+    }
+
+    sums_ = 1;
+    for (std::size_t first = 0; first < items_.size(); first += slice_width) {
+      const std::span slice = slice_from(first);
+      const std::size_t stride = slice.size() + (slice.size() % 2 == 0 ? layout_.variant.padding : 0);
+      std::size_t depth = 0;
+      for (std::size_t lane = 0; lane < slice.size(); ++lane) {
+        slice[lane].first_sum = sums_ + lane;
+        slice[lane].sum_stride = stride;
+        depth = std::max<std::size_t>(depth, length_of(slice[lane].row));
+      }
+      sums_ += depth * stride;
+    }
+  }
+
+  RowPlan::Group write_group(Index first_row, Index end_row) {
+    const Pattern& pattern = domain_.pattern;
+    const auto entries = [](const Lists<Index>& part, Index from, Index to) {
+      return static_cast<std::uint32_t>(part.starts[to] - part.starts[from]);
+    };
+    Array<std::uint32_t>& words = plan_.words;
+    const RowPlan::Group group{
+        static_cast<std::uint32_t>(checked_count(words.size(), "words of a device's plan")),
+        static_cast<std::uint32_t>(items_.size()),
+        static_cast<std::uint32_t>(vertices_.size()),
+        static_cast<std::uint32_t>(sums_),
+        entries(pattern.inner, piece_.first_row, first_row),
+        entries(pattern.inner, first_row, end_row),
+        piece_.inner_entries + entries(pattern.outer, piece_.first_row, first_row),
+        entries(pattern.outer, first_row, end_row)};
+    words.resize(words.size() + 4 * items_.size());
+    for (const Index vertex : vertices_) words.push_back(piece_numbers_[vertex]);
+    sources_.assign(round_up(group.inner_entries + group.outer_entries, 2), 0);
+    const std::size_t first_source = words.size();
+    words.resize(round_up(words.size() + sources_.size() / 2, slice_width), 0);
+
+    const bool coalesced = layout_.variant.coalesced_reads;
+    const auto others = static_cast<std::size_t>(block_.corners() - 1);
+    for (std::size_t i = 0, first = 0; i < items_.size(); ++i) {
+      const Index row = items_[i].row;
+      // The first item of a slice has the most elements.
+      if (!coalesced || i % slice_width == 0) {
+        first = words.size();
+        words.resize(first + elements_at(row).size() * others * (coalesced ? slice_width : 1));
+      }
+      place_sums(items_[i], first_row, group.inner_entries);
+      const std::size_t start = first + (coalesced ? i % slice_width : 0);
+      with_shape(layout_.shape, [&](auto shape) {
+        write_elements<shape()>(row, &words[start], coalesced ? slice_width : 1);
+      });
+      std::ranges::copy(std::array<std::size_t, 4>{start, elements_at(row).size(), words_of_[row],
+                                                   piece_.values() - piece_.rows + (row - piece_.first_row)},
+                        &words[group.first_word + 4 * i]);
+    }
+    std::memcpy(&words[first_source], sources_.data(), sources_.size() * sizeof(sources_[0]));
+    words.resize(round_up(words.size(), slice_width), 0);
+    return group;
+  }
+
+  struct Item {
+    Index row;
+    std::size_t first_sum, sum_stride;
+  };
+
+  std::span<Item> slice_from(std::size_t first) {
+    return std::span(items_).subspan(first, std::min<std::size_t>(slice_width, items_.size() - first));
+  }
+
+  /// Sets the sources of an item's entries, and the words of its columns.
+  void place_sums(const Item& item, Index first_row, std::size_t inner_entries) {
+    std::size_t sum = item.first_sum;
+    for (const Lists<Index>* part : {&domain_.pattern.inner, &domain_.pattern.outer}) {
+      std::size_t source = (part == &domain_.pattern.inner ? 0 : inner_entries) + part->starts[item.row] -
+                           part->starts[first_row];
+      for (const Index column : (*part)[item.row]) {
+        sources_[source++] = static_cast<std::uint16_t>(sum);
+        words_of_[column] = static_cast<std::uint32_t>(std::size_t{group_numbers_[column]} << 16 | sum);
+        sum += item.sum_stride;
+      }
+    }
+  }
+
+  template <Shape S>
+  void write_elements(Index row, std::uint32_t* word, int stride) const {
+    constexpr int corners = corners_of(S);
+    for (const Index element : elements_at(row)) {
+      const Index* vertices = &block_.vertices[static_cast<std::size_t>(element) * corners];
+      int own = 0;
+      for (int r = 1; r < corners; ++r) own += vertices[r] == row ? r : 0;
+      for (int k = 1; k < corners; ++k, word += stride)
+        *word = words_of_[vertices[turned(ring_of(S), own, k)]] | static_cast<std::uint32_t>(own >> (k - 1))
+                                                                      << 31;
+    }
+  }
+
+  const Domain& domain_;
+  const Piece& piece_;
+  const RowLayout& layout_;
+  const Block<Index>& block_;
+  RowPlan plan_;
+  // By the rank's numbers of the vertices.
+  Array<Index> piece_numbers_;
+  Array<std::uint16_t> group_numbers_;
+  Array<std::uint32_t> words_of_;  ///< in the row at hand
+  // Of the tile at hand.
+  Index first_row_ = 0;
+  Lists<Index> touches_;
+  // Of the group at hand.
+  std::vector<Item> items_;
+  std::vector<Index> vertices_;
+  std::vector<std::uint16_t> sources_;
+  std::size_t sums_ = 0;
+};
+
+}  // namespace
+
+Piece::Piece(const Domain& domain, Index first, Index end)
+    : first_tile(first),
+      end_tile(end),
+      first_row(domain.tiling.first_vertex[first]),
+      rows(domain.tiling.first_vertex[end] - first_row),
+      inner_entries(domain.pattern.inner.starts[first_row + rows] - domain.pattern.inner.starts[first_row]),
+      outer_entries(domain.pattern.outer.starts[first_row + rows] - domain.pattern.outer.starts[first_row]) {
+  std::vector<bool> met(domain.mesh.points.size(), false);
+  for (Index row = first_row; row < first_row + rows; ++row) {
+    domain.pattern.for_each_entry(row, [&](Index column, std::size_t /*place*/) {
+      if ((column >= first_row && column < first_row + rows) || met[column]) return;
+      met[column] = true;
+      visitors.push_back(column);
+    });
+  }
+}
+
+RowPlan plan_rows(const Domain& domain, const Piece& piece, const Lists<Index>& elements,
+                  const RowLayout& layout) {
+  const Array<Index>& labels = domain.mesh.blocks[layout.shape].labels;
+  std::vector<std::span<const Index>> of_tiles;
+  std::size_t count = 0;
+  for (Index tile = piece.first_tile; tile < piece.end_tile; ++tile) {
+    count += of_tiles
+                 .emplace_back(std::ranges::equal_range(elements[tile], layout.label, {},
+                                                        [&](Index i) { return labels[i]; }))
+                 .size();
+  }
+  if (count == 0) return {};
+  RowPlanner planner(domain, piece, layout);
+  planner.reserve(count);
+  for (Index tile = piece.first_tile; tile < piece.end_tile; ++tile)
+    planner.add_tile(tile, of_tiles[tile - piece.first_tile]);
+  return std::move(planner).finish();
+}
+
+}  // namespace weft

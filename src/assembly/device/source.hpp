@@ -1,0 +1,29 @@
+#pragma once
+
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "kernels/forms.h"
+#include "kernels/shape.hpp"
+
+namespace weft {
+
+/// An instance of the kernel text.
+struct KernelInstance {
+  Form form;
+  Shape shape;
+  LoopOrder order;
+  int options;
+  int samples;          ///< of each coefficient: 1, or one for each point and the centroid
+  int local = 0;        ///< the bits of `Variant::Local` for what one cell keeps in local memory
+  bool single = false;  ///< every double becomes a float
+};
+
+using Definitions = std::initializer_list<std::pair<std::string_view, int>>;
+
+/// OpenCL C that defines `integrate` and the given macros. A kernel that calls it goes after this.
+std::string integration_source(const KernelInstance& instance, Definitions more);
+
+}  // namespace weft

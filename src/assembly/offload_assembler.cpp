@@ -1,0 +1,80 @@
+#include "assembly/offload_assembler.hpp"
+
+#include <cmath>
+
+#include "base/timer.hpp"
+
+namespace weft {
+
+Split::Split(Index tiles, double device_rate, double cpu_rate)
+    : tiles_(tiles), device_rate_(device_rate), cpu_rate_(cpu_rate) {
+  place_cut();
+}
+
+void Split::place_cut() {
+  cut_ = static_cast<Index>(std::lround(tiles_ * device_rate_ / (device_rate_ + cpu_rate_)));
+}
+
+void Split::learn(double device_seconds, double cpu_seconds) {
+  // The first pass also sends the vertices and touches new pages, so it says little about the others.
+  constexpr int last_lesson = 16;
+  if (passes_ > last_lesson || passes_++ == 0) return;
+  const double weight = std::max(0.25, 1.0 / (passes_ - 1));
+  if (cut_ > 0) device_rate_ += weight * (cut_ / device_seconds - device_rate_);
+  if (cut_ < tiles_) cpu_rate_ += weight * ((tiles_ - cut_) / cpu_seconds - cpu_rate_);
+  place_cut();
+}
+
+OffloadAssembler::OffloadAssembler(const Domain& domain, Simd simd, bool symmetric, Device& device,
+                                   DeviceSettings settings)
+    : domain_(domain),
+      workers_(std::max(1, domain.tiling.threads() - 1)),
+      cpu_(domain, simd, symmetric),
+      device_(domain, device, std::move(settings)) {}
+
+Effort OffloadAssembler::assemble(const WeakForm& form, const State& state, std::span<double> matrix,
+                                  std::span<double> load) {
+  if (load.empty()) return {};
+  const Pass pass{form, state, matrix, load};
+  Split& split = split_ ? *split_ : split_.emplace(first_split(pass));
+  const Effort effort = run(pass, split.cut(), split.cut());
+  split.learn(effort.device.seconds, effort.cpu.seconds);
+  return effort;
+}
+
+// Each side tries a sample of the mesh, twice, so that its second time is without the costs of a start.
+Split OffloadAssembler::first_split(const Pass& pass) {
+  const Index tiles = domain_.tiling.tiles();
+  const Index on_device = device_.tiles_in_first_piece();
+  const Index on_cpu = std::min(tiles, 4 * workers_);
+  double device_seconds = 0;
+  double cpu_seconds = 0;
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    device_seconds = run(pass, on_device, tiles).device.seconds;
+    cpu_seconds = run(pass, 0, tiles - on_cpu).cpu.seconds;
+  }
+  return {tiles, on_device / device_seconds, on_cpu / cpu_seconds};
+}
+
+Effort OffloadAssembler::run(const Pass& pass, Index device_end, Index cpu_first) {
+  const Tiling& tiling = domain_.tiling;
+  device_.prepare(pass.form, pass.state, device_end);
+  std::vector<double> seconds(1 + workers_);
+  const Stopwatch watch;
+  const auto work = [&](int thread) {
+    if (thread == 0) {
+      device_.run(pass.matrix, pass.load);
+    } else {
+      const auto [begin, end] = piece_of(tiling.tiles() - cpu_first, thread - 1, workers_);
+      cpu_.assemble_tiles(pass.form, pass.state, cpu_first + begin, cpu_first + end, thread - 1, pass.matrix,
+                          pass.load);
+    }
+    seconds[thread] = watch.seconds();
+  };
+  parallel_for_each(count_of(seconds), work, count_of(seconds));
+  return {{domain_.mesh.owned - tiling.first_vertex[cpu_first],
+           *std::max_element(seconds.begin() + 1, seconds.end())},
+          {tiling.first_vertex[device_end], seconds[0]}};
+}
+
+}  // namespace weft

@@ -1,0 +1,242 @@
+// The only file that knows OpenCL's interface.
+#include "base/error.hpp"
+#include "device/device.hpp"
+
+#ifndef WEFT_OPENCL
+
+namespace weft {
+
+std::vector<DeviceInfo> list_devices() {
+  throw InputError("this Weft was built without OpenCL. Use --device cpu, or build with -DWEFT_OPENCL=ON.");
+}
+
+std::unique_ptr<Device> open_device(const DeviceInfo& info) {
+  throw InputError("{} needs OpenCL.", info.name);
+}
+
+}  // namespace weft
+
+#else
+
+#define CL_HPP_ENABLE_EXCEPTIONS
+#define CL_HPP_TARGET_OPENCL_VERSION 120
+#define CL_HPP_MINIMUM_OPENCL_VERSION 120
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <CL/opencl.hpp>
+#include <algorithm>
+#include <array>
+#include <map>
+
+namespace weft {
+namespace {
+
+/// Calls `work`, and turns OpenCL's errors into ones that name the device and the cause.
+template <class Work>
+decltype(auto) guarded(const std::string& name, Work&& work) {
+  try {
+    return work();
+  } catch (const cl::Error& error) {
+    if (error.err() == CL_MEM_OBJECT_ALLOCATION_FAILURE || error.err() == CL_INVALID_BUFFER_SIZE) {
+      throw RunError(
+          "{} has run out of memory. If other programs use it too, say with --device-memory how many MB are "
+          "free, and the mesh will go through in pieces.",
+          name);
+    }
+    throw RunError("OpenCL's {} failed with error {} on {}. Use --device cpu.", error.what(), error.err(),
+                   name);
+  }
+}
+
+std::vector<cl::Device> all_devices() {
+  cl_uint platform_count = 0;
+  if (clGetPlatformIDs(0, nullptr, &platform_count) != CL_SUCCESS || platform_count == 0) return {};
+  std::vector<cl::Platform> platforms;
+  cl::Platform::get(&platforms);
+  std::vector<cl::Device> all;
+  for (const cl::Platform& platform : platforms) {
+    std::vector<cl::Device> devices;
+    platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
+    all.insert(all.end(), devices.begin(), devices.end());
+  }
+  return all;
+}
+
+std::string uuid_of(const cl::Device& device) {
+  std::array<unsigned char, CL_UUID_SIZE_KHR> bytes{};
+  if (clGetDeviceInfo(device(), CL_DEVICE_UUID_KHR, bytes.size(), bytes.data(), nullptr) != CL_SUCCESS)
+    return {};
+  const auto part = [&](int first, int count) {
+    return fmt::join(bytes.begin() + first, bytes.begin() + first + count, "");
+  };
+  return fmt::format("{:02x}-{:02x}-{:02x}-{:02x}-{:02x}", part(0, 4), part(4, 2), part(6, 2), part(8, 2),
+                     part(10, 6));
+}
+
+const cl::Buffer& memory_of(const Buffer& buffer) {
+  return *static_cast<const cl::Buffer*>(buffer.handle.get());
+}
+
+class OpenClQueue final : public Queue {
+ public:
+  OpenClQueue(const cl::Context& context, const cl::Device& device, std::string name)
+      : queue_(context, device), name_(std::move(name)) {}
+
+  const cl::CommandQueue& handle() const { return queue_; }
+
+  void write(const Buffer& buffer, std::span<const std::byte> bytes) override {
+    if (bytes.empty()) return;
+    guarded(name_,
+            [&] { queue_.enqueueWriteBuffer(memory_of(buffer), CL_FALSE, 0, bytes.size(), bytes.data()); });
+  }
+
+  void read(const Buffer& buffer, std::size_t first_byte, std::span<std::byte> bytes) override {
+    if (bytes.empty()) return;
+    guarded(name_, [&] {
+      queue_.enqueueReadBuffer(memory_of(buffer), CL_FALSE, first_byte, bytes.size(), bytes.data());
+      queue_.flush();
+    });
+  }
+
+  void clear(const Buffer& buffer, std::size_t bytes) override {
+    if (bytes > 0) guarded(name_, [&] { queue_.enqueueFillBuffer(memory_of(buffer), cl_uint{0}, 0, bytes); });
+  }
+
+  void launch(const DeviceKernel& kernel, std::size_t groups, int group_size,
+              std::initializer_list<Argument> arguments) override {
+    if (groups == 0) return;
+    auto& function = *static_cast<cl::Kernel*>(kernel.handle.get());
+    guarded(name_, [&] {
+      cl_uint position = 0;
+      for (const Argument& argument : arguments) {
+        if (const auto* buffer = std::get_if<Buffer>(&argument)) {
+          function.setArg(position++, buffer->handle ? memory_of(*buffer) : cl::Buffer());
+        } else if (const auto* local = std::get_if<LocalBytes>(&argument)) {
+          function.setArg(position++, cl::Local(std::max<std::size_t>(local->bytes, 8)));
+        } else {
+          function.setArg(position++, std::get<int>(argument));
+        }
+      }
+      queue_.enqueueNDRangeKernel(function, cl::NullRange, groups * group_size, group_size);
+      queue_.flush();
+    });
+  }
+
+  void finish() override {
+    guarded(name_, [&] { queue_.finish(); });
+  }
+
+ private:
+  cl::CommandQueue queue_;
+  std::string name_;
+};
+
+/// A mapped buffer in the host's memory, which is how OpenCL hands out pinned pages.
+class Mapping {
+ public:
+  Mapping(const cl::Context& context, cl::CommandQueue queue, std::size_t bytes)
+      : queue_(std::move(queue)),
+        buffer_(context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes),
+        memory_(queue_.enqueueMapBuffer(buffer_, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes)) {}
+  ~Mapping() {
+    clEnqueueUnmapMemObject(queue_(), buffer_(), memory_, 0, nullptr, nullptr);
+    clFinish(queue_());
+  }
+  Mapping(const Mapping&) = delete;
+  Mapping& operator=(const Mapping&) = delete;
+
+  double* data() const { return static_cast<double*>(memory_); }
+
+ private:
+  cl::CommandQueue queue_;
+  cl::Buffer buffer_;
+  void* memory_;
+};
+
+class OpenClDevice final : public Device {
+ public:
+  explicit OpenClDevice(const DeviceInfo& info)
+      : info_(info),
+        device_(all_devices().at(info.index)),
+        context_(device_),
+        queues_{{{context_, device_, info.name}, {context_, device_, info.name}}} {}
+
+  const DeviceInfo& info() const override { return info_; }
+  Queue& queue(std::size_t which) override { return queues_[which % queues_.size()]; }
+
+  DeviceKernel kernel(const std::string& source, const char* function, bool single) override {
+    return guarded(info_.name, [&] {
+      auto built = programs_.find(source);
+      if (built == programs_.end()) built = programs_.emplace(source, build(source, single)).first;
+      const auto made = std::make_shared<cl::Kernel>(built->second, function);
+      return DeviceKernel{made, static_cast<int>(made->getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device_))};
+    });
+  }
+
+  // OpenCL has no empty buffers.
+  Buffer allocate(std::size_t bytes) override {
+    return guarded(info_.name, [&] {
+      return Buffer{
+          std::make_shared<cl::Buffer>(context_, CL_MEM_READ_WRITE, std::max<std::size_t>(bytes, 8))};
+    });
+  }
+
+  Values allocate_pinned(std::size_t count) override {
+    return guarded(info_.name, [&] {
+      const auto mapping = std::make_shared<Mapping>(context_, queues_[0].handle(),
+                                                     std::max<std::size_t>(count, 1) * sizeof(double));
+      return Values{{mapping->data(), count}, mapping};
+    });
+  }
+
+ private:
+  cl::Program build(const std::string& source, bool single) const {
+    cl::Program program(context_, source);
+    try {
+      program.build(device_, single ? "-cl-std=CL1.2 -w -cl-single-precision-constant" : "-cl-std=CL1.2 -w");
+    } catch (const cl::BuildError&) {
+      throw RunError("{} could not build Weft's kernel. Use --device cpu. Its compiler said:\n{}", info_.name,
+                     program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_));
+    }
+    return program;
+  }
+
+  DeviceInfo info_;
+  cl::Device device_;
+  cl::Context context_;
+  std::array<OpenClQueue, 2> queues_;
+  std::map<std::string, cl::Program> programs_;
+};
+
+}  // namespace
+
+std::vector<DeviceInfo> list_devices() {
+  return guarded("this node", [] {
+    std::vector<DeviceInfo> list;
+    for (const cl::Device& device : all_devices()) {
+      list.push_back(
+          {.index = count_of(list),
+           .name = device.getInfo<CL_DEVICE_NAME>(),
+           .platform = cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>(),
+           .driver = device.getInfo<CL_DRIVER_VERSION>(),
+           .uuid = uuid_of(device),
+           .is_cpu = (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) != 0,
+           .doubles = device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_fp64") != std::string::npos,
+           .compute_units = static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
+           .largest_group = static_cast<int>(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>()),
+           .memory = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>(),
+           .largest_buffer = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),
+           .local_memory = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()});
+    }
+    return list;
+  });
+}
+
+std::unique_ptr<Device> open_device(const DeviceInfo& info) {
+  return guarded(info.name, [&] { return std::make_unique<OpenClDevice>(info); });
+}
+
+}  // namespace weft
+
+#endif

@@ -1,0 +1,116 @@
+#include "physics/sharing.hpp"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "base/cores.hpp"
+#include "device/device.hpp"
+#include "solve/algebra.hpp"
+
+namespace weft {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// What one solve costs, in products with the matrix on one thread: with building the preconditioner and the
+/// mesh's own set-up, and in a time step.
+constexpr double products_in_steady_run = 400;
+constexpr double products_in_time_step = 50;
+
+template <class Work>
+double best_of_three(Work&& work) {
+  double best = std::numeric_limits<double>::infinity();
+  for (int attempt = 0; attempt < 3; ++attempt) best = std::min(best, work());
+  return best;
+}
+
+double measured_weight(const Case& given, const Resources& resources, bool solved, Shape shape,
+                       double cells) {
+  const Comm alone(MPI_COMM_SELF);
+  const double wanted = std::min({cells / resources.comm.size(), 1e5 * resources.threads, 2e6});
+  const Domain sample = distribute(alone, make_box(alone, box_of_about(shape, wanted)));
+  const WeakForm form = plain_form(sample.mesh, given.equation.convection ? TRANSPORT : LAPLACE);
+  const std::unique_ptr<Assembler> assembler = resources.assembler(sample, !given.equation.convection);
+  const Values matrix = resources.allocate(sample.pattern.size());
+  const Values load = resources.allocate(sample.mesh.owned);
+  assembler->assemble(form, {}, matrix, load);
+
+  resources.comm.sync();  // The ranks of a node are timed as they will run: all at once.
+  const double loop = best_of_three([&] {
+    const Effort effort = assembler->assemble(form, {}, matrix, load);
+    return std::max(effort.cpu.seconds, effort.device.seconds);
+  });
+  if (!solved) return 1 / loop;
+  Array<double> result(load.size());
+  const double product = best_of_three([&] {
+    const Stopwatch watch;
+    for (Index row = 0; row < sample.mesh.owned; ++row)
+      result[row] = row_product(sample.pattern, matrix, row, load);
+    return watch.seconds();
+  });
+  // So short a time is noisy, and the cores of one job are alike.
+  return 1 /
+         (loop + (given.time ? products_in_time_step : products_in_steady_run) * resources.comm.min(product));
+}
+
+/// One side of one rank. The CPUs of all ranks are one worker, number -1.
+struct Work {
+  int worker;
+  Effort::Side side;
+  std::array<char, 128> name{};
+};
+
+}  // namespace
+
+Distribution distribution_for(const Case& given, const Resources& resources, bool solved) {
+  if (resources.processors != Processors::all || !resources.comm.any(resources.device() == nullptr))
+    return {};
+  return {.weight = [&, solved](Shape shape, double cells) {
+    return measured_weight(given, resources, solved, shape, cells);
+  }};
+}
+
+Json devices_summary(const Resources& resources, const Effort& effort) {
+  std::vector<Work> mine;
+  const auto add = [&](int worker, Effort::Side side, std::string_view name) {
+    Work& work = mine.emplace_back(Work{worker, side});
+    name.copy(work.name.data(), work.name.size() - 1);
+  };
+  if (resources.processors != Processors::opencl) add(-1, effort.cpu, "cpu");
+  if (resources.device() != nullptr)
+    add(resources.device_leader(), effort.device, resources.device()->info().name);
+
+  const double rows = resources.comm.sum<double>(effort.cpu.rows + effort.device.rows);
+  std::map<int, Json> workers;
+  for (const auto& [worker, side, name] : resources.comm.gather(mine)) {
+    Json& entry =
+        workers.try_emplace(worker, Json{{"name", name.data()}, {"share", 0.0}, {"loop_seconds", 0.0}})
+            .first->second;
+    entry["share"] = entry["share"].get<double>() + side.rows;
+    entry["loop_seconds"] = std::max(entry["loop_seconds"].get<double>(), side.seconds);
+  }
+  Json list = Json::array();
+  for (auto& [worker, entry] : workers) {
+    entry["share"] = rows > 0 ? entry["share"].get<double>() / rows : 0;
+    list.push_back(entry);
+  }
+  return list;
+}
+
+EnergyMeter::EnergyMeter(const Resources& resources) : resources_(resources) {
+  if (Node(resources.comm).comm().is_root()) cpu_.emplace();
+  if (resources.leads_device()) gpu_.emplace(resources.device()->info().uuid);
+}
+
+Json EnergyMeter::summary() {
+  Json energy = Json::object();
+  const auto add = [&](const char* key, auto& meter) {
+    const double total = resources_.comm.sum(meter ? meter->joules().value_or(NAN) : 0.0);
+    if (resources_.comm.any(meter.has_value()) && !std::isnan(total)) energy[key] = total;
+  };
+  add("cpu_joules", cpu_);
+  add("device_joules", gpu_);
+  return energy;
+}
+
+}  // namespace weft

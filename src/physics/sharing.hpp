@@ -1,0 +1,35 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+
+#include "assembly/resources.hpp"
+#include "device/energy.hpp"
+#include "physics/meshing.hpp"
+
+namespace weft {
+
+/// How to spread a case over ranks of which only some drive a device. Each rank times its loop on a sample,
+/// copies included, and its weight is the rate at which it would get through that loop and, if the matrix is
+/// to be `solved`, its rows' part of the solve. Other runs get even weights.
+Distribution distribution_for(const Case& given, const Resources& resources, bool solved);
+
+/// Sums of several ranks' efforts: an entry for the CPUs and one for each device, with its `name`, its
+/// `share` of the rows and the `loop_seconds` of its slowest rank. Complete on the root. Collective.
+nlohmann::ordered_json devices_summary(const Resources& resources, const Effort& effort);
+
+/// The energy of a run's processors and devices, from when this is made. Every call is collective.
+class EnergyMeter {
+ public:
+  explicit EnergyMeter(const Resources& resources);
+
+  /// `cpu_joules` and `device_joules`, each only if every node or device reports it.
+  nlohmann::ordered_json summary();
+
+ private:
+  const Resources& resources_;
+  std::optional<CpuEnergy> cpu_;
+  std::optional<GpuEnergy> gpu_;
+};
+
+}  // namespace weft
