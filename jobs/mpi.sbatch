@@ -1,9 +1,12 @@
 #!/usr/bin/env bash
-# One rank for each core of the allocation:  sbatch jobs/mpi.sbatch CASE [OPTION]...
+# One rank on each core:  sbatch --ntasks=256 jobs/mpi.sbatch CASE [OPTION]...
+# WEFT names the program. If the site's srun does not start it, try SLURM_MPI_TYPE=pmix.
 #SBATCH --job-name=weft
-#SBATCH --nodes=1
-#SBATCH --exclusive
+#SBATCH --ntasks=2
+#SBATCH --threads-per-core=1
 #SBATCH --time=00:30:00
 set -euo pipefail
 
-mpirun --map-by core --bind-to core "${WEFT:-build/bin/weft}" run "$@"
+export OMP_NUM_THREADS=1
+srun --kill-on-bad-exit --cpus-per-task=1 --threads-per-core=1 --cpu-bind=cores \
+  "${WEFT:-build/bin/weft}" run "$@"
