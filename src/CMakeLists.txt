@@ -18,6 +18,9 @@ foreach(text kernels/forms.h kernels/geometry.h kernels/material.h kernels/integ
   weft_embed(weft_assembly ${name} ${CMAKE_CURRENT_SOURCE_DIR}/${text})
 endforeach()
 weft_embed(weft_study plot ${CMAKE_CURRENT_SOURCE_DIR}/study/plot.py)
+weft_embed(weft_study plot_scaling ${CMAKE_CURRENT_SOURCE_DIR}/study/plot_scaling.py)
+set_source_files_properties(base/launch.cpp study/scale_jobs.cpp
+                            PROPERTIES COMPILE_DEFINITIONS WEFT_MPIEXEC="${MPIEXEC_EXECUTABLE}")
 
 # The compiler must not vectorise the scalar variants itself, and the count of flops need not be fast.
 set_source_files_properties(study/kernel_variants.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)

@@ -10,7 +10,7 @@ target_compile_options(weft_tests PRIVATE -O0)
 add_test(NAME one_rank COMMAND weft_tests)
 add_test(NAME three_ranks COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 $<TARGET_FILE:weft_tests> --gtest_brief=1)
 add_test(NAME command_line
-         COMMAND ${WEFT_PYTHON} -B -m pytest -q -p no:cacheprovider -m "not paraview" ${CMAKE_CURRENT_SOURCE_DIR})
+         COMMAND ${WEFT_PYTHON} -B -m pytest -q -p no:cacheprovider -m "not paraview and not slurm" ${CMAKE_CURRENT_SOURCE_DIR})
 
 # Three ranks must start on fewer cores, and as root in a container.
 set_tests_properties(one_rank three_ranks command_line PROPERTIES TIMEOUT 1200 ENVIRONMENT

@@ -3,10 +3,12 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
+#include "base/launch.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "case/keys.hpp"
 #include "physics/run.hpp"
+#include "scale_command.hpp"
 #include "solve/petsc.hpp"
 #include "study/bench.hpp"
 #include "study/mesh_tools.hpp"
@@ -53,8 +55,9 @@ class CommandLine {
     add_run();
     add_mesh();
     add_bench();
+    add_scale_command(app_, comm_, run_.petsc_options, status_);
     CLI::App* plot = app_.add_subcommand("plot", "Draw the results in a folder");
-    plot->add_option("DIR", file_, "A folder that weft run wrote")->required();
+    plot->add_option("DIR", file_, "A folder that weft run or weft scale wrote")->required();
     plot->callback([this] {
       status_ = static_cast<Status>(comm_.max(comm_.is_root() ? static_cast<int>(plot_results(file_)) : 0));
     });
@@ -149,6 +152,7 @@ Status run_command(const Comm& comm, std::vector<std::string> arguments) {
   set_verbosity(comm.is_root() ? Verbosity::report : Verbosity::silent);
   Status status = Status::done;
   try {
+    refuse_separate_copies(comm);
     agree(comm, [&] { status = CommandLine(comm).execute(std::move(arguments)); });
   } catch (const Error& error) {
     print_error(error.what());

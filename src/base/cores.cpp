@@ -1,16 +1,20 @@
 #include "base/cores.hpp"
 
 #include <dlfcn.h>
+#include <fmt/format.h>
 #include <hwloc.h>
 #include <omp.h>
 #include <sys/resource.h>
 
 #include <algorithm>
 #include <cstdlib>
+#include <iterator>
 #include <memory>
+#include <sstream>
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "base/text.hpp"
 
 namespace weft {
 namespace {
@@ -45,6 +49,12 @@ Topology load_topology() {
   return topology;
 }
 
+/// Loaded once, since that is slow when a large node's ranks all do it.
+hwloc_topology_t this_machine() {
+  static const Topology topology = load_topology();
+  return topology.get();
+}
+
 CpuSet binding(hwloc_topology_t topology) {
   CpuSet bound(hwloc_bitmap_alloc(), hwloc_bitmap_free);
   if (hwloc_get_cpubind(topology, bound.get(), HWLOC_CPUBIND_THREAD) != 0) {
@@ -61,45 +71,92 @@ CpuSet binding(hwloc_topology_t topology) {
 
 /// For each core of the node, how many of its hardware threads this process may run on.
 std::vector<Index> usable_cores() {
-  const Topology topology = load_topology();
-  const CpuSet bound = binding(topology.get());
+  hwloc_topology_t topology = this_machine();
+  const CpuSet bound = binding(topology);
   const CpuSet common(hwloc_bitmap_alloc(), hwloc_bitmap_free);
-  const int depth = hwloc_get_type_or_below_depth(topology.get(), HWLOC_OBJ_CORE);
-  std::vector<Index> usable(hwloc_get_nbobjs_by_depth(topology.get(), depth));
+  const int depth = hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE);
+  std::vector<Index> usable(hwloc_get_nbobjs_by_depth(topology, depth));
   for (Index core = 0; core < count_of(usable); ++core) {
-    hwloc_bitmap_and(common.get(), bound.get(), hwloc_get_obj_by_depth(topology.get(), depth, core)->cpuset);
+    hwloc_bitmap_and(common.get(), bound.get(), hwloc_get_obj_by_depth(topology, depth, core)->cpuset);
     usable[core] = hwloc_bitmap_weight(common.get());
   }
   return usable;
 }
 
+/// A rank's part of its node. A core that n ranks may use counts as 1/n for each, so the parts add up.
+struct Room {
+  double cores = 1e-9;
+  double hardware_threads = 1e-9;
+  /// OpenMP pins threads from a rank's first core on, so ranks with the same first core pile up on it.
+  bool piled_up = false;
+};
+
+Room room_of(const Comm& node, std::vector<Index> usable) {
+  usable.resize(node.max(count_of(usable)));
+  std::vector<Index> sharers(usable.size());
+  std::ranges::transform(usable, sharers.begin(), [](Index count) { return count > 0 ? 1 : 0; });
+  const auto first = static_cast<Index>(std::ranges::find(sharers, 1) - sharers.begin());
+  node.reduce(sharers, MPI_SUM);
+
+  Room room;
+  for (std::size_t core = 0; core < usable.size(); ++core) {
+    if (usable[core] == 0) continue;
+    room.cores += 1.0 / sharers[core];
+    room.hardware_threads += static_cast<double>(usable[core]) / sharers[core];
+  }
+  const auto alike = std::ranges::count(node.all_gather(std::array{first}), first);
+  room.piled_up =
+      omp_get_proc_bind() != omp_proc_bind_false && first < count_of(usable) && alike > usable[first];
+  return room;
+}
+
+/// "0-3,8"
+std::string cores_text(const std::vector<Index>& usable) {
+  const CpuSet cores(hwloc_bitmap_alloc(), hwloc_bitmap_free);
+  for (Index core = 0; core < count_of(usable); ++core) {
+    if (usable[core] > 0) hwloc_bitmap_set(cores.get(), core);
+  }
+  std::array<char, 24> text{};
+  const int length = hwloc_bitmap_list_snprintf(text.data(), text.size(), cores.get());
+  const std::string_view shown = text.data();
+  return length < count_of(text) ? std::string(shown)
+                                 : fmt::format("{},...", shown.substr(0, shown.rfind(',')));
+}
+
+/// "64 ranks on cores 0-1 | 2-3 | 4-5 | 6-7 | ... | 126-127"
+std::string binding_text(const Comm& node, const std::vector<Index>& usable) {
+  constexpr std::ptrdiff_t first_few = 4;
+  const std::vector<char> lines = node.all_gather(cores_text(usable) + '\n');
+  std::istringstream stream(std::string(lines.begin(), lines.end()));
+  std::vector<std::string> ranks{std::istream_iterator<std::string>(stream), {}};
+  if (ranks.size() == 1) return fmt::format("1 rank on cores {}", ranks.front());
+  const std::string count = counted(node.size(), "rank");
+  if (std::ranges::count(ranks, ranks.front()) == node.size())
+    return fmt::format("{} sharing cores {}", count, ranks.front());
+  if (node.size() > first_few + 2) {
+    ranks.erase(ranks.begin() + first_few + 1, ranks.end() - 1);
+    ranks[first_few] = "...";
+  }
+  return fmt::format("{} on cores {}", count, fmt::join(ranks, " | "));
+}
+
 }  // namespace
 
 int start_threads(const Comm& comm, std::optional<int> requested) {
-  std::vector<Index> usable = usable_cores();
-  const Node node(comm);
-  usable.resize(node.comm().max(count_of(usable)));
-  std::vector<Index> sharers(usable.size());
-  std::ranges::transform(usable, sharers.begin(), [](Index count) { return count > 0 ? 1 : 0; });
-  node.comm().reduce(sharers, MPI_SUM);
-
-  // A core that n ranks may use counts as 1/n for each, so the shares of a node add up to its cores.
-  double cores = 1e-9;
-  double hardware_threads = 1e-9;
-  for (std::size_t core = 0; core < usable.size(); ++core) {
-    if (usable[core] == 0) continue;
-    cores += 1.0 / sharers[core];
-    hardware_threads += static_cast<double>(usable[core]) / sharers[core];
-  }
-
+  const Room room = room_of(Node(comm).comm(), usable_cores());
   if (!requested && std::getenv("OMP_NUM_THREADS") != nullptr) requested = omp_get_max_threads();
-  const int wanted = requested.value_or(std::max(1, static_cast<int>(cores)));
+  const int wanted = requested.value_or(std::max(1, static_cast<int>(room.cores)));
   const int threads = comm.min(std::min(wanted, omp_get_thread_limit()));
-  if (const double room = comm.min(hardware_threads); threads > room) {
+  if (const double least = comm.min(room.hardware_threads); threads > least) {
     notice(
         "oversubscribed: each rank runs {} thread{}, but one has only {:.2g} processors to itself. Use fewer "
         "ranks or threads, or bind each rank to more cores.",
-        threads, threads == 1 ? "" : "s", room);
+        threads, threads == 1 ? "" : "s", least);
+  } else if (comm.any(room.piled_up)) {
+    notice(
+        "oversubscribed: OpenMP pins the threads of several ranks to the same core. Bind each rank to cores "
+        "of "
+        "its own, or set OMP_PROC_BIND=false.");
   }
   // OpenBLAS would give every rank a thread for each core of the node.
   if (void* limit = dlsym(RTLD_DEFAULT, "openblas_set_num_threads"))
@@ -107,6 +164,33 @@ int start_threads(const Comm& comm, std::optional<int> requested) {
   omp_set_dynamic(0);
   omp_set_num_threads(threads);
   return threads;
+}
+
+Placement report_placement(const Comm& comm, int threads) {
+  const Node node(comm);
+  const std::vector<Index> usable = usable_cores();
+  const Room room = room_of(node.comm(), usable);
+  const Placement placement{comm.sum(node.comm().is_root() ? 1 : 0),
+                            comm.any(threads > room.hardware_threads || room.piled_up)};
+  std::array<char, MPI_MAX_PROCESSOR_NAME> host{};
+  int length = 0;
+  MPI_Get_processor_name(host.data(), &length);
+  report("Binding: {}; {} has {}, {}; threads {}\n", counted(placement.nodes, "node"), host.data(),
+         counted(count_of(usable), "core"), binding_text(node.comm(), usable),
+         omp_get_proc_bind() == omp_proc_bind_false ? "not pinned" : "pinned");
+  return placement;
+}
+
+Cores count_cores() {
+  const std::vector<Index> usable = usable_cores();
+  return {count_of(usable), count_of(usable) - static_cast<int>(std::ranges::count(usable, 0))};
+}
+
+void unpin_thread() {
+  if (omp_get_num_places() == 0) return;
+  hwloc_topology_t topology = this_machine();
+  if (hwloc_set_cpubind(topology, binding(topology).get(), HWLOC_CPUBIND_THREAD) != 0)
+    throw RunError("hwloc cannot undo OpenMP's binding. Set OMP_PROC_BIND=false.");
 }
 
 int rank_on_node(const Comm& comm) { return Node(comm).comm().rank(); }

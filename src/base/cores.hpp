@@ -11,6 +11,23 @@ namespace weft {
 /// on a node outnumber its cores. Collective.
 int start_threads(const Comm& comm, std::optional<int> requested);
 
+struct Placement {
+  int nodes = 1;
+  bool oversubscribed = false;  ///< on any node
+};
+
+/// Prints the report's line on the nodes, and the cores that the first node's ranks are bound to. Collective.
+Placement report_placement(const Comm& comm, int threads);
+
+struct Cores {
+  int present = 0;  ///< in this machine
+  int usable = 0;   ///< by this process
+};
+Cores count_cores();
+
+/// Lets the calling thread use all of the process's cores, although OpenMP has pinned the one that made it.
+void unpin_thread();
+
 /// This rank's place among the ranks on its node. Collective.
 int rank_on_node(const Comm& comm);
 

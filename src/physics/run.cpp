@@ -73,9 +73,10 @@ void run_case(const Comm& comm, const RunRequest& request) {
       request.output.empty() ? given.file.stem().concat(".out") : request.output;
   OutputFolder folder(comm, output, "run", is_result_file, inputs_of(given));
   if (comm.is_root()) refuse_foreign_files(output);
-  report("Weft {}: {} on {} x {}, {}\n", version, given.file.string(), counted(comm.size(), "rank"),
+  report("Weft {}: {} on {} x {}, {}", version, given.file.string(), counted(comm.size(), "rank"),
          counted(resources.threads, "thread"),
          resources.uses_device() ? resources.device_name() : std::string(name_of(resources.simd)));
+  const Placement placement = report_placement(comm, resources.threads);
 
   LoadedMesh loaded = load_mesh(comm, given.mesh, timings);
   Json summary = {{"format", summary_format}};
@@ -96,6 +97,7 @@ void run_case(const Comm& comm, const RunRequest& request) {
 
   folder.stage("case.toml", fmt::format("{}\n\n{}", resolved_case_title, given.resolved));
   summary["run"] = run_summary(resources);
+  summary["run"].update({{"nodes", placement.nodes}, {"oversubscribed", placement.oversubscribed}});
   summary["partition"] = {{"imbalance", loaded.balance.imbalance},
                           {"replication", loaded.balance.replication}};
   summary.update(run_scalar(problem, folder));

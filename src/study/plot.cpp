@@ -1,40 +1,39 @@
 #include "study/plot.hpp"
 
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <array>
+#include <algorithm>
 #include <cstdlib>
-#include <cstring>
-#include <string>
+
+#include "base/process.hpp"
 
 namespace weft {
 namespace {
 
-constexpr const char* script =
+constexpr const char* run_script =
 #include "plot.text"
     ;
 
-}  // namespace
+constexpr const char* scaling_script =
+#include "plot_scaling.text"
+    ;
 
-Status plot_results(const std::filesystem::path& folder) {
+Status draw(const char* script, const std::filesystem::path& folder) {
   // The distribution's modules are only visible to its own interpreter, which need not be first on the path.
   const char* chosen = std::getenv("WEFT_PYTHON");
-  std::array<std::string, 4> words{chosen != nullptr ? chosen : "/usr/bin/python3", "-Pc", script,
-                                   folder.string()};
-  const std::array<char*, 5> arguments{words[0].data(), words[1].data(), words[2].data(), words[3].data(),
-                                       nullptr};
-  pid_t child = 0;
-  if (const int error = posix_spawnp(&child, arguments[0], nullptr, nullptr, arguments.data(), environ);
-      error != 0) {
-    throw InputError("{} cannot be run: {}. Set WEFT_PYTHON to a Python with matplotlib and h5py.", words[0],
-                     std::strerror(error));
-  }
-  int status = 0;
-  if (waitpid(child, &status, 0) != child || !WIFEXITED(status))
-    throw RunError("the plotting script was killed.");
-  return WEXITSTATUS(status) <= 2 ? static_cast<Status>(WEXITSTATUS(status)) : Status::failed;
+  const int status = run_process({chosen != nullptr ? chosen : "/usr/bin/python3", "-Pc", script, folder},
+                                 "Set WEFT_PYTHON to a Python with matplotlib and h5py.");
+  if (status > 128) throw RunError("the plotting script was killed.");
+  return status <= 2 ? static_cast<Status>(status) : Status::failed;
+}
+
+}  // namespace
+
+Status plot_scaling(const std::filesystem::path& folder) { return draw(scaling_script, folder); }
+
+Status plot_results(const std::filesystem::path& folder) {
+  std::error_code absent;
+  if (!exists(folder / "scaling.csv", absent)) return draw(run_script, folder);
+  const Status study = plot_scaling(folder);
+  return exists(folder / "summary.json", absent) ? std::max(study, draw(run_script, folder)) : study;
 }
 
 }  // namespace weft

@@ -274,7 +274,7 @@ def main(folder: Path) -> None:
         ("probes.png", "probes.csv", draw_probes, "only a transient run with probes has their history"),
     ]
     if not any((folder / name).is_file() for name in ["summary.json", *(p[1] for p in pictures)]):
-        fail(f"no results in {folder}. Give the output folder of `weft run`.")
+        fail(f"no results in {folder}. Give the output folder of `weft run`, or of a collected study.")
     for name, source, draw, reason in pictures:
         figure = Figure(figsize=(6.4, 4), layout="constrained")
         try:

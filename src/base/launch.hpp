@@ -1,0 +1,14 @@
+#pragma once
+
+#include "base/comm.hpp"
+
+namespace weft {
+
+/// Starts MPI, in a way that suits the launcher or the lack of one.
+void start_mpi(int& argc, char**& argv);
+
+/// Throws an `InputError` if a launcher started several processes that MPI did not join, as one from another
+/// MPI does. Each of them would do the whole job, and write the same files.
+void refuse_separate_copies(const Comm& world);
+
+}  // namespace weft
