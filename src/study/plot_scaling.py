@@ -74,9 +74,9 @@ def draw_phase(upper: Any, lower: Any, rows: list[Row], phase: str) -> None:
     draw_panel(upper, rows, phase, "speedup")
     low, high = upper.get_ylim()
     upper.set(ylabel="speed-up", ylim=(min(low, 0.9), max(high, 2.1)))
-    upper.yaxis.set_major_formatter("{x:g}")
+    upper.yaxis.set_major_formatter(lambda tick, _: f"{tick:.0f}" if tick >= 1 else f"1/{1 / tick:.0f}")
     baseline = next(row["seconds"] for row in rows if row["phase"] == phase)
-    upper.set_title(f"{phase}: {float(baseline):.3g} s at first" if baseline else f"{phase}: no baseline")
+    upper.set_title(f"{phase}, from {float(baseline):.3g} s" if baseline else f"{phase}, no baseline")
 
     lower.axhline(1, **IDEAL)
     draw_panel(lower, rows, phase, "efficiency")

@@ -100,9 +100,9 @@ void print_tables(const Plan& plan, const Points& points) {
 
 /// The output folder shows its newest study. An older one, collected late, must keep to its own folder.
 fs::path showcase_of(const Plan& plan) {
-  const fs::path study = fs::canonical(plan.folder);
-  if (newest_study(study.parent_path()) != study) return plan.folder;
-  return fs::proximate(study.parent_path());
+  const fs::path output = (plan.folder / "..").lexically_normal();
+  std::error_code none;
+  return fs::equivalent(newest_study(output), plan.folder, none) ? output : plan.folder;
 }
 
 }  // namespace
