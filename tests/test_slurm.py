@@ -15,8 +15,8 @@ from test_scale import ODD, has_picture, rows
 pytestmark = pytest.mark.slurm
 
 JOBS = Path(__file__).resolve().parent.parent / "jobs"
-STEPS = 30000
-TRANSIENT = BAR + f"[time]\nstep = 1e-4\nend = {STEPS}e-4\n[output]\nevery = 500\n"
+STEPS = 12000
+TRANSIENT = BAR + f"[time]\nstep = 1e-4\nend = {STEPS}e-4\n[output]\nevery = 300\n"
 
 
 def call(*words: str | Path, status: int = 0) -> str:
@@ -179,6 +179,7 @@ def test_transient_job_survives_its_time_limit_and_a_requeue() -> None:
     drain()
     assert state(job) == "COMPLETED", Path("log").read_text()
     assert "Restarts=2" in call("scontrol", "show", "job", job)
+    assert Path("log").read_text().count("from step") == 2
     run_job(JOBS / "mpi.sbatch", "slow.toml")
     assert summary("out")["solution"] == pytest.approx(summary("slow.out")["solution"], rel=1e-7)
 
