@@ -18,7 +18,7 @@ endif()
 add_test(NAME one_rank COMMAND weft_tests ${filter})
 add_test(NAME several_ranks COMMAND ${launcher} $<TARGET_FILE:weft_tests> --gtest_brief=1 ${filter})
 add_test(NAME command_line
-         COMMAND ${WEFT_PYTHON} -B -m pytest -q -p no:cacheprovider -m "not paraview" ${CMAKE_CURRENT_SOURCE_DIR})
+         COMMAND ${WEFT_PYTHON} -B -m pytest -q -p no:cacheprovider -m "not paraview and not slurm" ${CMAKE_CURRENT_SOURCE_DIR})
 
 file(GLOB sources CONFIGURE_DEPENDS library/*.cpp)
 add_executable(weft_library_tests ${sources})

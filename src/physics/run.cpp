@@ -107,8 +107,9 @@ void run_case(const Comm& comm, const RunRequest& request) {
   OutputFolder folder(comm, output, "run", is_result_file, inputs_of(given));
   if (comm.is_root()) refuse_foreign_files(output);
   if (comm.is_root() && checkpoint.empty()) notice_unfinished_run(output);
-  report("Weft {}: {} on {} x {}, {}\n", version, given.file.string(), counted(comm.size(), "rank"),
+  report("Weft {}: {} on {} x {}, {}", version, given.file.string(), counted(comm.size(), "rank"),
          counted(resources.threads, "thread"), resources.description());
+  const Placement placement = report_placement(comm, resources.threads);
 
   EnergyMeter energy(resources);
   LoadedMesh loaded = load_mesh(comm, given.mesh, timings, distribution_for(given, resources, true));
@@ -140,6 +141,7 @@ void run_case(const Comm& comm, const RunRequest& request) {
     timings.measure(Phase::write, [&] { course.writer.emplace(comm, loaded.domain.mesh, folder); });
   const Json results = run_scalar(problem, course);
   summary["run"] = run_summary(resources, problem.effort);
+  summary["run"].update({{"nodes", placement.nodes}, {"oversubscribed", placement.oversubscribed}});
   summary["partition"] = {{"imbalance", loaded.balance.imbalance},
                           {"replication", loaded.balance.replication}};
   summary.update(results);
