@@ -171,11 +171,10 @@ TEST(Devices, RunsTakeAcceleratorsWithDoublesFirst) {
 
 TEST(Split, SettlesWhereBothSidesFinishTogether) {
   Split split(1000, 1, 1);
-  for (int pass = 0; pass < 10; ++pass) split.learn(0.05 + split.cut() / 900.0, (1000 - split.cut()) / 100.0);
+  for (int pass = 0; pass < 30; ++pass) split.learn(0.05 + split.cut() / 900.0, (1000 - split.cut()) / 100.0);
   EXPECT_NEAR(0.05 + split.cut() / 900.0, (1000 - split.cut()) / 100.0, 0.02);
-  for (int pass = 0; pass < 10; ++pass) split.learn(1, 1);
   const Index cut = split.cut();
-  split.learn(1, 9);
+  for (int pass = 0; pass < 100; ++pass) split.learn(1.01, pass % 5 == 0 ? 9 : 1);  // Noise moves nothing.
   EXPECT_EQ(split.cut(), cut);
   EXPECT_EQ(Split(100, 500, 1).cut(), 100);
 }

@@ -1,10 +1,23 @@
 #include "assembly/offload_assembler.hpp"
 
+#include <algorithm>
+#include <atomic>
 #include <cmath>
 
 #include "base/timer.hpp"
 
 namespace weft {
+
+namespace {
+
+double take_median(std::vector<double>& times) {
+  std::ranges::sort(times);
+  const double median = times[times.size() / 2];
+  times.clear();
+  return median;
+}
+
+}  // namespace
 
 Split::Split(Index tiles, double device_rate, double cpu_rate)
     : tiles_(tiles), device_rate_(device_rate), cpu_rate_(cpu_rate) {
@@ -16,12 +29,15 @@ void Split::place_cut() {
 }
 
 void Split::learn(double device_seconds, double cpu_seconds) {
-  // The first pass also sends the vertices and touches new pages, so it says little about the others.
-  constexpr int last_lesson = 16;
-  if (passes_ > last_lesson || passes_++ == 0) return;
-  const double weight = std::max(0.25, 1.0 / (passes_ - 1));
-  if (cut_ > 0) device_rate_ += weight * (cut_ / device_seconds - device_rate_);
-  if (cut_ < tiles_) cpu_rate_ += weight * ((tiles_ - cut_) / cpu_seconds - cpu_rate_);
+  device_times_.push_back(device_seconds);
+  cpu_times_.push_back(cpu_seconds);
+  if (cpu_times_.size() < lesson_) return;
+  lesson_ += lesson_ / 2;
+  const double device = take_median(device_times_);
+  const double cpu = take_median(cpu_times_);
+  if (std::abs(device - cpu) < 0.02 * cpu) return;
+  if (cut_ > 0) device_rate_ = cut_ / device;
+  if (cut_ < tiles_) cpu_rate_ = (tiles_ - cut_) / cpu;
   place_cut();
 }
 
@@ -60,14 +76,14 @@ Effort OffloadAssembler::run(const Pass& pass, Index device_end, Index cpu_first
   const Tiling& tiling = domain_.tiling;
   device_.prepare(pass.form, pass.state, device_end);
   std::vector<double> seconds(1 + workers_);
+  std::atomic<Index> next_tile = cpu_first;  // A few tiles each could not be dealt out evenly beforehand.
   const Stopwatch watch;
   const auto work = [&](int thread) {
     if (thread == 0) {
       device_.run(pass.matrix, pass.load);
     } else {
-      const auto [begin, end] = piece_of(tiling.tiles() - cpu_first, thread - 1, workers_);
-      cpu_.assemble_tiles(pass.form, pass.state, cpu_first + begin, cpu_first + end, thread - 1, pass.matrix,
-                          pass.load);
+      for (Index tile = next_tile++; tile < tiling.tiles(); tile = next_tile++)
+        cpu_.assemble_tiles(pass.form, pass.state, tile, tile + 1, thread - 1, pass.matrix, pass.load);
     }
     seconds[thread] = watch.seconds();
   };

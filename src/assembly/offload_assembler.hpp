@@ -16,8 +16,8 @@ class Split {
 
   Index cut() const { return cut_; }
 
-  /// Learns from the times of a pass. The cut soon comes to rest, since each move changes the matrix's last
-  /// bits, and so would have its preconditioner rebuilt.
+  /// Learns from the times of a pass. The cut moves ever more seldom, since each move changes the matrix's
+  /// last bits, and so would have its preconditioner rebuilt.
   void learn(double device_seconds, double cpu_seconds);
 
  private:
@@ -25,7 +25,8 @@ class Split {
 
   Index tiles_, cut_ = 0;
   double device_rate_, cpu_rate_;
-  int passes_ = 0;
+  std::size_t lesson_ = 3;  ///< how many passes the next move rests on
+  std::vector<double> device_times_, cpu_times_;
 };
 
 /// On a device and the rank's threads at once. One thread drives the device.

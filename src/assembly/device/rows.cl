@@ -8,6 +8,10 @@
 //   VERTEX_NUMBERS    how many of x, y, z, u, the flow and the rate are needed
 //   STAGED, LOCAL_SUMS    whether the group's vertices, and its sums, are in local memory
 
+// How many elements' words are fetched at once. Only the lightest kernels have the registers for two.
+#define AHEAD (ORDER == CLOSED_FORM && FORM != TRANSPORT ? 2 : 1)
+#define WRITTEN_AT_ONCE 16
+
 #if LOCAL_SUMS
 typedef __local double Sum;
 #else
@@ -91,65 +95,96 @@ WEFT_FUNCTION int turn_back(uint* words) {
   return own;
 }
 
-/// Returns the row's load.
-WEFT_FUNCTION double sum_row(uint4 item, __global const uint* next, int stride, const Vertices* vertices,
-                             __global const double* numbers, Sum* sums) {
-  Corners cell;
-  Corners flow;
+/// What a work item keeps while it goes through its row's elements.
+typedef struct {
+  Corners cell, flow;
   Coefficients given;
-  const double no_variables[8] = {0};
-  if (SAMPLES == 1) evaluate(numbers, no_variables, given.at[0]);
-  if (TURNED) gather(vertices, vertex_of(item.z), cell.at[0], flow.at[0]);
+  double diagonal, load;
+} Progress;
 
-  // Each element's words are fetched while the one before it is integrated.
-  uint coming[CORNERS];
+WEFT_FUNCTION void add_element(uint* words, const Vertices* vertices, __global const double* numbers,
+                               Sum* sums, Progress* row) {
+  const int own = TURNED ? 0 : turn_back(words);
   WEFT_UNROLL
-  for (int k = 1; k < CORNERS; ++k, next += stride) coming[k] = *next;
+  for (int r = TURNED; r < CORNERS; ++r)
+    gather(vertices, vertex_of(words[r]), row->cell.at[r], row->flow.at[r]);
+  if (SAMPLES > 1 || SOURCE_ALONE_VARIES) sample(numbers, &row->cell, &row->flow, &row->given);
+  Element element;
+  integrate(&row->cell, &row->given, &element);
 
-  double diagonal = 0;
-  double load = 0;
-  for (uint left = item.y; left > 0; --left) {
-    uint words[CORNERS];
-    words[0] = item.z;
+  // The corners' sums are distinct, which the compiler cannot know, so all are read before any is written.
+  double updated[CORNERS];
+  WEFT_UNROLL
+  for (int s = 0; s < CORNERS; ++s) {
+    double entry = 0;
     WEFT_UNROLL
-    for (int k = 1; k < CORNERS; ++k, next += stride) {
-      words[k] = coming[k];
-      if (left > 1) coming[k] = *next;
+    for (int r = 0; r < CORNERS; ++r) {
+      if (r == own) entry = UPPER_ONLY && s < r ? element.matrix[s][r] : element.matrix[r][s];
     }
-    const int own = TURNED ? 0 : turn_back(words);
-    WEFT_UNROLL
-    for (int r = TURNED; r < CORNERS; ++r) gather(vertices, vertex_of(words[r]), cell.at[r], flow.at[r]);
-    if (SAMPLES > 1 || SOURCE_ALONE_VARIES) sample(numbers, &cell, &flow, &given);
-    Element element;
-    integrate(&cell, &given, &element);
-
-    WEFT_UNROLL
-    for (int s = 0; s < CORNERS; ++s) {
-      double entry = 0;
-      WEFT_UNROLL
-      for (int r = 0; r < CORNERS; ++r) {
-        if (r == own) entry = UPPER_ONLY && s < r ? element.matrix[s][r] : element.matrix[r][s];
-      }
-      if (s == own) {
-        diagonal += entry;
-        load += element.load[s];
-      } else {
-        sums[sum_of(words[s])] += entry;
-      }
-    }
+    updated[s] = entry + (s == own ? row->diagonal : sums[sum_of(words[s])]);
+    if (s == own) row->diagonal = updated[s];
+    if (s == own) row->load += element.load[s];
   }
-  sums[sum_of(item.z)] = diagonal;
-  return load;
+  WEFT_UNROLL
+  for (int s = 0; s < CORNERS; ++s) {
+    if (s != own) sums[sum_of(words[s])] = updated[s];
+  }
 }
 
+/// The words of the next elements of a row, of which `left` remain.
+WEFT_FUNCTION void fetch(__global const uint* next, int stride, int left, uint words[AHEAD][CORNERS]) {
+  WEFT_UNROLL
+  for (int i = 0; i < AHEAD; ++i) {
+    WEFT_UNROLL
+    for (int k = 1; k < CORNERS; ++k) {
+      if (i < left) words[i][k] = next[(i * (CORNERS - 1) + k - 1) * stride];
+    }
+  }
+}
+
+/// Returns the row's load. Some elements' words are fetched while those before them are integrated.
+WEFT_FUNCTION double sum_row(uint4 item, __global const uint* next, int stride, uint coming[AHEAD][CORNERS],
+                             const Vertices* vertices, __global const double* numbers, Sum* sums) {
+  Progress row;
+  row.diagonal = row.load = 0;
+  const double no_variables[8] = {0};
+  if (SAMPLES == 1) evaluate(numbers, no_variables, row.given.at[0]);
+  if (TURNED) gather(vertices, vertex_of(item.z), row.cell.at[0], row.flow.at[0]);
+
+  for (int left = item.y; left > 0; left -= AHEAD) {
+    uint words[AHEAD][CORNERS];
+    WEFT_UNROLL
+    for (int i = 0; i < AHEAD; ++i) {
+      WEFT_UNROLL
+      for (int k = 0; k < CORNERS; ++k) words[i][k] = k == 0 ? item.z : coming[i][k];
+    }
+    next += AHEAD * (CORNERS - 1) * stride;
+    fetch(next, stride, left - AHEAD, coming);
+    WEFT_UNROLL
+    for (int i = 0; i < AHEAD; ++i) {
+      if (i < left) add_element(words[i], vertices, numbers, sums, &row);
+    }
+  }
+  sums[sum_of(item.z)] = row.diagonal;
+  return row.load;
+}
+
+// Several entries at a time, so that their loads wait for memory together.
 WEFT_FUNCTION void write_out(const Sum* sums, __global const ushort* sources, uint count, bool coalesced,
                              bool add, __global double* values) {
-  const uint each = (count + get_local_size(0) - 1) / get_local_size(0);
-  const uint step = coalesced ? get_local_size(0) : 1;
-  const uint first = get_local_id(0) * (coalesced ? 1 : each);
-  const uint end = coalesced ? count : min(count, first + each);
-#pragma unroll 4
-  for (uint i = first; i < end; i += step) values[i] = sums[sources[i]] + (add ? values[i] : 0.0);
+  const uint items = get_local_size(0);
+  const uint step = coalesced ? items : 1;
+  for (uint first = get_local_id(0) * (coalesced ? 1 : WRITTEN_AT_ONCE); first < count;
+       first += WRITTEN_AT_ONCE * items) {
+    uint source[WRITTEN_AT_ONCE];
+    WEFT_UNROLL
+    for (int i = 0; i < WRITTEN_AT_ONCE; ++i) source[i] = sources[min(first + i * step, count - 1)];
+    WEFT_UNROLL
+    for (int i = 0; i < WRITTEN_AT_ONCE; ++i) {
+      const uint place = first + i * step;
+      if (place < count) values[place] = add ? values[place] + sums[source[i]] : sums[source[i]];
+    }
+  }
 }
 
 __kernel void assemble_rows(__global const uint8* restrict groups, __global const uint* restrict plan,
@@ -171,11 +206,13 @@ __kernel void assemble_rows(__global const uint8* restrict groups, __global cons
   const uint fence = LOCAL_SUMS ? CLK_LOCAL_MEM_FENCE : CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE;
 
   const uint4 item = ((__global const uint4*)own_plan)[min((uint)get_local_id(0), item_count - 1)];
+  uint coming[AHEAD][CORNERS];
+  fetch(plan + item.x, stride, item.y, coming);
   if (STAGED) stage_vertices(&vertices);
   for (uint i = get_local_id(0); i < sum_count; i += get_local_size(0)) sums[i] = 0;
   barrier(fence);
   if (get_local_id(0) < item_count) {
-    const double load = sum_row(item, plan + item.x, stride, &vertices, numbers, sums);
+    const double load = sum_row(item, plan + item.x, stride, coming, &vertices, numbers, sums);
     values[item.w] = load + (add ? values[item.w] : 0.0);
   }
   barrier(fence);
