@@ -4,7 +4,9 @@
 #include <span>
 #include <string>
 
+#include "base/values.hpp"
 #include "partition/domain.hpp"
+#include "solve/constraints.hpp"
 #include "solve/krylov.hpp"
 #include "solve/settings.hpp"
 
@@ -21,9 +23,9 @@ struct Convergence {
 /// Solves A u = f where some of u is given. Every call is collective.
 class LinearSolver {
  public:
-  /// `fixed` marks the vertices whose values are given, ghosts too.
+  /// `fixed` marks the vertices whose values are given, ghosts too. `matrix` has room for the pattern.
   LinearSolver(const Domain& domain, const SolverSettings& settings, bool symmetric,
-               Array<std::uint8_t> fixed);
+               Array<std::uint8_t> fixed, Values matrix);
 
   /// The array that PETSc works on. Fill it with A, then call `accept_matrix`.
   std::span<double> matrix() { return matrix_; }
@@ -41,22 +43,15 @@ class LinearSolver {
   std::string name() const { return krylov_.name(); }
 
  private:
-  struct Removed {
-    Index row, column;
-    std::size_t place;
-    double value;
-  };
-
   void refine(std::span<const double> right_side, Array<double>& u);
   bool at_rounding_level(double residual, std::span<const double> right_side,
                          std::span<const double> u) const;
-  [[noreturn]] void give_up(int iterations, const std::string& reason) const;
+  [[noreturn]] void give_up(int iterations, const std::string& reason);
 
   const Domain& domain_;
   bool symmetric_;
-  Array<std::uint8_t> fixed_;
-  Array<double> matrix_;
-  Array<Removed> removed_;
+  Constraints constraints_;
+  Values matrix_;
   Krylov krylov_;
   Convergence convergence_;
   bool noticed_rounding_ = false;
