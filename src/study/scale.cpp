@@ -97,7 +97,7 @@ void dry_run(const Comm& comm, const ScaleRequest& request) {
                   .dry_run = true});
 }
 
-void run_here(const ScaleRequest& request, const Plan& plan) {
+void run_here(const ScaleRequest& request, const StudyPlan& plan) {
   for (const Layout& layout : plan.layouts) {
     run_process({"bash", write_job(request, plan, layout)}, "A study's runs need it.");
     const Measurement point = measure_layout(plan, layout);
@@ -108,7 +108,7 @@ void run_here(const ScaleRequest& request, const Plan& plan) {
 }
 
 /// Whether every job was accepted.
-bool submit(const ScaleRequest& request, const Plan& plan) {
+bool submit(const ScaleRequest& request, const StudyPlan& plan) {
   std::vector<std::string> jobs;
   for (const Layout& layout : plan.layouts) {
     const fs::path script = write_job(request, plan, layout);
@@ -142,7 +142,7 @@ bool submit(const ScaleRequest& request, const Plan& plan) {
 
 Status run_study(const Comm& comm, const ScaleRequest& request) {
   if (comm.size() > 1) throw InputError("weft scale starts the ranks itself. Start it without a launcher.");
-  Plan plan{{}, request.case_file.filename(), request.weak, request.repeats, layouts_of(request)};
+  StudyPlan plan{{}, request.case_file.filename(), request.weak, request.repeats, layouts_of(request)};
   if (request.slurm) require_sbatch();
   const Case given = load_case(comm, request.case_file, request.overrides);
   if (request.weak) grow_meshes(comm, given, plan.layouts);

@@ -114,7 +114,7 @@ int cores_at_hand() {
   return cores;
 }
 
-fs::path write_job(const ScaleRequest& request, const Plan& plan, const Layout& layout) {
+fs::path write_job(const ScaleRequest& request, const StudyPlan& plan, const Layout& layout) {
   const fs::path folder = fs::absolute(plan.folder_of(layout));
   fs::create_directory(folder);
   write_file(folder / "job.sh",
@@ -129,7 +129,7 @@ fs::path write_job(const ScaleRequest& request, const Plan& plan, const Layout& 
   return folder / "job.sh";
 }
 
-fs::path write_collecting_job(const Plan& plan) {
+fs::path write_collecting_job(const StudyPlan& plan) {
   const fs::path folder = fs::absolute(plan.folder);
   write_file(folder / "collect.sh",
              fmt::format(collecting_job, fmt::arg("folder", shell_word(folder.string())),

@@ -11,7 +11,7 @@ namespace weft {
 namespace fs = std::filesystem;
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layout, device, ranks, threads, oversubscribed, overrides)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, case_name, weak, repeats, layouts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StudyPlan, case_name, weak, repeats, layouts)
 
 namespace {
 
@@ -65,19 +65,19 @@ fs::path newest_study(const fs::path& output) {
   return number > 0 ? study_folder(output, number) : fs::path();
 }
 
-void write_plan(const Plan& plan) {
+void write_plan(const StudyPlan& plan) {
   write_file(plan.folder / "plan.json",
              nlohmann::json(plan).dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n');
 }
 
-Plan read_plan(const fs::path& folder) {
+StudyPlan read_plan(const fs::path& folder) {
   const fs::path study = has_plan(folder) ? folder : newest_study(folder);
   if (study.empty())
     throw InputError("no study in {}. Give the output folder of `weft scale`.", folder.string());
   const fs::path file = study / "plan.json";
   const Array<char> text = read_file(file);
   try {
-    auto plan = nlohmann::json::parse(text.begin(), text.end()).get<Plan>();
+    auto plan = nlohmann::json::parse(text.begin(), text.end()).get<StudyPlan>();
     if (plan.layouts.empty() || plan.repeats < 1) throw InputError("{}: it plans no run.", file.string());
     plan.folder = study;
     return plan;

@@ -22,7 +22,7 @@ struct Layout {
 ///     DIR/study-N/plan.json, case.toml, scaling.csv
 ///                 LAYOUT/job.sh, job.log, job-id
 ///                        run-N/summary.json, report.txt, errors.txt, status
-struct Plan {
+struct StudyPlan {
   std::filesystem::path folder;
   std::string case_name;
   bool weak = false;
@@ -38,9 +38,9 @@ std::filesystem::path new_study_folder(const std::filesystem::path& output);
 /// The last study to be started in an output folder; empty if there is none.
 std::filesystem::path newest_study(const std::filesystem::path& output);
 
-void write_plan(const Plan& plan);
+void write_plan(const StudyPlan& plan);
 
 /// The plan in a study's folder, or that of the newest study in an output folder.
-Plan read_plan(const std::filesystem::path& folder);
+StudyPlan read_plan(const std::filesystem::path& folder);
 
 }  // namespace weft

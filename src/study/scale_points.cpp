@@ -94,7 +94,7 @@ Measurement combine(const Layout& layout, const std::vector<Json>& summaries) {
 
 }  // namespace
 
-Measurement measure_layout(const Plan& plan, const Layout& layout) try {
+Measurement measure_layout(const StudyPlan& plan, const Layout& layout) try {
   std::vector<Json> summaries;
   for (int repeat = 1; repeat <= plan.repeats; ++repeat)
     summaries.push_back(summary_of(layout, plan.folder_of(layout) / fmt::format("run-{}", repeat)));

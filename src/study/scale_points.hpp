@@ -32,7 +32,7 @@ struct Measurement {
 };
 
 /// Reads the runs of a layout. It is a gap unless every repeat finished, on the planned ranks and threads.
-Measurement measure_layout(const Plan& plan, const Layout& layout);
+Measurement measure_layout(const StudyPlan& plan, const Layout& layout);
 
 struct Gain {
   double speedup = 0, efficiency = 0;

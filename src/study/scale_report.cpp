@@ -22,7 +22,7 @@ std::string csv_text(std::string_view text) {
   return quoted + '"';
 }
 
-std::string csv_of(const Plan& plan, const Points& points) {
+std::string csv_of(const StudyPlan& plan, const Points& points) {
   std::string text =
       "case,study,device,ranks,threads,cores,oversubscribed,phase,speedup,efficiency,seconds,min_seconds,"
       "max_seconds,cells,nodes,iterations,imbalance,replication,shares,gap\n";
@@ -85,7 +85,7 @@ void print_gains(const Points& points) {
   }
 }
 
-void print_tables(const Plan& plan, const Points& points) {
+void print_tables(const StudyPlan& plan, const Points& points) {
   report("{} scaling of {}: the median of {}\n", plan.weak ? "Weak" : "Strong", plan.case_name,
          counted(plan.repeats, "run"));
   print_runs(points);
@@ -99,7 +99,7 @@ void print_tables(const Plan& plan, const Points& points) {
 }
 
 /// The output folder shows its newest study. An older one, collected late, must keep to its own folder.
-fs::path showcase_of(const Plan& plan) {
+fs::path showcase_of(const StudyPlan& plan) {
   const fs::path output = (plan.folder / "..").lexically_normal();
   std::error_code none;
   return fs::equivalent(newest_study(output), plan.folder, none) ? output : plan.folder;
@@ -109,7 +109,7 @@ fs::path showcase_of(const Plan& plan) {
 
 Status collect_study(const Comm& comm, const fs::path& folder) {
   if (comm.size() > 1) throw InputError("weft scale --collect is one process. Start it without a launcher.");
-  const Plan plan = read_plan(folder);
+  const StudyPlan plan = read_plan(folder);
   Points points;
   for (const Layout& layout : plan.layouts) points.push_back(measure_layout(plan, layout));
   print_tables(plan, points);
