@@ -67,6 +67,7 @@ class CommandLine {
     add_bench();
     add_device_commands();
     add_scale_command(app_, comm_, run_.petsc_options, status_);
+    add_device_commands();
     CLI::App* plot = app_.add_subcommand("plot", "Draw the results in a folder");
     plot->add_option("DIR", file_, "A folder that weft run or weft scale wrote")->required();
     plot->callback([this] {
