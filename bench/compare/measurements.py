@@ -14,7 +14,7 @@ WARM_UP_SIZE = 0.001
 
 
 class Measurements:
-    """A mesh is named "tetrahedra", "xdmf" (the same tetrahedra), "prisms" or "box"."""
+    """A mesh is "tetrahedra", "xdmf" (the same ones), "large" (ten times those), "prisms" or "box"."""
 
     def __init__(self, program: Path, work: Path, size: float, cores: list[int]) -> None:
         self.taken: dict[str, Figures] = {}
@@ -37,12 +37,12 @@ class Measurements:
 
         return self._once(f"{code}: assembly, {equation}, {mesh}", measure)
 
-    def job(self, code: str, mesh: str, repetitions: int = JOB_REPETITIONS) -> Figures:
+    def job(self, code: str, mesh: str, repetitions: int = JOB_REPETITIONS, ranks: int = 1) -> Figures:
         def measure() -> Figures:
-            solve = self._prepare_job(code, mesh)
+            solve = self._prepare_job(code, mesh, ranks)
             return min((solve() for _ in range(repetitions)), key=lambda run: run["seconds"])
 
-        return self._once(f"{code}: job, {mesh}", measure)
+        return self._once(f"{code}: job, {mesh}, ranks: {ranks}", measure)
 
     def scaling(self, layout: str) -> Figures:
         """The layout is "threads", "ranks" or "side by side"."""
@@ -66,20 +66,23 @@ class Measurements:
             self.taken[name] = measure()
         return self.taken[name]
 
-    def _prepare_job(self, code: str, mesh: str) -> Callable[[], Figures]:
+    def _prepare_job(self, code: str, mesh: str, ranks: int) -> Callable[[], Figures]:
         if code == "Weft":
             case = self._weft_case("poisson", mesh)
-            return lambda: self._weft.solve(case)
+            return lambda: self._weft.solve(case, ranks)
         if code == "MFEM":
             return lambda: self._mfem.solve(self._mfem_file(mesh))
         file_of = Meshes.dolfinx_xdmf if mesh == "xdmf" else Meshes.tetrahedra
         # A tiny mesh fills the cache of compiled forms as well as the real one.
         self._dolfinx.solve(file_of(replace(self._meshes, size=WARM_UP_SIZE)))
-        return lambda: self._dolfinx.solve(file_of(self._meshes))
+        return lambda: self._dolfinx.solve(file_of(self._meshes), ranks)
 
     def _weft_case(self, equation: str, mesh: str) -> Path:
         if mesh == "box":
             return self._weft.case(equation, self._meshes.box_divisions())
+        if mesh == "large":
+            large = replace(self._meshes, size=10 * self._meshes.size).tetrahedra_in_one_format()
+            return self._weft.case(equation, self._weft.convert(large))
         file = self._meshes.prisms() if mesh == "prisms" else self._meshes.tetrahedra()
         return self._weft.case(equation, self._weft.convert(file) if mesh == "xdmf" else file)
 

@@ -23,6 +23,9 @@ class Meshes:
         """The same mesh in either version of Gmsh's format: MFEM reads only 2.2."""
         return self._gmsh_folder("tetrahedra", ["4.1", "2.2"]) / f"gmsh-{version}.msh"
 
+    def tetrahedra_in_one_format(self) -> Path:
+        return self._gmsh_folder("tetrahedra", ["4.1"]) / "gmsh-4.1.msh"
+
     def prisms(self) -> Path:
         return self._gmsh_folder("prisms", ["2.2"]) / "gmsh-2.2.msh"
 
@@ -41,7 +44,7 @@ class Meshes:
             files = [word for each in versions for word in ("--write", each, f"{draft}/gmsh-{each}.msh")]
             self.dolfinx.python([DRIVERS / "make_mesh.py", shape, divisions, *files])
 
-        return self._kept(f"{shape}-{divisions}", make)
+        return self._kept(f"{shape}-{divisions}-{len(versions)}", make)
 
     def _kept(self, name: str, make: Callable[[Path], None]) -> Path:
         """A folder that `make` has filled. It gets its name only when whole."""

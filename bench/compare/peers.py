@@ -1,10 +1,10 @@
-"""Runs the drivers of DOLFINx and MFEM, each on one core."""
+"""Runs the drivers of DOLFINx and MFEM, on one core unless told otherwise."""
 
 from functools import cached_property
 from pathlib import Path
 
 from .environments import Environment
-from .processes import Command, Figures, Finished, announce, execute, execute_on
+from .processes import Command, Figures, Finished, announce, execute, execute_on, execute_ranks
 
 DRIVERS = Path(__file__).resolve().parent.parent / "drivers"
 
@@ -16,23 +16,28 @@ class Dolfinx:
         self._folder = folder
         self._core = core
 
-    def python(self, arguments: Command) -> Finished:
+    def python(self, arguments: Command, ranks: int = 1) -> Finished:
         # Compiled forms go to the cache. -E and -s keep the user's own Python packages out.
         variables = self._environment.variables | {"XDG_CACHE_HOME": str(self._folder / "cache")}
-        return execute_on([self._core], ["python", "-E", "-s", *arguments], variables)
+        command: Command = ["python", "-E", "-s", *arguments]
+        return (
+            execute_ranks(ranks, command, variables)
+            if ranks > 1
+            else execute_on([self._core], command, variables)
+        )
 
     def assemble(self, mesh: Path | str, equation: str) -> Figures:
         return self._drive(["assemble", mesh, "--equation", equation]).figures()
 
-    def solve(self, mesh: Path) -> Figures:
-        finished = self._drive(["solve", mesh, "--output", self._folder])
+    def solve(self, mesh: Path, ranks: int = 1) -> Figures:
+        finished = self._drive(["solve", mesh, "--output", self._folder], ranks)
         return finished.figures() | finished.cost()
 
     def convert(self, mesh: Path, xdmf: Path) -> None:
         self._drive(["convert", mesh, "--output", xdmf])
 
-    def _drive(self, arguments: Command) -> Finished:
-        return self.python([DRIVERS / "dolfinx_driver.py", *arguments])
+    def _drive(self, arguments: Command, ranks: int = 1) -> Finished:
+        return self.python([DRIVERS / "dolfinx_driver.py", *arguments], ranks)
 
 
 class Mfem:

@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -63,3 +64,12 @@ def execute(command: Command, variables: Mapping[str, str] | None = None) -> Fin
 def execute_on(cores: Sequence[int], command: Command, variables: Mapping[str, str]) -> Finished:
     threads = {"OMP_NUM_THREADS": str(len(cores)), "OPENBLAS_NUM_THREADS": "1"}
     return execute(["taskset", "--cpu-list", ",".join(map(str, cores)), *command], {**variables, **threads})
+
+
+def execute_ranks(ranks: int, command: Command, variables: Mapping[str, str]) -> Finished:
+    """A rank on each of so many cores, through the `mpiexec` that `variables` has on its PATH."""
+    if shutil.which("mpiexec", path=variables["PATH"]) is None:
+        raise BenchmarkError("mpiexec is not on the PATH. Load the MPI that Weft was built with.")
+    settings = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    settings |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+    return execute(["mpiexec", "-n", ranks, "--bind-to", "core", *command], {**variables, **settings})

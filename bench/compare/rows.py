@@ -29,6 +29,7 @@ class Ratio:
 
 SPEED_UP = Ratio(lambda both: both.peer / both.weft, "{:.1f} x as fast", higher_is_better=True)
 SLOW_DOWN = Ratio(lambda both: both.weft / both.peer, "{:.1f} x the time", higher_is_better=False)
+GROWTH = Ratio(lambda both: both.weft / both.peer, "{:.2f} x", higher_is_better=False)
 FOOTPRINT = Ratio(lambda both: both.weft / both.peer, "{:.0%}", higher_is_better=False)
 EFFICIENCY = Ratio(lambda both: both.weft / both.peer, "{:.0%}", higher_is_better=True)
 
@@ -64,11 +65,25 @@ def expression_assembly(measure: Measurements) -> Comparison:
 
 
 def job(
-    peer_name: str, mesh: str, measure: Measurements, key: str = "seconds", unit: str = "s"
+    peer_name: str, mesh: str, measure: Measurements, key: str = "seconds", unit: str = "s", ranks: int = 1
 ) -> Comparison:
-    weft, peer = (measure.job(code, mesh) for code in ("Weft", peer_name))
+    weft, peer = (measure.job(code, mesh, ranks=ranks) for code in ("Weft", peer_name))
     require_agreement("maximum", weft, peer, peer_name, SOLUTION_TOLERANCE)
     return Comparison(weft[key], peer[key], peer_name, unit)
+
+
+def growth(figure: str, measure: Measurements) -> Comparison:
+    """A phase's time, or the peak memory, for each cell of the large mesh and of the usual one."""
+
+    def for_each_cell(mesh: str) -> float:
+        summary = measure.job("Weft", mesh)["summary"]
+        whole = (
+            2**20 * summary["peak_memory_mb"][0] if figure == "memory" else 1e9 * summary["seconds"][figure]
+        )
+        return float(whole / summary["mesh"]["cells"])
+
+    unit = "bytes/cell" if figure == "memory" else "ns/cell"
+    return Comparison(for_each_cell("large"), for_each_cell("xdmf"), "Weft, a tenth of the cells", unit)
 
 
 def scaling(layout: str, measure: Measurements) -> Comparison:
@@ -95,7 +110,12 @@ ROWS = {
         target=0.4,
     ),
     "job-mfem": Row("Whole job from `.msh`", partial(job, "MFEM", "tetrahedra")),
-    "job-xdmf": Row("Whole job from XDMF", partial(job, "DOLFINx", "xdmf")),
+    "job-xdmf": Row("Whole job from XDMF", partial(job, "DOLFINx", "xdmf"), target=4),
+    "job-xdmf-ranks": Row("Whole job from XDMF, 2 ranks", partial(job, "DOLFINx", "xdmf", ranks=2), target=4),
+    **{
+        f"large-{figure}": Row(f"Ten times the cells: {figure}", partial(growth, figure), GROWTH, target=1.4)
+        for figure in ("read", "partition", "setup", "assemble", "write", "memory")
+    },
     "threads": Row("Assembly on 2 threads", partial(scaling, "threads"), EFFICIENCY, target=0.9),
     "ranks": Row("Assembly on 2 ranks", partial(scaling, "ranks"), EFFICIENCY, target=0.9),
 }

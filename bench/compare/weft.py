@@ -2,13 +2,12 @@
 
 import json
 import os
-import shutil
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from .processes import BenchmarkError, Command, Figures, execute, execute_on
+from .processes import BenchmarkError, Command, Figures, execute_on, execute_ranks
 
 EQUATIONS = {
     "poisson": 'type = "poisson"\nsource = 1',
@@ -41,7 +40,7 @@ class Weft:
         return case
 
     def convert(self, mesh: Path) -> Path:
-        xdmf = self.folder / "xdmf" / "mesh.xdmf"
+        xdmf = self.folder / f"xdmf-{mesh.parent.name}" / "mesh.xdmf"
         xdmf.parent.mkdir(parents=True, exist_ok=True)
         execute_on(self.cores[:1], [self.program, "mesh", "convert", mesh, xdmf], os.environ)
         return xdmf
@@ -58,16 +57,16 @@ class Weft:
         return self._bench_on(self._two_cores(), case, *SCALING_OPTIONS)
 
     def assemble_on_two_ranks(self, case: Path) -> Figures:
-        if shutil.which("mpirun") is None:
-            raise BenchmarkError("mpirun is not on the PATH. Load the MPI that Weft was built with.")
-        as_root = ["--allow-run-as-root"] if os.geteuid() == 0 else []
-        launcher = ["mpirun", *as_root, "-n", str(len(self._two_cores())), "--bind-to", "core"]
-        return execute([*launcher, *self._bench_command(case, threads=1), *SCALING_OPTIONS]).figures()
+        command = [*self._bench_command(case, threads=1), *SCALING_OPTIONS]
+        return execute_ranks(len(self._two_cores()), command, os.environ).figures()
 
-    def solve(self, case: Path) -> Figures:
+    def solve(self, case: Path, ranks: int = 1) -> Figures:
         output = case.with_suffix(".out")
         command: Command = [self.program, "run", case, "-o", output, "--threads", 1]
-        finished = execute_on(self.cores[:1], command, os.environ)
+        if ranks > 1:
+            finished = execute_ranks(ranks, command, os.environ)
+        else:
+            finished = execute_on(self.cores[:1], command, os.environ)
         summary = json.loads((output / "summary.json").read_text())
         return {"maximum": summary["solution"]["max"], **finished.cost(), "summary": summary}
 

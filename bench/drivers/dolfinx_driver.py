@@ -1,4 +1,4 @@
-"""DOLFINx's side of the comparison, on one rank. The last line of output is a JSON object.
+"""DOLFINx's side of the comparison. The last line of output is a JSON object.
 
 MESH is a .msh or .xdmf file, or box:N for N^3 cubes of six tetrahedra.
 """
@@ -108,7 +108,8 @@ def solve_poisson(domain: mesh.Mesh, output: Path) -> dict[str, float]:
     with io.XDMFFile(domain.comm, output / "solution.xdmf", "w") as file:
         file.write_mesh(domain)
         file.write_function(solution)
-    return {"maximum": float(solution.x.array.max()), "iterations": problem.solver.getIterationNumber()}
+    maximum = domain.comm.allreduce(float(solution.x.array.max()), MPI.MAX)
+    return {"maximum": maximum, "iterations": problem.solver.getIterationNumber()}
 
 
 def convert(domain: mesh.Mesh, output: Path) -> dict[str, float]:
@@ -132,7 +133,8 @@ def main() -> None:
         figures = solve_poisson(domain, arguments.output)
     else:
         figures = convert(domain, arguments.output)
-    print(json.dumps({"version": dolfinx.__version__, **figures}))
+    if domain.comm.rank == 0:
+        print(json.dumps({"version": dolfinx.__version__, **figures}))
 
 
 if __name__ == "__main__":
