@@ -43,6 +43,11 @@ function(weft_layer folder)
   target_link_libraries(weft_${folder} ${scope} weft_options PUBLIC ${layer_PUBLIC} PRIVATE ${layer_PRIVATE})
 
   foreach(file IN LISTS files)
+    # Such a file includes itself once for each instruction set.
+    file(STRINGS ${file} repeated REGEX "foreach_target")
+    if(repeated)
+      set_source_files_properties(${file} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    endif()
     file(STRINGS ${file} includes REGEX "^#include \"[a-z]+/")
     foreach(include IN LISTS includes)
       string(REGEX REPLACE "^#include \"([a-z]+)/.*" "\\1" included "${include}")

@@ -1,10 +1,13 @@
 #!/usr/bin/env bash
-# A rank on each core. On each node one rank drives each GPU, and the others assemble on the CPU beside them:
+# On each node one rank drives each GPU, and the other ranks assemble on the CPU beside them:
 #   sbatch --nodes=2 --ntasks-per-node=64 --gpus-per-node=4 jobs/symmetric.sbatch CASE [OPTION]...
-# Ask for the GPUs by the node, not by the task: every rank must see all of its node's.
+# Ask for GPUs by the node, not by the task: every rank must see all of its node's.
+# WEFT names the program. If the site's srun does not start it, try SLURM_MPI_TYPE=pmix.
 #SBATCH --job-name=weft
-#SBATCH --time=00:30:00
 #SBATCH --threads-per-core=1
+#SBATCH --time=00:30:00
 set -euo pipefail
 
-srun --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" --cpu-bind=cores "${WEFT:-build/bin/weft}" run --device all "$@"
+export OMP_NUM_THREADS=${SLURM_CPUS_PER_TASK:-1}
+srun --kill-on-bad-exit --cpus-per-task="$OMP_NUM_THREADS" --threads-per-core=1 --cpu-bind=cores \
+  "${WEFT:-build/bin/weft}" run --device all "$@"

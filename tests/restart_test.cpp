@@ -26,7 +26,7 @@ void expect_alike(const Summary& actual, const Summary& expected) {
     EXPECT_NEAR(actual[path], expected[path], 1e-9) << path;
 }
 
-std::vector<std::string> names_in(const Study& study) {
+std::vector<std::string> files_of(const Study& study) {
   std::vector<std::string> names;
   for (const auto& [name, bytes] : study.results()) names.push_back(name);
   return names;
@@ -60,21 +60,35 @@ TEST(Restart, InPlaceItContinuesTheSeriesAndTheProbes) {
   Study study;
   const std::string text = box(4, "triangle") + poisson + heating;
   study.run(text + until(1, 0.125) + probed + "every = 2\n");
-  const std::vector<std::string> names = names_in(study);
+  const std::vector<std::string> names = files_of(study);
   const std::string series = study.result("solution.xdmf");
   const std::vector<std::vector<double>> history = rows_of(study.result("probes.csv"));
 
   study.run(text + until(0.5, 0.125) + probed + "every = 2\n");
   study.run(text + until(1, 0.125) + probed + "every = 2\n", {.restart = study.output()});
-  EXPECT_EQ(names_in(study), names);
+  EXPECT_EQ(files_of(study), names);
   EXPECT_EQ(study.result("solution.xdmf"), series);
   const std::vector<std::vector<double>> resumed = rows_of(study.result("probes.csv"));
   ASSERT_EQ(resumed.size(), history.size());
   for (std::size_t row = 0; row < history.size(); ++row) EXPECT_NEAR(resumed[row][1], history[row][1], 1e-10);
 
   study.run(text + until(1.25, 0.125) + "[output]\nfields = false\n", {.restart = study.output()});
-  EXPECT_EQ(names_in(study), names);
+  EXPECT_EQ(files_of(study), names);
   EXPECT_EQ(study.result("solution.xdmf"), series);
+}
+
+TEST(Restart, AnOlderCheckpointInTheFolderCutsTheSeriesBack) {
+  Study study;
+  const std::string text = box(4, "triangle") + poisson + heating;
+  study.run(text + until(0.2));
+  const std::string older = study.result("checkpoint.h5");
+  study.run(text + until(0.6), {.restart = study.output()});
+  const RunRequest back{.restart = study.write("results/older.h5", older)};
+  // The source turns bad after one more step, so that this run leaves no checkpoint of its own.
+  EXPECT_TRUE(study.refuses(box(4, "triangle") + poisson + "source = 'sqrt(0.35 - t)'\n" + until(0.6),
+                            {"source"}, back));
+  EXPECT_FALSE(study.results().contains("solution-000004.h5"));
+  EXPECT_EQ(study.run(text + until(0.3), {.restart = study.output()})["time/steps"], 3);
 }
 
 TEST(Restart, ANewProbeHasNoPast) {

@@ -86,6 +86,11 @@ def test_hybrid_job_gives_a_rank_its_cores() -> None:
     assert [summary()["run"][key] for key in ("ranks", "threads")] == [1, 2]
 
 
+def test_symmetric_job_shares_the_rows_between_a_core_and_the_device() -> None:
+    run_job("--ntasks=2", JOBS / "symmetric.sbatch", "bar.toml")
+    assert [device["share"] > 0 for device in summary()["run"]["devices"]] == [True, True]
+
+
 def test_scaling_job_uses_srun_up_to_the_whole_node_and_beyond() -> None:
     run_job(JOBS / "scaling.sbatch", "bar.toml", "-o", "out", "--repeats", "1")
     cores = int(rows()[-1]["cores"])

@@ -65,7 +65,6 @@ class CommandLine {
     add_run();
     add_mesh();
     add_bench();
-    add_device_commands();
     add_scale_command(app_, comm_, run_.petsc_options, status_);
     add_device_commands();
     CLI::App* plot = app_.add_subcommand("plot", "Draw the results in a folder");

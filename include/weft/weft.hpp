@@ -114,7 +114,8 @@ class Model {
   Model& operator=(Model&& other) noexcept;
   ~Model();
 
-  /// The vertex of each row that this rank owns, as the input counts them from 0.
+  /// The vertex of each row that this rank owns, as the input counts them from 0. A mesh file's vertices that
+  /// are in no cell are not counted.
   std::span<const std::int64_t> row_vertices() const;
   /// The position of each row that this rank owns. In 2D, z is 0.
   std::span<const std::array<double, 3>> row_points() const;
@@ -127,7 +128,7 @@ class Model {
   PetscSolution solve();
 
   /// The values of a vector at the vertices that this rank passed, with NaN at those in no cell. For a mesh
-  /// that the case names, rank 0 gets them all.
+  /// that the case names, rank 0 gets them all, numbered as in `row_vertices`.
   std::vector<double> in_input_order(Vec vector) const;
 
  private:

@@ -33,10 +33,13 @@ void Resources::open(const ResourceRequest& request) {
   const Node node(comm);
   const int place = node.comm().rank();
   const int neighbours = node.comm().size();
-  if (place == 0) devices = usable_devices(list_devices(), request.single);
+  if (place == 0) devices = list_devices();
+  // In symmetric mode a node without a device lends its cores.
+  const bool needed = processors != Processors::all || !comm.any(!devices.empty());
+  if (place == 0 && (needed || !devices.empty())) devices = usable_devices(devices, request.single);
   comm.sync();
   const int count = node.comm().max(count_of(devices));
-  const int leader = node.comm().all_gather(std::array{comm.rank()})[place % count];
+  const int leader = node.comm().all_gather(std::array{comm.rank()})[place % std::max(count, 1)];
   const int drivers = processors == Processors::all ? std::min(count, neighbours) : neighbours;
   if (place < drivers) {
     if (place > 0) devices = usable_devices(list_devices(), request.single);

@@ -42,7 +42,7 @@ class Resources {
   Simd simd;  ///< the same on all ranks, even if their processors differ, so that they round alike
   Processors processors;
 
-  /// The one that this rank drives, or none. The root drives one unless all ranks are on the CPU.
+  /// The one that this rank drives, or none.
   Device* device() const { return device_.get(); }
   /// The lowest of the ranks that drive it.
   int device_leader() const { return device_leader_; }

@@ -38,12 +38,14 @@ decltype(auto) guarded(const std::string& name, Work&& work) {
   try {
     return work();
   } catch (const cl::Error& error) {
-    if (error.err() == CL_MEM_OBJECT_ALLOCATION_FAILURE || error.err() == CL_INVALID_BUFFER_SIZE) {
+    if (error.err() == CL_MEM_OBJECT_ALLOCATION_FAILURE || error.err() == CL_INVALID_BUFFER_SIZE ||
+        error.err() == CL_OUT_OF_RESOURCES) {
       throw RunError(
           "{} has run out of memory. If other programs use it too, say with --device-memory how many MB are "
           "free, and the mesh will go through in pieces.",
           name);
     }
+    if (error.err() == CL_OUT_OF_HOST_MEMORY) throw std::bad_alloc();
     throw RunError("OpenCL's {} failed with error {} on {}. Use --device cpu.", error.what(), error.err(),
                    name);
   }

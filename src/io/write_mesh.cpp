@@ -9,17 +9,17 @@
 namespace weft {
 namespace {
 
-struct XdmfType {
+struct WrittenType {
   const char* name;
   int code;  ///< in a Mixed topology
 };
-constexpr std::array<XdmfType, all_shapes.size()> xdmf_types{{{"Polyline", 2},
-                                                              {"Triangle", 4},
-                                                              {"Quadrilateral", 5},
-                                                              {"Tetrahedron", 6},
-                                                              {"Wedge", 8},
-                                                              {"Hexahedron", 9},
-                                                              {"Pyramid", 7}}};
+constexpr std::array<WrittenType, all_shapes.size()> written_types{{{"Polyline", 2},
+                                                                    {"Triangle", 4},
+                                                                    {"Quadrilateral", 5},
+                                                                    {"Tetrahedron", 6},
+                                                                    {"Wedge", 8},
+                                                                    {"Hexahedron", 9},
+                                                                    {"Pyramid", 7}}};
 
 template <class T>
 DataItem write_item(const Comm& comm, Hdf5File& file, const std::string& dataset, std::span<const T> rows,
@@ -133,7 +133,7 @@ void MeshWriter::write_elements(Hdf5File& file, int dimension, const OutputOrder
       regions.push_back(region_number(mesh_, mesh_.labels[row[1]]));
       for (int r = 0; r < corners; ++r) vertices.push_back(row[2 + r]);
       if (!are_cells || shapes.size() == 1) continue;
-      mixed.push_back(xdmf_types[static_cast<int>(shape)].code);
+      mixed.push_back(written_types[static_cast<int>(shape)].code);
       mixed.insert(mixed.end(), row + 2, row + 2 + corners);
     }
     if (!comm_.any(!labels.empty())) continue;
@@ -143,7 +143,7 @@ void MeshWriter::write_elements(Hdf5File& file, int dimension, const OutputOrder
     if (are_cells) grid.topology = item;
   }
   if (!are_cells) return;
-  grid.topology_type = shapes.size() == 1 ? xdmf_types[static_cast<int>(shapes[0])].name : "Mixed";
+  grid.topology_type = shapes.size() == 1 ? written_types[static_cast<int>(shapes[0])].name : "Mixed";
   if (shapes.size() > 1) grid.topology = write_item<Id>(comm_, file, "/mesh/topology", mixed, 1);
   grid.attributes.push_back({"region", true, write_item<Index>(comm_, file, "/mesh/region", regions, 1)});
   grid.cells = grid.attributes.back().data.rows;

@@ -33,7 +33,9 @@ void refuse_foreign_files(const std::filesystem::path& folder) {
   std::error_code no_folder;
   for (const auto& entry : std::filesystem::directory_iterator(folder, no_folder)) {
     const std::string name = entry.path().filename().string();
-    if (!is_result_file(name) || name.starts_with("solution.") || name == "summary.json") continue;
+    if (!is_result_file(name) || name.starts_with("solution.") || name == "summary.json" ||
+        name == checkpoint_name)
+      continue;
     throw InputError(
         "{} was not written by Weft, but has the name of a result and would be lost. Choose another folder "
         "with -o.",

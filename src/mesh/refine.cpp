@@ -13,11 +13,11 @@ namespace weft {
 namespace {
 
 /// A node of a refined element, as the set of corners whose mean it is.
-using Node = unsigned;
+using FineNode = unsigned;
 
 struct Child {
   Shape shape;
-  std::vector<Node> nodes;
+  std::vector<FineNode> nodes;
 };
 
 /// The copy of a cell at half its size in one of its corners. Its nodes are the middles of the smallest edges
@@ -27,7 +27,7 @@ Child corner_child(Shape shape, int corner) {
   for (int r = 0; r < corners_of(shape); ++r) {
     const Basis middle =
         basis_at(shape, 0.5 * (reference_corner(shape, corner) + reference_corner(shape, r)));
-    Node node = 0;
+    FineNode node = 0;
     for (int s = 0; s < corners_of(shape); ++s) node |= middle.value[s] > 0.1 ? 1U << s : 0;
     child.nodes.push_back(corner == r ? 1U << r : node);
   }
@@ -57,7 +57,7 @@ std::vector<Child> children_of(Shape shape, int diagonal) {
       children.push_back({shape, {edge(0, a), edge(b, c), ring[k], ring[(k + 1) % 4]}});
   }
   if (shape == Shape::pyramid) {
-    constexpr Node base = 15;
+    constexpr FineNode base = 15;
     children.push_back({shape, {edge(3, 4), edge(2, 4), edge(1, 4), edge(0, 4), base}});
     for (int a = 0; a < 4; ++a)
       children.push_back(
@@ -80,7 +80,7 @@ struct Offspring {
   Point point;
 };
 
-Offspring offspring_of(Shape shape, Node node, std::span<const GlobalIndex> ids,
+Offspring offspring_of(Shape shape, FineNode node, std::span<const GlobalIndex> ids,
                        const std::array<Point, max_corners>& points) {
   std::array<int, max_corners> all{};
   const std::span parents(all.data(), std::popcount(node));
@@ -114,7 +114,7 @@ Blocks<GlobalIndex> split_elements(const Comm& comm, const MeshSlice& slice, Arr
       auto number = static_cast<std::uint64_t>(block.numbers[element]) * 10;
       for (const Child& child : variants[block.shape == Shape::tetrahedron ? shortest_diagonal(points) : 0]) {
         std::array<GlobalIndex, max_corners> corners{};
-        std::ranges::transform(child.nodes, corners.begin(), [&](Node node) {
+        std::ranges::transform(child.nodes, corners.begin(), [&](FineNode node) {
           if (place_of[node] < first) {
             place_of[node] = std::ssize(wanted);
             wanted.push_back(offspring_of(block.shape, node, block[element], points));

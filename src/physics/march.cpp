@@ -47,7 +47,14 @@ class Recorder {
     std::error_code absent;
     const auto folder = std::filesystem::absolute(course.start->file).parent_path();
     in_place_ = domain.comm.any(domain.comm.is_root() && equivalent(folder, course.folder.path(), absent));
-    if (in_place_) keep_series(*course.start);
+    if (in_place_) {
+      keep_series(*course.start);
+    } else if (exists(course.folder.path() / "solution.xdmf", absent)) {
+      notice(
+          "the results in {} will be replaced. To continue them, copy the checkpoint there and restart from "
+          "it.",
+          course.folder.path().string());
+    }
   }
 
   /// Neither the initial condition nor a state that was just read is a reason to give up earlier results,
@@ -55,7 +62,8 @@ class Recorder {
   void start(Index step) {
     if (!course_.start) probes_.add(time_.at(step), stepper_.probes());
     if (!in_place_ || step == time_.steps) stage_frame(step);
-    if (step < time_.steps) return;
+    if (!course_.start) return;
+    // Whatever checkpoint the folder holds may belong to another series than the one that starts here.
     stage_probes();
     stage_checkpoint(step);
   }
@@ -68,7 +76,7 @@ class Recorder {
     if (frame) stage_frame(step);
     if (frame || checkpoint) stage_probes();
     if (checkpoint) stage_checkpoint(step);
-    if (!last && (checkpoint || (frame && course_.writer))) course_.folder.commit();
+    if (checkpoint || (frame && course_.writer)) course_.folder.commit();
   }
 
  private:
@@ -78,8 +86,7 @@ class Recorder {
     std::vector<Frame> frames;
     for (std::size_t i = 0; i + 1 < frames_.size(); i += 2)
       frames.push_back({static_cast<Index>(frames_[i]), frames_[i + 1]});
-    course_.folder.keep(
-        [](const std::string& name) { return name == checkpoint_name || name == "probes.csv"; });
+    course_.folder.keep([](const std::string& name) { return name == "probes.csv"; });
     if (course_.writer) return course_.writer->resume(frames, stepper_.fields());
     course_.folder.keep([](const std::string& name) { return name.starts_with("solution"); });
   }

@@ -38,8 +38,8 @@ struct Course {
 /// The steps that lead from a checkpoint to the end of a case. Refuses a checkpoint that is past it.
 TimeSettings resumed(const TimeSettings& time, const Checkpoint& checkpoint);
 
-/// Takes a stepper to the end, with the time series, the probes' history and the checkpoints. The last step's
-/// files are left staged. On a signal it commits a checkpoint and throws a `RunError`. Collective.
+/// Takes a stepper to the end, with the time series, the probes' history and the checkpoints. On a signal it
+/// commits a checkpoint and throws a `RunError`. Collective.
 void march(Stepper& stepper, const Domain& domain, const TimeSettings& time, const OutputSettings& output,
            Course& course);
 

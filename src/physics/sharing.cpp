@@ -63,8 +63,9 @@ struct Work {
 }  // namespace
 
 Distribution distribution_for(const Case& given, const Resources& resources, bool solved) {
-  if (resources.processors != Processors::all || !resources.comm.any(resources.device() == nullptr))
-    return {};
+  if (resources.processors != Processors::all) return {};
+  const auto kind = static_cast<GlobalIndex>(std::hash<std::string>()(resources.description()));
+  if (resources.comm.min(kind) == resources.comm.max(kind)) return {};
   return {.weight = [&, solved](Shape shape, double cells) {
     return measured_weight(given, resources, solved, shape, cells);
   }};

@@ -9,7 +9,7 @@
 
 namespace weft {
 
-/// How to spread a case over ranks of which only some drive a device. Each rank times its loop on a sample,
+/// How to spread a case over unlike ranks in symmetric mode. Each rank times its loop on a sample,
 /// copies included, and its weight is the rate at which it would get through that loop and, if the matrix is
 /// to be `solved`, its rows' part of the solve. Other runs get even weights.
 Distribution distribution_for(const Case& given, const Resources& resources, bool solved);

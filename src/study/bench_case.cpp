@@ -64,7 +64,7 @@ std::unique_ptr<BenchSetup> balanced_setup(const Case& given, const Resources& r
     double rows = setup->loaded.domain.mesh.owned;
     const bool on_cpu = resources.device() == nullptr;
     const double cpu_seconds = comm.max(on_cpu ? seconds : 0);
-    const double cpu_rows = comm.sum(on_cpu ? rows : 0) / comm.sum(on_cpu ? 1 : 0);
+    const double cpu_rows = comm.sum(on_cpu ? rows : 0) / std::max(1, comm.sum(on_cpu ? 1 : 0));
     if (on_cpu) std::tie(seconds, rows) = std::pair(cpu_seconds, cpu_rows);
     if (comm.any(rows == 0) || comm.max(seconds) < 1.03 * comm.min(seconds)) return setup;
     distribution.weight = [rate = rows / seconds](Shape /*shape*/, double /*cells*/) { return rate; };
@@ -118,7 +118,7 @@ double difference_from_cpu(const BenchSetup& setup) {
       std::max(relative_difference(setup.matrix, matrix), relative_difference(setup.load, load)));
 }
 
-Json measure(const Comm& comm, const BenchRequest& request) {
+Json measure_case(const Comm& comm, const BenchRequest& request) {
   const WithoutReport quiet;
   const Case given = load_case(comm, request.case_file, request.overrides);
   const Resources resources(comm, request.resources);
@@ -162,7 +162,7 @@ void report_pass(std::string_view title, const Json& pass) {
 }  // namespace
 
 void bench_case(const Comm& comm, const BenchRequest& request) {
-  const Json result = measure(comm, request);
+  const Json result = measure_case(comm, request);
   if (request.json) return print_report(result.dump(2));
   report("{}: {} on {} x {}, {}", request.case_file.string(), counted(result["items"], "cell"),
          counted(comm.size(), "rank"), counted(result["threads"], "thread"),

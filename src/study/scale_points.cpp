@@ -13,7 +13,7 @@ namespace weft {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::json;
+using Json = nlohmann::ordered_json;
 
 std::string first_line(const fs::path& file) {
   std::string line;

@@ -49,7 +49,7 @@ class Tuner {
     const std::size_t entries = domain.pattern.size();
     CpuAssembler(domain, resources_.simd, integrand.form != TRANSPORT)
         .assemble(form, state, expected.first(entries), expected.subspan(entries));
-    const auto measure = [&](const Variant& variant) -> std::optional<double> {
+    const auto checked_time = [&](const Variant& variant) {
       DeviceAssembler assembler(domain, device_,
                                 {resources_.device_settings().memory, [&](const std::string& kernel) {
                                    return kernel == name ? variant : tuning_.variant_for(kernel);
@@ -58,14 +58,21 @@ class Tuner {
       assembler.assemble(form, state, found.first(entries), found.subspan(entries));
       const double error = std::max(relative_difference(found.first(entries), expected.first(entries)),
                                     relative_difference(found.subspan(entries), expected.subspan(entries)));
-      if (error <= 1e-13) return time_passes(Comm(MPI_COMM_SELF), 0.005, [&] { assembler.run({}, {}); }).best;
-      notice("{}: leaving out {}, whose result is off by {:.1e}.", name, variant.text(), error);
-      return {};
+      if (!(error <= 1e-13)) throw RunError("its result is off by {:.1e} of the largest entry.", error);
+      return time_passes(Comm(MPI_COMM_SELF), 0.005, [&] { assembler.run({}, {}); }).best;
+    };
+    const auto measure = [&](const Variant& variant) -> std::optional<double> {
+      try {
+        return checked_time(variant);
+      } catch (const RunError& error) {
+        notice("{}: leaving out {}: {}", name, variant.text(), error.what());
+        return {};
+      }
     };
     const std::vector<Trial> trials =
         search_variants(variants, start, measure, [&] { return seconds() > 0; });
     if (trials.empty())
-      throw RunError("{} gave wrong results in every variant that was tried of {}. Use --device cpu.",
+      throw RunError("{} failed in every variant that was tried of {}. Use --device cpu.",
                      device_.info().name, name);
     tuning_.store(name, trials[0].variant);
     double cells = 0;

@@ -87,8 +87,9 @@ void DeviceAssembler::list_jobs(const WeakForm& form, double time) {
   jobs_.clear();
   for (const auto blocks : {domain_.mesh.cells(), domain_.mesh.facets()}) {
     for (const Block<Index>& block : blocks) {
-      for (Index first = 0; first < block.size(); first = block.end_of_label(first)) {
+      for (Index first = 0, end = 0; first < block.size(); first = end) {
         const int which = form.of_label[block.labels[first]];
+        while (end < block.size() && form.of_label[block.labels[end]] == which) end = block.end_of_label(end);
         if (which < 0) continue;
         std::shared_ptr<const Compiled>& own = compiled[which];
         if (!own) own = std::make_shared<const Compiled>(Compiled{{form.integrands[which], time}});
@@ -99,13 +100,13 @@ void DeviceAssembler::list_jobs(const WeakForm& form, double time) {
         // The driver keeps a little local memory for itself.
         const std::size_t local_numbers =
             std::min(device_.info().local_memory, settings_.local_memory) / sizeof(double) - 8;
-        jobs_.push_back(
-            {{block.shape, block.labels[first], variant, vertex_numbers(own->integrand), local_numbers},
-             &kernel,
-             [this, own, shape = block.shape, order = variant.order]() -> const DeviceKernel& {
-               return kernels_.kernel(own->integrand, own->text, shape, {.order = order, .local = 0});
-             },
-             kernels_.numbers(own->text)});
+        jobs_.push_back({{block.shape, first, end, variant, vertex_numbers(own->integrand), local_numbers},
+                         &kernel,
+                         [this, own, shape = block.shape, order = variant.order]() -> const DeviceKernel& {
+                           return kernels_.kernel(own->integrand, own->text, shape,
+                                                  {.order = order, .local = 0});
+                         },
+                         kernels_.numbers(own->text)});
       }
     }
   }
@@ -189,19 +190,23 @@ void DeviceAssembler::keep_what_fits(Part& part) {
 
 void DeviceAssembler::run(std::span<double> matrix, std::span<double> load) {
   const std::span<Part> parts = active_parts();
-  const auto finish = [&] {
-    for (int which = 0; which < 2; ++which) device_.queue(which).finish();
+  std::exception_ptr failure;
+  const auto attempt = [&](auto&& work) {
+    try {
+      work();
+    } catch (...) {
+      if (!failure) failure = std::current_exception();
+    }
   };
-  try {
+  attempt([&] {
     for (std::size_t i = 0; i < parts.size(); ++i) {
       if (streams_) device_.queue(i).finish();  // which frees the piece that last went through it
       enqueue(parts[i], device_.queue(i), matrix, load);
     }
-  } catch (const Error&) {
-    finish();  // The copies that are under way must not outlive the caller's arrays.
-    throw;
-  }
-  finish();
+  });
+  // Even after an error, no copy may outlive the caller's arrays.
+  for (int which = 0; which < 2; ++which) attempt([&] { device_.queue(which).finish(); });
+  if (failure) std::rethrow_exception(failure);
   for (Part& part : parts) {
     for (int which = 0; which < 2; ++which) {
       if (part.vertices[which].handle) release(part.records[which]);

@@ -38,7 +38,7 @@ class DeviceAssembler final : public Assembler {
   const std::map<std::string, Variant>& variants() const { return variants_; }
 
  private:
-  /// The elements of one shape and label, in one pass.
+  /// Consecutive elements with one integrand, in one pass.
   struct Job {
     RowLayout layout;
     const DeviceKernel* kernel;

@@ -234,14 +234,11 @@ Piece::Piece(const Domain& domain, Index first, Index end)
 
 RowPlan plan_rows(const Domain& domain, const Piece& piece, const Lists<Index>& elements,
                   const RowLayout& layout) {
-  const Array<Index>& labels = domain.mesh.blocks[layout.shape].labels;
   std::vector<std::span<const Index>> of_tiles;
   std::size_t count = 0;
   for (Index tile = piece.first_tile; tile < piece.end_tile; ++tile) {
-    count += of_tiles
-                 .emplace_back(std::ranges::equal_range(elements[tile], layout.label, {},
-                                                        [&](Index i) { return labels[i]; }))
-                 .size();
+    const auto from = [&](Index element) { return std::ranges::lower_bound(elements[tile], element); };
+    count += of_tiles.emplace_back(from(layout.first_element), from(layout.end_element)).size();
   }
   if (count == 0) return {};
   RowPlanner planner(domain, piece, layout);

@@ -34,7 +34,7 @@ constexpr int turned(int ring, int own, int k) { return (k / ring ^ own / ring) 
 /// Work items that read their words together, and whose sums are interleaved: a GPU's warp.
 inline constexpr int slice_width = 32;
 
-/// What a device needs to add the elements of one shape and label to a piece. A work-group takes some nearby
+/// What a device needs to add some elements of one shape to a piece. A work-group takes some nearby
 /// rows, sorted by their number of elements so that the items of a slice finish together. Its words are:
 ///
 ///     items      for each: its first element's word, its count of elements, its own word, the place of its
@@ -63,7 +63,7 @@ struct RowPlan {
 /// What decides a plan's layout.
 struct RowLayout {
   Shape shape;
-  Index label;
+  Index first_element, end_element;
   Variant variant;
   int vertex_numbers;         ///< see rows.cl
   std::size_t local_numbers;  ///< that a group may have
