@@ -8,6 +8,7 @@
 #include "mesh/box.hpp"
 #include "mesh/curves.hpp"
 #include "mesh/element.hpp"
+#include "partition/clusters.hpp"
 #include "partition/domain.hpp"
 #include "scratch.hpp"
 
@@ -55,9 +56,23 @@ TEST(Partition, OwnsEachVertexOnceAndSharesTheWorkEvenly) {
   EXPECT_EQ(ids, mesh.vertex_ids);
 
   const Balance balance = balance_of(domain);
-  EXPECT_LT(balance.imbalance, 1.06);
+  EXPECT_LT(balance.imbalance, 1.05);
   EXPECT_GT(balance.replication, 0.02);
   EXPECT_LT(balance.replication, world().size() == 1 ? 0.06 : 0.2);
+}
+
+TEST(Partition, ClustersMoveFromBusyPartsToIdleOnes) {
+  // A chain of 100 equal clusters, whose first part has 70.
+  std::vector<Link> links;
+  std::vector<int> parts;
+  for (Index i = 0; i < 100; ++i) {
+    links.push_back({i, i, 10});
+    if (i > 0) links.push_back({i - 1, i, 1});
+    parts.push_back(i < 30 ? 1 : 0);
+  }
+  even_out(links, std::vector{1.0, 1.0}, {70, 30}, parts);
+  EXPECT_EQ(std::ranges::count(parts, 0), 50);
+  EXPECT_TRUE(std::ranges::is_sorted(parts, std::greater{}));
 }
 
 TEST(Partition, ReverseCuthillMcKeeNarrowsTheBand) {

@@ -183,6 +183,7 @@ def test_dry_run_checks_the_case_and_estimates_memory() -> None:
     assert not Path("bar.out").exists()
 
 
+@pytest.mark.skipif(os.environ.get("WEFT_OPENCL") == "OFF", reason="built without OpenCL")
 def test_missing_device_is_an_error(tmp_path: Path) -> None:
     drivers = tmp_path / "drivers"
     drivers.mkdir()
@@ -235,3 +236,10 @@ def test_a_forgotten_material_and_loose_bodies_get_notices() -> None:
     notices = weft("run", "two.toml").stderr
     assert "2 bodies" in notices
     assert "default of 1 in: 8" in notices
+
+
+def test_partitions_are_balanced_and_near_those_of_serial_metis() -> None:
+    cells = "mesh.box.cells=[60, 30, 30]"
+    for row in json.loads(weft("bench", "bar.toml", "--set", cells, "--parts", "3,32", "--json").stdout):
+        assert row["weft"]["imbalance"] < 1.05
+        assert row["weft"]["replication"] < 1.3 * row["serial_metis"]["replication"]

@@ -3,13 +3,13 @@
 #include <metis.h>
 
 #include <numeric>
+#include <ranges>
 
 #include "base/error.hpp"
 
 namespace weft {
 namespace {
 
-constexpr GlobalIndex clusters_per_part = 2048;
 constexpr GlobalIndex most_clusters = GlobalIndex{1} << 22;
 
 /// The graph as METIS takes it. Its sums of weights must fit its integers.
@@ -42,7 +42,7 @@ struct MetisGraph {
 
 }  // namespace
 
-GlobalIndex cluster_size(GlobalIndex vertices, int parts) {
+GlobalIndex cluster_size(GlobalIndex vertices, int parts, GlobalIndex clusters_per_part) {
   return 1 + vertices / std::min(most_clusters, clusters_per_part * std::max(parts, 4));
 }
 
@@ -101,6 +101,44 @@ std::vector<int> split_clusters(std::span<const Link> links, Index clusters,
   if (status != METIS_OK)
     throw RunError("METIS could not split the mesh into {} parts (its status was {}).", parts, status);
   return {part.begin(), part.end()};
+}
+
+void even_out(std::span<const Link> links, std::span<const double> weights, std::vector<double> cells,
+              std::vector<int>& parts) {
+  const double mean =
+      std::accumulate(cells.begin(), cells.end(), 0.0) / std::accumulate(weights.begin(), weights.end(), 0.0);
+  const auto load = [&](int part, double more = 0) { return (cells[part] + more) / (mean * weights[part]); };
+  const auto is_even = [&] {
+    return std::ranges::none_of(std::views::iota(0, count_of(cells)),
+                                [&](int part) { return load(part) > 1.02; });
+  };
+  if (is_even()) return;
+
+  const MetisGraph graph(links, count_of(parts));
+  const double cells_per_corner =
+      std::accumulate(cells.begin(), cells.end(), 0.0) /
+      std::accumulate(graph.vertex_weights.begin(), graph.vertex_weights.end(), 0.0);
+  std::vector<double> ties(cells.size(), 0.0);  // of the cluster at hand to each part
+  // Clusters that are tied as much to another part as to their own go first, since that lengthens no cut.
+  for (const double least_tie : {1.0, 1.0, 0.8, 0.8, 0.6, 0.6, 0.4, 0.4}) {
+    for (Index cluster = 0; cluster < count_of(parts); ++cluster) {
+      const int from = parts[cluster];
+      if (load(from) < 1.01) continue;
+      const auto edges = std::views::iota(graph.starts[cluster], graph.starts[cluster + 1]);
+      for (const idx_t edge : edges) ties[parts[graph.neighbours[edge]]] += graph.edge_weights[edge];
+      const double moving = cells_per_corner * graph.vertex_weights[cluster];
+      int best = from;
+      for (const idx_t edge : edges) {
+        const int to = parts[graph.neighbours[edge]];
+        const bool helps = load(to, moving) < load(from, -moving) && ties[to] >= least_tie * ties[from];
+        if (helps && (best == from || ties[to] > ties[best])) best = to;
+      }
+      for (const idx_t edge : edges) ties[parts[graph.neighbours[edge]]] = 0;
+      cells[from] -= moving;
+      cells[parts[cluster] = best] += moving;
+    }
+    if (is_even()) return;
+  }
 }
 
 }  // namespace weft

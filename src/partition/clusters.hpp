@@ -13,8 +13,13 @@ namespace weft {
 // METIS never sees the mesh. It splits a graph of clusters, which are short stretches of a Hilbert curve
 // through the vertices, so its time and memory grow with the number of parts and not with the mesh.
 
+/// How many clusters to give each part. Finer ones give smoother cuts, and cost METIS more time. A cut
+/// between ranks costs messages in every iteration; one between threads, only a few cells in each assembly.
+inline constexpr GlobalIndex clusters_per_rank = 8192;
+inline constexpr GlobalIndex clusters_per_thread = 2048;
+
 /// How many vertices to put in a cluster.
-GlobalIndex cluster_size(GlobalIndex vertices, int parts);
+GlobalIndex cluster_size(GlobalIndex vertices, int parts, GlobalIndex clusters_per_part);
 
 /// The cells that two clusters share or, from a cluster to itself, the cell corners in it.
 struct Link {
@@ -66,8 +71,34 @@ Array<Link> find_links(std::span<const Block<Vertex>> cells, Index clusters, Clu
 /// Parts may be empty.
 std::vector<int> split_clusters(std::span<const Link> links, Index clusters, std::span<const double> weights);
 
-inline std::vector<int> split_clusters(std::span<const Link> links, Index clusters, int parts) {
-  return split_clusters(links, clusters, std::vector(parts, 1.0));
+/// The cells that each part would compute. `part_of(vertex)` is negative for a vertex that is not being
+/// partitioned.
+template <class Vertex, class PartOf>
+std::vector<double> cells_by_part(std::span<const Block<Vertex>> cells, int parts, PartOf&& part_of) {
+  std::vector<std::vector<double>> of_thread(thread_count());
+  for (const Block<Vertex>& block : cells) {
+    parallel_ranges(block.size(), [&](int thread, Index begin, Index end) {
+      std::vector<double> counts = std::move(of_thread[thread]);
+      counts.resize(parts);
+      std::vector<Index> last_cell(parts, -1);
+      for (Index cell = begin; cell < end; ++cell) {
+        for (const Vertex vertex : block[cell]) {
+          const int part = part_of(vertex);
+          if (part >= 0 && std::exchange(last_cell[part], cell) != cell) ++counts[part];
+        }
+      }
+      of_thread[thread] = std::move(counts);
+    });
+  }
+  std::vector<double> all(parts, 0.0);
+  for (const std::vector<double>& counts : of_thread)
+    std::ranges::transform(counts, all, all.begin(), std::plus{});
+  return all;
 }
+
+/// METIS balances what the parts own, but a part with a long boundary also computes many of its neighbours'
+/// cells. Given the `cells` that each really computes, this moves clusters out of the busiest.
+void even_out(std::span<const Link> links, std::span<const double> weights, std::vector<double> cells,
+              std::vector<int>& parts);
 
 }  // namespace weft

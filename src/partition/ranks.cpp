@@ -32,7 +32,8 @@ struct Clustering {
 Clustering cluster_vertices(const Comm& comm, const MeshSlice& slice, const Bounds& bounds) {
   Array<std::uint64_t> keys = hilbert_keys(bounds, slice.points);
   const Array<Index> order = sort_keys(keys);
-  const GlobalIndex size = cluster_size(comm.sum<GlobalIndex>(count_of(keys)), comm.size());
+  const GlobalIndex size =
+      cluster_size(comm.sum<GlobalIndex>(count_of(keys)), comm.size(), clusters_per_rank);
   std::vector<std::uint64_t> mine;
   for (GlobalIndex i = size * comm.rank() / comm.size(); i < count_of(keys); i += size)
     mine.push_back(keys[i]);
@@ -95,6 +96,12 @@ Array<int> partition(const Comm& comm, MeshSlice& slice, const Bounds& bounds, d
   const std::vector<double> weights = comm.gather(std::array{weight});
   std::vector<int> parts;
   if (comm.is_root()) parts = split_clusters(links, clustering.count, weights);
+  comm.broadcast(parts);
+  std::vector<double> cells =
+      cells_by_part(std::as_const(slice.blocks).of_dimension(slice.dimension), comm.size(),
+                    [&](GlobalIndex vertex) { return parts[clusters[named.set(vertex)]]; });
+  comm.reduce(cells, MPI_SUM);
+  if (comm.is_root()) even_out(links, weights, cells, parts);
   comm.broadcast(parts);
 
   const auto owners_of = [&](const Array<Index>& clustered) {

@@ -16,14 +16,17 @@ constexpr GlobalIndex tile_entries = 44000;
 
 Lists<Index> vertices_by_thread(const Mesh& mesh) {
   const int threads = thread_count();
-  const auto size = static_cast<Index>(cluster_size(mesh.owned, threads));
+  const auto size = static_cast<Index>(cluster_size(mesh.owned, threads, clusters_per_thread));
   const Index clusters = (mesh.owned + size - 1) / size;
   Array<Index> cluster_of(mesh.points.size(), -1);
   for (Index vertex = 0; vertex < mesh.owned; ++vertex) cluster_of[vertex] = vertex / size;
   const Array<Link> links =
       threads == 1 ? Array<Link>()
                    : find_links(mesh.cells(), clusters, [&](Index vertex) { return cluster_of[vertex]; });
-  const std::vector<int> parts = split_clusters(links, clusters, threads);
+  const std::vector<double> weights(threads, 1.0);
+  std::vector<int> parts = split_clusters(links, clusters, weights);
+  const auto part_of = [&](Index vertex) { return vertex < mesh.owned ? parts[cluster_of[vertex]] : -1; };
+  if (threads > 2) even_out(links, weights, cells_by_part(mesh.cells(), threads, part_of), parts);
   return dealt<Index>(mesh.owned, threads,
                       [&](Index vertex, auto&& put) { put(parts[cluster_of[vertex]], vertex); });
 }

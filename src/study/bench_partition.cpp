@@ -14,54 +14,46 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-/// The part of each vertex, when METIS is given clusters of so many vertices.
-Array<int> partition(const Mesh& mesh, const Array<Index>& place_on_curve, Index size, int parts) {
+/// The part of each vertex, as a run would have it with clusters of so many vertices. Without `balanced` it
+/// is METIS's alone.
+Array<int> partition(const Mesh& mesh, const Array<Index>& place_on_curve, Index size, int parts,
+                     bool balanced) {
   const Index clusters = (mesh.owned + size - 1) / size;
   const auto cluster_of = [&](Index vertex) { return place_on_curve[vertex] / size; };
-  const std::vector<int> of_cluster =
-      split_clusters(find_links(mesh.cells(), clusters, cluster_of), clusters, parts);
+  const Array<Link> links = find_links(mesh.cells(), clusters, cluster_of);
+  const std::vector<double> weights(parts, 1.0);
+  std::vector<int> of_cluster = split_clusters(links, clusters, weights);
+  const auto part_of = [&](Index vertex) { return of_cluster[cluster_of(vertex)]; };
+  if (balanced) even_out(links, weights, cells_by_part(mesh.cells(), parts, part_of), of_cluster);
   Array<int> of_vertex(mesh.owned);
-  for (Index vertex = 0; vertex < mesh.owned; ++vertex) of_vertex[vertex] = of_cluster[cluster_of(vertex)];
+  for (Index vertex = 0; vertex < mesh.owned; ++vertex) of_vertex[vertex] = part_of(vertex);
   return of_vertex;
 }
 
-/// The distinct parts that some vertices lie in.
-void find_parts(std::span<const Index> vertices, const Array<int>& part_of, std::vector<int>& parts) {
-  parts.clear();
-  for (const Index vertex : vertices) {
-    if (std::ranges::count(parts, part_of[vertex]) == 0) parts.push_back(part_of[vertex]);
-  }
-}
-
 Json quality_of(const Domain& domain, const Array<int>& part_of, int parts) {
-  std::vector<GlobalIndex> cells(parts, 0);
-  std::vector<GlobalIndex> ghosts(parts, 0);
+  const std::vector<double> cells =
+      cells_by_part(domain.mesh.cells(), parts, [&](Index vertex) { return part_of[vertex]; });
+  std::vector<double> ghosts(parts, 0);
   std::vector<std::vector<int>> neighbours(parts);
-  std::vector<int> met;
+  std::vector<Index> last_ghost(parts, -1);
   double distinct = 0;
-  for (const Block<Index>& block : domain.mesh.cells()) {
-    distinct += block.size();
-    for (Index cell = 0; cell < block.size(); ++cell) {
-      find_parts(block[cell], part_of, met);
-      for (const int part : met) ++cells[part];
-    }
-  }
+  for (const Block<Index>& block : domain.mesh.cells()) distinct += block.size();
   for (Index vertex = 0; vertex < domain.mesh.owned; ++vertex) {
-    find_parts(domain.pattern.inner[vertex], part_of, met);
-    for (const int part : met) {
-      if (part == part_of[vertex]) continue;
+    for (const Index other : domain.pattern.inner[vertex]) {
+      const int part = part_of[other];
+      if (part == part_of[vertex] || std::exchange(last_ghost[part], vertex) == vertex) continue;
       ++ghosts[part];
       if (std::ranges::count(neighbours[part], part_of[vertex]) == 0)
         neighbours[part].push_back(part_of[vertex]);
     }
   }
-  const auto mean = [&](const std::vector<GlobalIndex>& counts) {
+  const auto mean = [&](const std::vector<double>& counts) {
     return std::accumulate(counts.begin(), counts.end(), 0.0) / parts;
   };
-  return {{"imbalance", static_cast<double>(std::ranges::max(cells)) / mean(cells)},
+  return {{"imbalance", std::ranges::max(cells) / mean(cells)},
           {"replication", mean(cells) * parts / distinct - 1},
           {"mean_ghosts", mean(ghosts)},
-          {"most_ghosts", std::ranges::max(ghosts)},
+          {"most_ghosts", std::lround(std::ranges::max(ghosts))},
           {"most_neighbours", std::ranges::max_element(neighbours, {}, std::ranges::size)->size()}};
 }
 
@@ -80,13 +72,12 @@ void bench_partition(const Comm& comm, const BenchRequest& request) {
     Array<std::uint64_t> keys = hilbert_keys(domain.mesh.bounds, domain.mesh.points);
     const Array<Index> places = inverted(sort_keys(keys));
     for (const int parts : request.parts) {
-      const auto size =
-          static_cast<Index>(request.cluster_size.value_or(cluster_size(domain.vertices, parts)));
+      const auto size = static_cast<Index>(
+          request.cluster_size.value_or(cluster_size(domain.vertices, parts, clusters_per_rank)));
       Json& row = rows.emplace_back(
           Json{{"parts", parts}, {"vertices_a_part", domain.vertices / parts}, {"cluster_size", size}});
-      row["weft"] = quality_of(domain, partition(domain.mesh, places, size, parts), parts);
-      row["serial_metis"] =
-          size == 1 ? row["weft"] : quality_of(domain, partition(domain.mesh, places, 1, parts), parts);
+      row["weft"] = quality_of(domain, partition(domain.mesh, places, size, parts, true), parts);
+      row["serial_metis"] = quality_of(domain, partition(domain.mesh, places, 1, parts, false), parts);
     }
   }
   if (request.json) return print_report(rows.dump(2));

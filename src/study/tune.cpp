@@ -1,12 +1,14 @@
 #include "study/tune.hpp"
 
 #include <nlohmann/json.hpp>
+#include <random>
 
 #include "assembly/cpu_assembler.hpp"
 #include "assembly/device/assembler.hpp"
 #include "assembly/device/tuning.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "mesh/refine.hpp"
 #include "study/bench_setup.hpp"
 #include "study/variant_search.hpp"
 
@@ -106,6 +108,20 @@ class Tuner {
   Json results_ = Json::array();
 };
 
+/// A box whose tetrahedra, as in a real mesh, give rows of many lengths. On a regular one other variants win.
+MeshSlice irregular_box(const Comm& comm, Shape shape, double cells) {
+  constexpr int levels = 2;
+  const Box box = box_of_about(shape, cells / (1 << 3 * levels));
+  MeshSlice slice = make_box(comm, box);
+  std::mt19937 random(1);
+  std::uniform_real_distribution<double> shift(-0.15, 0.15);
+  for (Point& point : slice.points) {
+    for (double& coordinate : point) coordinate += shift(random) / static_cast<double>(box.cells[0]);
+  }
+  for (int level = 0; level < levels; ++level) refine(comm, slice);
+  return slice;
+}
+
 void tune_usual_kernels(Tuner& tuner, const DeviceInfo& device, const std::function<double()>& seconds_left) {
   constexpr std::array shapes{Shape::tetrahedron, Shape::prism, Shape::hexahedron};
   const Comm alone(MPI_COMM_SELF);
@@ -113,7 +129,7 @@ void tune_usual_kernels(Tuner& tuner, const DeviceInfo& device, const std::funct
   for (const Shape shape : shapes) {
     // Enough rows to fill the device several times.
     const double cells = 4000.0 * device.compute_units * cell_count({shape});
-    const Domain domain = distribute(alone, make_box(alone, box_of_about(shape, cells)));
+    const Domain domain = distribute(alone, irregular_box(alone, shape, cells));
     for (const Form form : {LAPLACE, TRANSPORT}) {
       const double for_the_others = seconds_left() * (1 - 1.0 / kernels_left--);
       if (seconds_left() > 0 || kernels_left + 1 == 2 * shapes.size())
