@@ -243,3 +243,13 @@ def test_partitions_are_balanced_and_near_those_of_serial_metis() -> None:
     for row in json.loads(weft("bench", "bar.toml", "--set", cells, "--parts", "3,32", "--json").stdout):
         assert row["weft"]["imbalance"] < 1.05
         assert row["weft"]["replication"] < 1.3 * row["serial_metis"]["replication"]
+    assert "only 325 vertices" in weft("bench", "bar.toml", "--parts", "326", status=2).stderr
+
+
+def test_a_restart_says_what_it_will_lose() -> None:
+    steps = ["run", "bar.toml", "--set", "time.step=1", "--set", "time.end=2"]
+    for folder in ("first", "second"):
+        weft(*steps, "-o", folder, "--set", "output.probes=[[1, 0.5, 0.5]]")
+    notices = weft(*steps, "-o", "second", "--restart", "first").stderr
+    assert "results in second will be replaced" in notices and "1 probe" in notices
+    assert "replace" not in weft(*steps, "-o", "first", "--restart", "first").stderr

@@ -4,6 +4,7 @@
 #include "assembly/offload_assembler.hpp"
 #include "base/cores.hpp"
 #include "base/error.hpp"
+#include "base/log.hpp"
 
 namespace weft {
 namespace {
@@ -24,7 +25,11 @@ Resources::Resources(const Comm& ranks, const ResourceRequest& request)
       threads(start_threads(ranks, request.threads)),
       simd(choose_simd(ranks, request.simd)),
       processors(request.processors) {
-  if (processors != Processors::cpu) open(request);
+  if (processors != Processors::cpu) {
+    open(request);
+  } else if (request.device_memory_mb) {
+    notice("--device-memory has no effect without --device opencl or --device all.");
+  }
 }
 
 void Resources::open(const ResourceRequest& request) {

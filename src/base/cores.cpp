@@ -137,9 +137,8 @@ int start_threads(const Comm& comm, std::optional<int> requested) {
         threads, threads == 1 ? "" : "s", least);
   } else if (comm.any(room.piled_up)) {
     notice(
-        "oversubscribed: OpenMP pins the threads of several ranks to the same core. Bind each rank to cores "
-        "of "
-        "its own, or set OMP_PROC_BIND=false.");
+        "oversubscribed: OpenMP pins the threads of several ranks to the same core. "
+        "Bind each rank to cores of its own, or set OMP_PROC_BIND=false.");
   }
   // OpenBLAS would give every rank a thread for each core of the node.
   if (void* limit = dlsym(RTLD_DEFAULT, "openblas_set_num_threads"))

@@ -113,7 +113,7 @@ Hdf5File Hdf5File::open(const Comm& comm, const std::filesystem::path& path) {
     file.id_ = H5Fopen(path.c_str(), H5F_ACC_RDONLY, Handle(file_access()));
   }
   if (file.id_ < 0) {
-    throw InputError("{}: is cut short, or is not an HDF5 file. Copy or export it again.", path.string());
+    throw InputError("{}: is cut short, or is not an HDF5 file. Copy or write it again.", path.string());
   }
   return file;
 }

@@ -28,8 +28,8 @@ void ProbeHistory::save(Lists& lists) const {
   lists["probe_rows"] = rows_;
 }
 
-void ProbeHistory::load(const Lists& lists) {
-  if (!lists.contains("probe_points") || !lists.contains("probe_rows")) return;
+int ProbeHistory::load(const Lists& lists) {
+  if (!lists.contains("probe_points") || !lists.contains("probe_rows")) return 0;
   const std::span<const double> points = lists.at("probe_points");
   const std::span<const double> rows = lists.at("probe_rows");
   const std::size_t width = 1 + points.size() / 3;
@@ -47,6 +47,7 @@ void ProbeHistory::load(const Lists& lists) {
     });
     add(rows[row], values);
   }
+  return static_cast<int>(width - 1 - std::min<std::size_t>(width - 1, columns.size() - std::ranges::count(columns, 0)));
 }
 
 }  // namespace weft

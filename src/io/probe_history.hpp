@@ -19,8 +19,9 @@ class ProbeHistory {
   const std::string& csv() const { return csv_; }
 
   void save(Lists& lists) const;
-  /// Adds the rows that were saved. A probe that was not there then gets NaN.
-  void load(const Lists& lists);
+  /// Adds the rows that were saved. A probe that was not there then gets NaN. Returns how many of the saved
+  /// probes are no longer wanted.
+  int load(const Lists& lists);
 
  private:
   std::vector<double> points_;  ///< [probe][3]

@@ -43,7 +43,7 @@ struct MetisGraph {
 }  // namespace
 
 GlobalIndex cluster_size(GlobalIndex vertices, int parts, GlobalIndex clusters_per_part) {
-  return 1 + vertices / std::min(most_clusters, clusters_per_part * std::max(parts, 4));
+  return 1 + vertices / std::min(most_clusters, clusters_per_part * std::max(parts, 8));
 }
 
 Array<Link> merged_links(std::span<const Link> links, Index clusters) {

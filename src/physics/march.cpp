@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "base/text.hpp"
 #include "io/probe_history.hpp"
 
 namespace weft {
@@ -43,18 +44,12 @@ class Recorder {
         checkpoints_(domain.comm, domain.mesh),
         probes_(output.probes) {
     if (!course.start) return;
-    probes_.load(course.start->lists);
+    if (const int dropped = probes_.load(course.start->lists); dropped > 0)
+      notice("the case no longer has {} of the checkpoint, whose history ends here.", counted(dropped, "probe"));
     std::error_code absent;
     const auto folder = std::filesystem::absolute(course.start->file).parent_path();
     in_place_ = domain.comm.any(domain.comm.is_root() && equivalent(folder, course.folder.path(), absent));
-    if (in_place_) {
-      keep_series(*course.start);
-    } else if (exists(course.folder.path() / "solution.xdmf", absent)) {
-      notice(
-          "the results in {} will be replaced. To continue them, copy the checkpoint there and restart from "
-          "it.",
-          course.folder.path().string());
-    }
+    if (in_place_) keep_series(*course.start);
   }
 
   /// Neither the initial condition nor a state that was just read is a reason to give up earlier results,
@@ -165,7 +160,7 @@ void march(Stepper& stepper, const Domain& domain, const TimeSettings& time, con
     const std::string_view name = signal();
     course.timings.measure(Phase::write, [&] { recorder.record(step, !name.empty()); });
     if (name.empty() || step == time.steps) continue;
-    throw RunError("stopped by {} after step {} of {}, at t = {:g}. To go on, run again with --restart {}",
+    throw RunError("stopped by {} after step {} of {}, at t = {:g}. To go on, run the same command with --restart {}",
                    name, step, time.steps, time.at(step), course.folder.path().string());
   }
 }

@@ -112,9 +112,8 @@ LoadedMesh spread_mesh(const Comm& comm, MeshSlice slice, Timings& timings,
   });
   if (loaded.bodies.count > 1) {
     notice(
-        "{} has {} bodies that share no vertex, so nothing flows between them. If they should touch, mesh "
-        "them "
-        "together (in Gmsh, with BooleanFragments).",
+        "{} has {} bodies that share no vertex, so nothing flows between them. "
+        "If they should touch, mesh them together (in Gmsh, with BooleanFragments).",
         loaded.domain.mesh.name, loaded.bodies.count);
   }
   timings.announce(

@@ -33,10 +33,15 @@ std::filesystem::path checkpoint_for(const Comm& comm, const RunRequest& request
   return find_checkpoint(comm, request.restart);
 }
 
-void notice_unfinished_run(const std::filesystem::path& folder) {
-  if (std::error_code absent;
-      exists(folder / checkpoint_name, absent) && !exists(folder / "summary.json", absent)) {
+/// Says at once, while there is time to stop, that this run will replace one that could have been continued.
+void notice_replaced_series(const std::filesystem::path& folder, const std::filesystem::path& checkpoint) {
+  std::error_code absent;
+  if (!exists(folder / checkpoint_name, absent)) return;
+  if (checkpoint.empty() && !exists(folder / "summary.json", absent)) {
     notice("{0} holds an unfinished run, which this one will replace. --restart {0} would continue it.",
+           folder.string());
+  } else if (!checkpoint.empty() && !equivalent(absolute(checkpoint).parent_path(), folder, absent)) {
+    notice("the results in {} will be replaced, since the checkpoint is from another folder. To keep them, use -o.",
            folder.string());
   }
 }
@@ -106,7 +111,7 @@ void run_case(const Comm& comm, const RunRequest& request) {
       request.output.empty() ? given.file.stem().concat(".out") : request.output;
   OutputFolder folder(comm, output, "run", is_result_file, inputs_of(given));
   if (comm.is_root()) refuse_foreign_files(output);
-  if (comm.is_root() && checkpoint.empty()) notice_unfinished_run(output);
+  if (comm.is_root()) notice_replaced_series(output, checkpoint);
   report("Weft {}: {} on {} x {}, {}", version, given.file.string(), counted(comm.size(), "rank"),
          counted(resources.threads, "thread"), resources.description());
   const Placement placement = report_placement(comm, resources.threads);

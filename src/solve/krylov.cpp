@@ -32,9 +32,8 @@ void set_direct_defaults() {
   if (!has_mumps && !has_petsc_option("-pc_type") && !has_petsc_option("-pc_factor_mat_solver_type")) {
     throw InputError(
         "solver.method = \"direct\" needs MUMPS, which this PETSc lacks. Name another package, as in "
-        "solver.petsc = \"-pc_factor_mat_solver_type superlu_dist\" (on one rank, petsc will do), or build "
-        "Weft "
-        "with a PETSc configured --download-mumps.");
+        "solver.petsc = \"-pc_factor_mat_solver_type superlu_dist\" (on one rank, petsc will do), "
+        "or build Weft with a PETSc configured --download-mumps.");
   }
   set_petsc_default("-ksp_type", "preonly");
   set_petsc_default("-pc_type", "lu");
@@ -70,11 +69,9 @@ void set_amg_defaults(const Domain& domain, bool symmetric) {
   if (symmetric || (!has_euclid && user_chose)) return;
   if (!has_euclid) {
     throw InputError(
-        "solver.method = \"amg\" needs hypre's Euclid for convection, which a hypre with mixed 32-bit and "
-        "64-bit "
-        "indices lacks. Set solver.petsc = \"-pc_type asm -sub_pc_factor_levels 1\", or build Weft with a "
-        "PETSc "
-        "that has 32-bit indices.");
+        "solver.method = \"amg\" needs hypre's Euclid for convection, which a hypre with mixed 32-bit "
+        "and 64-bit indices lacks. Set solver.petsc = \"-pc_type asm -sub_pc_factor_levels 1\", "
+        "or build Weft with a PETSc that has 32-bit indices.");
   }
   // Gauss-Seidel diverges on the matrices of strong convection; an incomplete factorisation follows the flow.
   set("smooth_type", "Euclid");

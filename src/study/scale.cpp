@@ -72,9 +72,8 @@ void grow_meshes(const Comm& comm, const Case& given, std::vector<Layout>& layou
       mesh.box ? dimension_of(mesh.box->shape) : read_mesh(comm, mesh.file, mesh.facets).dimension;
   if (!mesh.box) {
     notice(
-        "{} can only grow {} times at once, so each layout takes the nearest mesh.refine. Speed-ups allow "
-        "for "
-        "the cells that it gets.",
+        "{} can only grow {} times at once, so each layout takes the nearest mesh.refine. "
+        "Speed-ups allow for the cells that it gets.",
         mesh.file.filename().string(), 1 << dimension);
   }
   for (Layout& layout : layouts) {
@@ -83,6 +82,8 @@ void grow_meshes(const Comm& comm, const Case& given, std::vector<Layout>& layou
         mesh.box ? grown_box(*mesh.box, growth)
                  : fmt::format("mesh.refine={}", mesh.refine + std::lround(std::log2(growth) / dimension))};
   }
+  const auto grows = [&](const Layout& layout) { return layout.overrides != layouts.front().overrides; };
+  if (std::ranges::none_of(layouts, grows)) notice("--weak: these layouts are too close in size for the mesh to grow.");
 }
 
 /// Finds the mistakes that only the mesh shows, such as a misspelt boundary, before any job waits in a queue.

@@ -145,8 +145,8 @@ void TimeStepper::watch_capacity() {
   if (jumps == 0) return;
   noticed_capacity_ = true;
   notice(
-      "the capacity changed by more than a factor of 2 in the step to t = {:g}, so heat may be lost or "
-      "gained. "
+      "the capacity changed by more than a factor of 2 in the step to t = {:g}, "
+      "so heat may be lost or gained. "
       "Shorten time.step until the result stops changing.",
       now_.time);
 }
