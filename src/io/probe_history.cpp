@@ -47,7 +47,8 @@ int ProbeHistory::load(const Lists& lists) {
     });
     add(rows[row], values);
   }
-  return static_cast<int>(width - 1 - std::min<std::size_t>(width - 1, columns.size() - std::ranges::count(columns, 0)));
+  return static_cast<int>(width - 1 -
+                          std::min<std::size_t>(width - 1, columns.size() - std::ranges::count(columns, 0)));
 }
 
 }  // namespace weft

@@ -45,7 +45,8 @@ class Recorder {
         probes_(output.probes) {
     if (!course.start) return;
     if (const int dropped = probes_.load(course.start->lists); dropped > 0)
-      notice("the case no longer has {} of the checkpoint, whose history ends here.", counted(dropped, "probe"));
+      notice("the case no longer has {} of the checkpoint, whose history ends here.",
+             counted(dropped, "probe"));
     std::error_code absent;
     const auto folder = std::filesystem::absolute(course.start->file).parent_path();
     in_place_ = domain.comm.any(domain.comm.is_root() && equivalent(folder, course.folder.path(), absent));
@@ -160,8 +161,9 @@ void march(Stepper& stepper, const Domain& domain, const TimeSettings& time, con
     const std::string_view name = signal();
     course.timings.measure(Phase::write, [&] { recorder.record(step, !name.empty()); });
     if (name.empty() || step == time.steps) continue;
-    throw RunError("stopped by {} after step {} of {}, at t = {:g}. To go on, run the same command with --restart {}",
-                   name, step, time.steps, time.at(step), course.folder.path().string());
+    throw RunError(
+        "stopped by {} after step {} of {}, at t = {:g}. To go on, run the same command with --restart {}",
+        name, step, time.steps, time.at(step), course.folder.path().string());
   }
 }
 

@@ -41,8 +41,10 @@ void notice_replaced_series(const std::filesystem::path& folder, const std::file
     notice("{0} holds an unfinished run, which this one will replace. --restart {0} would continue it.",
            folder.string());
   } else if (!checkpoint.empty() && !equivalent(absolute(checkpoint).parent_path(), folder, absent)) {
-    notice("the results in {} will be replaced, since the checkpoint is from another folder. To keep them, use -o.",
-           folder.string());
+    notice(
+        "the results in {} will be replaced, since the checkpoint is from another folder. To keep them, use "
+        "-o.",
+        folder.string());
   }
 }
 

@@ -73,7 +73,8 @@ void bench_partition(const Comm& comm, const BenchRequest& request) {
     const Array<Index> places = inverted(sort_keys(keys));
     for (const int parts : request.parts) {
       if (parts > domain.vertices)
-        throw InputError("--parts {}: the mesh has only {} vertices. Raise mesh.refine.", parts, domain.vertices);
+        throw InputError("--parts {}: the mesh has only {} vertices. Raise mesh.refine.", parts,
+                         domain.vertices);
       const auto size = static_cast<Index>(
           request.cluster_size.value_or(cluster_size(domain.vertices, parts, clusters_per_rank)));
       Json& row = rows.emplace_back(

@@ -83,7 +83,8 @@ void grow_meshes(const Comm& comm, const Case& given, std::vector<Layout>& layou
                  : fmt::format("mesh.refine={}", mesh.refine + std::lround(std::log2(growth) / dimension))};
   }
   const auto grows = [&](const Layout& layout) { return layout.overrides != layouts.front().overrides; };
-  if (std::ranges::none_of(layouts, grows)) notice("--weak: these layouts are too close in size for the mesh to grow.");
+  if (std::ranges::none_of(layouts, grows))
+    notice("--weak: these layouts are too close in size for the mesh to grow.");
 }
 
 /// Finds the mistakes that only the mesh shows, such as a misspelt boundary, before any job waits in a queue.
