@@ -5,7 +5,7 @@
 namespace weft::cases {
 namespace {
 
-const std::string heating = R"toml(
+const std::string warming_case = R"toml(
 source = "1 + 5*t*x"
 [boundary.xmin]
 value = "sin(3*t)"
@@ -38,7 +38,7 @@ TEST(Restart, EverySchemeGoesOnAsIfItHadNotStopped) {
     for (const char* scheme : {"bdf2", "backward-euler", "crank-nicolson"}) {
       SCOPED_TRACE(equation + scheme);
       Study study;
-      const std::string text = study.use(mixed_mesh(2, 6)) + equation + heating;
+      const std::string text = study.use(mixed_mesh(2, 6)) + equation + warming_case;
       const Summary whole = study.run(text + until(0.5, 0.1, scheme));
       study.run(text + until(0.4, 0.1, scheme));
       const RunRequest again{.resources = {.threads = 2}, .restart = study.output()};
@@ -50,7 +50,7 @@ TEST(Restart, EverySchemeGoesOnAsIfItHadNotStopped) {
 
 TEST(Restart, ReadsOnAnotherNumberOfRanks) {
   Study study;
-  const std::string text = study.use(mixed_mesh(3, 4)) + "refine = 1\n" + poisson + heating;
+  const std::string text = study.use(mixed_mesh(3, 4)) + "refine = 1\n" + poisson + warming_case;
   const Summary whole = study.run(text + until(0.4));
   study.run(text + until(0.2));
   expect_alike(study.run_alone(text + until(0.4), {.restart = study.output()}), whole);
@@ -58,7 +58,7 @@ TEST(Restart, ReadsOnAnotherNumberOfRanks) {
 
 TEST(Restart, InPlaceItContinuesTheSeriesAndTheProbes) {
   Study study;
-  const std::string text = box(4, "triangle") + poisson + heating;
+  const std::string text = box(4, "triangle") + poisson + warming_case;
   study.run(text + until(1, 0.125) + probed + "every = 2\n");
   const std::vector<std::string> names = files_of(study);
   const std::string series = study.result("solution.xdmf");
@@ -79,7 +79,7 @@ TEST(Restart, InPlaceItContinuesTheSeriesAndTheProbes) {
 
 TEST(Restart, AnOlderCheckpointInTheFolderCutsTheSeriesBack) {
   Study study;
-  const std::string text = box(4, "triangle") + poisson + heating;
+  const std::string text = box(4, "triangle") + poisson + warming_case;
   study.run(text + until(0.2));
   const std::string older = study.result("checkpoint.h5");
   study.run(text + until(0.6), {.restart = study.output()});
@@ -93,7 +93,7 @@ TEST(Restart, AnOlderCheckpointInTheFolderCutsTheSeriesBack) {
 
 TEST(Restart, ANewProbeHasNoPast) {
   Study study;
-  const std::string text = box(4, "triangle") + poisson + heating;
+  const std::string text = box(4, "triangle") + poisson + warming_case;
   const Summary first = study.run(text + until(0.2) + probed);
   study.run(text + until(0.3) + "[output]\nprobes = [[0.9, 0.9], [0.3, 0.4]]\n", {.restart = study.output()});
   EXPECT_TRUE(mentions(study.result("probes.csv"), {fmt::format("\n0.2,nan,{}\n", first["probes/0"])}));
@@ -113,7 +113,7 @@ TEST(Restart, TakesAnotherStepSize) {
 TEST(Restart, RefusesWhatCannotBeContinued) {
   Study study;
   SampleMesh mesh = mixed_mesh(2, 4);
-  const std::string text = study.use(mesh) + poisson + heating;
+  const std::string text = study.use(mesh) + poisson + warming_case;
   const RunRequest again{.restart = study.output()};
   EXPECT_TRUE(study.refuses(text + until(1), {"no checkpoint"}, again));
   study.run(text + until(0.2));
@@ -131,7 +131,7 @@ TEST(Restart, RefusesWhatCannotBeContinued) {
 
 TEST(Restart, RefusesADamagedOrLaterCheckpoint) {
   Study study;
-  const std::string text = box(4, "triangle") + poisson + heating;
+  const std::string text = box(4, "triangle") + poisson + warming_case;
   study.run(text + until(0.2));
   const std::string whole = study.result("checkpoint.h5");
   const RunRequest again{.restart = study.folder() / "copy.h5"};

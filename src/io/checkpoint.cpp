@@ -11,7 +11,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr GlobalIndex format = 1;
+constexpr GlobalIndex format_version = 1;
 constexpr const char* format_name = "/weft_checkpoint_format";
 
 /// A hash of some words in order. Those of separate items are combined by XOR, which makes the result the
@@ -128,7 +128,7 @@ void CheckpointWriter::stage(const Checkpoint& checkpoint, OutputFolder& folder)
   const auto write_list = [&]<class T>(const std::string& name, const std::vector<T>& list) {
     file.write<T>(name, std::span(list).first(comm_.is_root() ? list.size() : 0), 1);
   };
-  write_list(format_name, std::vector{format});
+  write_list(format_name, std::vector{format_version});
   write_list("/mesh", identity_);
   write_list("/step", std::vector{checkpoint.step});
   write_list("/time", std::vector{checkpoint.time});
@@ -155,9 +155,10 @@ fs::path find_checkpoint(const Comm& comm, const fs::path& place) {
       throw InputError("{}: this is not a checkpoint. Give --restart the output folder of a transient run.",
                        path.string());
     }
-    if (const GlobalIndex found = read_header<GlobalIndex>(file, format_name, 1)[0]; found != format) {
+    if (const GlobalIndex found = read_header<GlobalIndex>(file, format_name, 1)[0];
+        found != format_version) {
       throw InputError("{}: this checkpoint has format {}, and this Weft reads format {}. Use a later Weft.",
-                       path.string(), found, format);
+                       path.string(), found, format_version);
     }
   }
   comm.sync();

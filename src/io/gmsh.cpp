@@ -140,11 +140,12 @@ class GmshReader {
       const std::size_t run = in_.binary() ? in_.count("elements") : 1;
       if (run > left) in_.fail("there are more elements than the section announces. Export the file again.");
       const std::size_t tags = in_.count("tags");
+      Block<GlobalIndex>* block = block_of(type);
       for (std::size_t i = 0; i < run; ++i, --left) {
         if (in_.binary()) number = in_.tag("an element number");
         const GmshOrigin origin = read_origin(type, tags);
         if (std::exchange(last_origin, origin) != origin) label = groups_.index_of(origin);
-        read_element(numbering, type, number, label);
+        read_element(numbering, block, type.nodes, number, label);
       }
       note(type, run);
     }
@@ -168,17 +169,23 @@ class GmshReader {
       if (groups_.is_ghost(origin)) type.shape.reset();
       const Index label = groups_.index_of(origin);
       note(type, count);
-      if (in_.binary() && type.shape && load_elements(numbering, *type.shape, type.nodes, count, label))
+      Block<GlobalIndex>* block = block_of(type);
+      if (in_.binary() && block != nullptr &&
+          load_elements(numbering, block->shape, type.nodes, count, label))
         continue;
-      for (; count > 0; --count) read_element(numbering, type, in_.tag("an element number"), label);
+      for (; count > 0; --count)
+        read_element(numbering, block, type.nodes, in_.tag("an element number"), label);
     }
   }
 
-  void read_element(const NodeNumbering& numbering, const ElementType& type, std::uint64_t number,
-                    Index label) {
-    Block<GlobalIndex>* block = type.shape ? &mesh_.blocks[*type.shape] : nullptr;
+  Block<GlobalIndex>* block_of(const ElementType& type) {
+    return type.shape ? &mesh_.blocks[*type.shape] : nullptr;
+  }
+
+  void read_element(const NodeNumbering& numbering, Block<GlobalIndex>* block, int nodes,
+                    std::uint64_t number, Index label) {
     const int corners = block != nullptr ? block->corners() : 0;
-    for (int k = 0; k < type.nodes; ++k) {
+    for (int k = 0; k < nodes; ++k) {
       const std::uint64_t node = in_.tag("a node number");
       if (k >= corners) continue;
       const Index vertex = numbering[node];
