@@ -71,7 +71,7 @@ TEST(Partition, ClustersMoveFromBusyPartsToIdleOnes) {
     parts.push_back(i < 30 ? 1 : 0);
   }
   even_out(links, std::vector{1.0, 1.0}, {70, 30}, parts);
-  EXPECT_EQ(std::ranges::count(parts, 0), 50);
+  EXPECT_NEAR(std::ranges::count(parts, 0), 50, 1);  // It stops within 2%.
   EXPECT_TRUE(std::ranges::is_sorted(parts, std::greater{}));
 }
 

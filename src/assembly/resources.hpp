@@ -44,6 +44,8 @@ class Resources {
 
   /// The one that this rank drives, or none.
   Device* device() const { return device_.get(); }
+  /// The bytes of it that this rank may use.
+  std::size_t device_memory() const { return device_memory_; }
   /// The lowest of the ranks that drive it.
   int device_leader() const { return device_leader_; }
   bool leads_device() const { return device_leader_ == comm.rank(); }

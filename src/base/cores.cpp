@@ -15,6 +15,7 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "base/threads.hpp"
 
 namespace weft {
 namespace {
@@ -173,6 +174,34 @@ void unpin_thread() {
   hwloc_topology_t topology = this_machine();
   if (hwloc_set_cpubind(topology, binding(topology).get(), HWLOC_CPUBIND_THREAD) != 0)
     throw RunError("hwloc cannot undo OpenMP's binding. Set OMP_PROC_BIND=false.");
+}
+
+std::vector<int> with_affinity(Affinity affinity, const std::function<void()>& work) {
+  hwloc_topology_t topology = this_machine();
+  const CpuSet bound = binding(topology);
+  // hwloc lists the processors of a core together, then those that share a cache, and so on.
+  std::vector<hwloc_obj_t> all;
+  for (hwloc_obj_t last = nullptr; (last = hwloc_get_next_obj_inside_cpuset_by_type(
+                                        topology, bound.get(), HWLOC_OBJ_PU, last)) != nullptr;)
+    all.push_back(last);
+  const int threads = thread_count();
+  std::vector<int> chosen(threads);
+  std::vector<CpuSet> before;
+  before.reserve(threads);
+  for (int thread = 0; thread < threads; ++thread)
+    before.emplace_back(hwloc_bitmap_alloc(), hwloc_bitmap_free);
+  parallel_for_each(threads, [&](int thread) {
+    hwloc_obj_t processor =
+        all[affinity == Affinity::compact ? thread % all.size() : thread * all.size() / threads];
+    chosen[thread] = static_cast<int>(processor->os_index);
+    if (hwloc_get_cpubind(topology, before[thread].get(), HWLOC_CPUBIND_THREAD) != 0 ||
+        hwloc_set_cpubind(topology, processor->cpuset, HWLOC_CPUBIND_THREAD) != 0)
+      throw RunError("hwloc cannot pin a thread to processor {}.", chosen[thread]);
+  });
+  work();
+  parallel_for_each(
+      threads, [&](int thread) { hwloc_set_cpubind(topology, before[thread].get(), HWLOC_CPUBIND_THREAD); });
+  return chosen;
 }
 
 int rank_on_node(const Comm& comm) { return Node(comm).comm().rank(); }

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <optional>
+#include <vector>
 
 #include "base/comm.hpp"
 
@@ -44,6 +47,11 @@ Cores count_cores();
 
 /// Lets the calling thread use all of the process's cores, although OpenMP has pinned the one that made it.
 void unpin_thread();
+
+enum class Affinity : std::uint8_t { compact, scattered };
+/// Calls `work` with the threads pinned among the process's processors: to neighbouring ones, filling each
+/// core first, or as far apart as they go. Returns those processors, by the system's numbers.
+std::vector<int> with_affinity(Affinity affinity, const std::function<void()>& work);
 
 /// This rank's place among the ranks on its node. Collective.
 int rank_on_node(const Comm& comm);

@@ -133,6 +133,17 @@ TimeSettings read_time(const Section& section) {
           read_coefficient(section["initial"], "xyzt")};
 }
 
+MultigridSettings read_multigrid(const Section& section) {
+  MultigridSettings settings;
+  if (section.has("sweeps")) settings.sweeps = static_cast<int>(section["sweeps"].integer(1, 100));
+  if (section.has("smoother")) settings.red_black = section["smoother"].choice({"red-black", "jacobi"}) == 0;
+  if (section.has("cycle")) settings.full = section["cycle"].choice({"v", "full"}) == 1;
+  settings.damping = section.has("damping") ? section["damping"].positive() : settings.red_black ? 1 : 0.8;
+  if (settings.damping >= (settings.red_black ? 2 : 1))
+    section["damping"].refuse(settings.red_black ? "must be less than 2" : "must be less than 1 for Jacobi");
+  return settings;
+}
+
 void read_solver(const Section& section, Case& result) {
   const auto tolerance = [&](std::string_view key) {
     if (section[key].positive() >= 1) section[key].refuse("must be less than 1");
@@ -141,8 +152,16 @@ void read_solver(const Section& section, Case& result) {
   const auto limit = [&](std::string_view key) {
     return static_cast<int>(section[key].integer(1, most_steps));
   };
-  result.solver = {static_cast<SolverMethod>(section["method"].choice({"amg", "direct"})),
-                   tolerance("tolerance"), limit("max_iterations")};
+  result.solver = {static_cast<SolverMethod>(section["method"].choice({"amg", "direct", "multigrid"})),
+                   tolerance("tolerance"), limit("max_iterations"),
+                   section["backend"].choice({"weft", "petsc"}) == 1, read_multigrid(section)};
+  const bool multigrid = result.solver.method == SolverMethod::multigrid;
+  for (const std::string_view key : {"smoother", "damping", "cycle", "sweeps"}) {
+    const bool anywhere = key == "sweeps";
+    if (section.has(key) && !(multigrid && (anywhere || result.mesh.refine == 0)))
+      notice("{} has no effect: it is for \"multigrid\"{}.", section[key].place(),
+             anywhere ? "" : " without mesh.refine");
+  }
   result.nonlinear = {tolerance("nonlinear_tolerance"), limit("max_nonlinear_iterations"), {}};
   if (section.has("guess")) result.nonlinear.guess = read_coefficient(section["guess"], "xyz");
   result.petsc_options = section["petsc"].text();

@@ -60,7 +60,12 @@ constexpr auto keys = std::to_array<Key>({
     {"time", "initial", "0", "u at time 0: a coefficient."},
     {"time", "scheme", "\"bdf2\"", "`bdf2`, `backward-euler` or `crank-nicolson`."},
 
-    {"solver", "method", "\"amg\"", "`amg`: CG or GMRES with hypre's BoomerAMG. `direct`: MUMPS."},
+    {"solver", "method", "\"amg\"", "`amg`: CG or GMRES with hypre's BoomerAMG. `direct`: MUMPS. `multigrid`: [geometric](solvers.md#multigrid), on a box or with `mesh.refine`."},
+    {"solver", "backend", "\"weft\"", "`weft`: the iterations use a rank's threads or device. `petsc`: plain PETSc, on one thread."},
+    {"solver", "sweeps", "", "Of `multigrid`'s smoother, before the correction and again after it; 2 if not given."},
+    {"solver", "smoother", "", "For `multigrid` on a box: `red-black` (if not given) or `jacobi`."},
+    {"solver", "damping", "", "Of that smoother. If not given: 1 for red-black and 0.8 for Jacobi."},
+    {"solver", "cycle", "", "For `multigrid` on a box: `v` (if not given), or `full` to start with full multigrid."},
     {"solver", "tolerance", "1e-8", "The true residual over the right-hand side, on the free unknowns."},
     {"solver", "max_iterations", "1000", "Of each linear solve."},
     {"solver", "nonlinear_tolerance", "1e-8", "The relative change of u, where a coefficient depends on it."},

@@ -45,7 +45,7 @@ struct DeviceKernel {
 struct LocalBytes {
   std::size_t bytes;
 };
-using Argument = std::variant<Buffer, int, LocalBytes>;
+using Argument = std::variant<Buffer, int, double, LocalBytes>;
 
 /// Commands that run in order, some time after they are given. Host memory that one names must stay as it is
 /// until `finish` has returned.
@@ -53,7 +53,7 @@ class Queue {
  public:
   virtual ~Queue() = default;
 
-  virtual void write(const Buffer& buffer, std::span<const std::byte> bytes) = 0;
+  virtual void write(const Buffer& buffer, std::size_t first_byte, std::span<const std::byte> bytes) = 0;
   virtual void read(const Buffer& buffer, std::size_t first_byte, std::span<std::byte> bytes) = 0;
   virtual void clear(const Buffer& buffer, std::size_t bytes) = 0;
   virtual void launch(const DeviceKernel& kernel, std::size_t groups, int group_size,
@@ -82,7 +82,7 @@ class Device {
   Buffer upload(const Range& values) {
     const auto bytes = std::as_bytes(std::span(values));
     Buffer buffer = allocate(bytes.size());
-    queue(0).write(buffer, bytes);
+    queue(0).write(buffer, 0, bytes);
     queue(0).finish();
     return buffer;
   }

@@ -87,10 +87,11 @@ class OpenClQueue final : public Queue {
 
   const cl::CommandQueue& handle() const { return queue_; }
 
-  void write(const Buffer& buffer, std::span<const std::byte> bytes) override {
+  void write(const Buffer& buffer, std::size_t first_byte, std::span<const std::byte> bytes) override {
     if (bytes.empty()) return;
-    guarded(name_,
-            [&] { queue_.enqueueWriteBuffer(memory_of(buffer), CL_FALSE, 0, bytes.size(), bytes.data()); });
+    guarded(name_, [&] {
+      queue_.enqueueWriteBuffer(memory_of(buffer), CL_FALSE, first_byte, bytes.size(), bytes.data());
+    });
   }
 
   void read(const Buffer& buffer, std::size_t first_byte, std::span<std::byte> bytes) override {
@@ -116,6 +117,8 @@ class OpenClQueue final : public Queue {
           function.setArg(position++, buffer->handle ? memory_of(*buffer) : cl::Buffer());
         } else if (const auto* local = std::get_if<LocalBytes>(&argument)) {
           function.setArg(position++, cl::Local(std::max<std::size_t>(local->bytes, 8)));
+        } else if (const auto* number = std::get_if<double>(&argument)) {
+          function.setArg(position++, *number);
         } else {
           function.setArg(position++, std::get<int>(argument));
         }

@@ -2,6 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+
+#include "mesh/element.hpp"
+#include "mesh/ordering.hpp"
 
 namespace weft {
 namespace {
@@ -38,23 +42,15 @@ void add_wall(MeshSlice& slice, Shape shape, const CubeCorners& corners,
   }
 }
 
-}  // namespace
-
-double cell_count(const Box& box) {
-  double count = count_of(cells_of_cube(box.shape));
-  for (int d = 0; d < dimension_of(box.shape); ++d) count *= static_cast<double>(box.cells[d]);
-  return count;
+Position cubes_of(const Box& box) {
+  return {box.cells[0], box.cells[1], dimension_of(box.shape) == 3 ? box.cells[2] : 1};
 }
 
-Box box_of_about(Shape shape, double cells) {
-  Box box{shape == Shape::pyramid ? Shape::tetrahedron : shape};
-  const int dimension = dimension_of(shape);
-  std::fill_n(box.cells.begin(), dimension,
-              std::max(1L, std::lround(std::pow(cells / cell_count(box), 1.0 / dimension))));
-  return box;
+Position vertices_of(const Box& box) {
+  return {box.cells[0] + 1, box.cells[1] + 1, dimension_of(box.shape) == 3 ? box.cells[2] + 1 : 1};
 }
 
-MeshSlice make_box(const Comm& comm, const Box& box) {
+MeshSlice slice_of(const Box& box, Share my_vertices, Share my_cubes) {
   MeshSlice slice;
   slice.name = "the box";
   slice.dimension = dimension_of(box.shape);
@@ -65,9 +61,8 @@ MeshSlice make_box(const Comm& comm, const Box& box) {
     slice.labels.push_back({{wall}});
   }
 
-  const Position cubes{box.cells[0], box.cells[1], slice.dimension == 3 ? box.cells[2] : 1};
-  const Position vertices{cubes[0] + 1, cubes[1] + 1, slice.dimension == 3 ? cubes[2] + 1 : 1};
-  const Share my_vertices = even_share(comm, vertices[0] * vertices[1] * vertices[2]);
+  const Position cubes = cubes_of(box);
+  const Position vertices = vertices_of(box);
   slice.points.assign(checked_count(my_vertices.count, "vertices"), Point{});
   for (Index i = 0; i < count_of(slice.points); ++i) {
     const Position at = position_of(my_vertices.first + i, vertices);
@@ -78,7 +73,6 @@ MeshSlice make_box(const Comm& comm, const Box& box) {
   }
 
   const std::vector<CubeCorners> pattern = cells_of_cube(box.shape);
-  const Share my_cubes = even_share(comm, cubes[0] * cubes[1] * cubes[2]);
   Block<GlobalIndex>& cells = slice.blocks[box.shape];
   cells.vertices.reserve(checked_count(my_cubes.count * pattern.size() * cells.corners(), "cell corners"));
   cells.numbers.reserve(my_cubes.count * pattern.size());
@@ -99,6 +93,59 @@ MeshSlice make_box(const Comm& comm, const Box& box) {
     }
   }
   return slice;
+}
+
+}  // namespace
+
+double cell_count(const Box& box) {
+  double count = count_of(cells_of_cube(box.shape));
+  for (int d = 0; d < dimension_of(box.shape); ++d) count *= static_cast<double>(box.cells[d]);
+  return count;
+}
+
+Box box_of_about(Shape shape, double cells) {
+  Box box{shape == Shape::pyramid ? Shape::tetrahedron : shape};
+  const int dimension = dimension_of(shape);
+  std::fill_n(box.cells.begin(), dimension,
+              std::max(1L, std::lround(std::pow(cells / cell_count(box), 1.0 / dimension))));
+  return box;
+}
+
+MeshSlice make_box(const Comm& comm, const Box& box) {
+  const auto share = [&](const Position& counts) {
+    return even_share(comm, counts[0] * counts[1] * counts[2]);
+  };
+  return slice_of(box, share(vertices_of(box)), share(cubes_of(box)));
+}
+
+Mesh box_layers(const Box& box, GlobalIndex first, GlobalIndex count) {
+  const GlobalIndex plane = (box.cells[0] + 1) * (box.cells[1] + 1);
+  const GlobalIndex layer = box.cells[0] * box.cells[1];
+  MeshSlice slice =
+      slice_of(box, {first * plane, count == 0 ? 0 : (count + 1) * plane}, {first * layer, count * layer});
+  Mesh mesh;
+  mesh.name = slice.name;
+  mesh.dimension = 3;
+  mesh.bounds = {box.origin, box.origin + box.size};
+  mesh.groups = slice.groups;
+  mesh.labels = slice.labels;
+  for (Label& label : mesh.labels) label.outer = !label.groups.empty();
+  mesh.points = std::move(slice.points);
+  mesh.vertex_ids.resize(mesh.points.size());
+  std::iota(mesh.vertex_ids.begin(), mesh.vertex_ids.end(), first * plane);
+  mesh.owned = static_cast<Index>(first + count == box.cells[2] ? std::ssize(mesh.points) : count * plane);
+  for (Block<GlobalIndex>& block : slice.blocks) {
+    Block<Index>& local = mesh.blocks[block.shape];
+    local = {block.shape, Array<Index>(block.vertices.size()), std::move(block.numbers),
+             std::move(block.labels)};
+    std::ranges::transform(block.vertices, local.vertices.begin(),
+                           [&](GlobalIndex id) { return static_cast<Index>(id - first * plane); });
+    release(block.vertices);
+    for (auto corners = local.vertices.begin(); corners != local.vertices.end(); corners += local.corners())
+      std::sort(corners, corners + local.corners());
+  }
+  for (Block<Index>& block : mesh.facets()) order_elements(mesh, block);
+  return mesh;
 }
 
 }  // namespace weft

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/comm.hpp"
+#include "mesh/mesh.hpp"
 #include "mesh/slice.hpp"
 
 namespace weft {
@@ -22,5 +23,9 @@ Box box_of_about(Shape shape, double cells);
 
 /// This rank's even share of a box with the boundaries xmin ... zmax. Vertices run fastest in x.
 MeshSlice make_box(const Comm& comm, const Box& box);
+
+/// Some layers of a box of tetrahedra, counted along z, with no communication. The top plane's vertices are
+/// ghosts, unless it is the box's.
+Mesh box_layers(const Box& box, GlobalIndex first, GlobalIndex count);
 
 }  // namespace weft

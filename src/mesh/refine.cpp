@@ -167,13 +167,16 @@ void refine(const Comm& comm, MeshSlice& slice) {
                                         [&](Index i, auto&& put) { put(wanted[i].lowest - first_held, i); });
 
   slice.points.clear();
+  Array<Parents>& parents = slice.lineage.emplace_back();
   Array<GlobalIndex> ids(wanted.size());
   for (Index parent = 0; parent < by_parent.size(); ++parent) {
     std::ranges::sort(by_parent[parent], {}, [&](Index i) { return wanted[i].opposite; });
     GlobalIndex last = -1;
     for (const Index i : by_parent[parent]) {
-      if (std::exchange(last, wanted[i].opposite) != wanted[i].opposite)
+      if (std::exchange(last, wanted[i].opposite) != wanted[i].opposite) {
         slice.points.push_back(wanted[i].point);
+        parents.push_back({wanted[i].lowest, wanted[i].opposite});
+      }
       ids[i] = std::ssize(slice.points) - 1;
     }
   }

@@ -9,6 +9,12 @@
 
 namespace weft {
 
+/// The two vertices of the coarser mesh that a vertex lies midway between: the ends of an edge, or of a
+/// diagonal of a face or cell. An old vertex has itself twice.
+using Parents = std::array<GlobalIndex, 2>;
+/// For each refinement in turn, the parents of the vertices that it left. The ranks hold consecutive pieces.
+using Lineage = std::vector<Array<Parents>>;
+
 /// One rank's piece of a mesh as it was read or generated, before it is partitioned. The pieces may be of any
 /// size: a text file leaves everything on the root. A rank's cells need not touch its vertices.
 struct MeshSlice {
@@ -23,6 +29,7 @@ struct MeshSlice {
   /// Corners are positions in that whole list. Cells may be mirrored; each is listed once. A facet may be
   /// listed several times, with different labels.
   Blocks<GlobalIndex> blocks;
+  Lineage lineage{};
 };
 
 }  // namespace weft

@@ -109,6 +109,7 @@ Pattern make_pattern(const Lists<Index>& graph, const Array<Index>& order, const
 Domain distribute(const Comm& comm, MeshSlice slice, bool rcm, double weight) {
   drop_unused_vertices(comm, slice);
   check_extent(comm, slice);
+  Lineage lineage = std::move(slice.lineage);
   RankPart part = split_over_ranks(comm, std::move(slice), weight);
   Mesh& mesh = part.mesh;
   unify_labels(comm, mesh);  // Once sorted, labels keep their order whatever is added later.
@@ -131,8 +132,8 @@ Domain distribute(const Comm& comm, MeshSlice slice, bool rcm, double weight) {
   halo.update(rows);
   Array<GlobalIndex> ghost_rows(rows.begin() + mesh.owned, rows.end());
   const auto vertices = comm.sum<GlobalIndex>(mesh.owned);
-  return {comm,     std::move(mesh),      std::move(tiling), halo, std::move(pattern),
-          vertices, std::move(ghost_rows)};
+  return {comm,     std::move(mesh),       std::move(tiling), halo, std::move(pattern),
+          vertices, std::move(ghost_rows), std::move(lineage)};
 }
 
 Balance balance_of(const Domain& domain) {

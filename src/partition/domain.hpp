@@ -38,6 +38,7 @@ struct Domain {
   Pattern pattern;
   GlobalIndex vertices = 0;       ///< of the whole mesh
   Array<GlobalIndex> ghost_rows;  ///< rising; rows are the ranks' owned vertices, one rank after the other
+  Lineage lineage;
 
   /// Calls `visit(row)` for every owned vertex, on the thread that owns it.
   template <class Visit>

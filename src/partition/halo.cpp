@@ -19,7 +19,7 @@ void Halo::update_items(void* values, std::size_t item_bytes) const {
   for (std::size_t i = 0; i < shared_.size(); ++i) {
     std::memcpy(&outgoing[i * item_bytes], bytes + shared_[i] * item_bytes, item_bytes);
   }
-  exchange(comm_, outgoing.data(), sends_, values, receives_, item_bytes);
+  deliver(outgoing.data(), values, item_bytes);
 }
 
 }  // namespace weft

@@ -18,6 +18,13 @@ class Halo {
     update_items(values.data(), sizeof(values[0]));
   }
 
+  /// The two halves of `update`, for values that are not on the host: the owned vertices that others want,
+  /// and the exchange of their items, in that order, for the ghosts'.
+  const Array<Index>& shared() const { return shared_; }
+  void deliver(const void* outgoing, void* values, std::size_t item_bytes) const {
+    exchange(comm_, outgoing, sends_, values, receives_, item_bytes);
+  }
+
  private:
   void update_items(void* values, std::size_t item_bytes) const;
 

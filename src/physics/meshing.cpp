@@ -37,15 +37,8 @@ double check_memory(const Comm& comm, const MeshSource& source, CellCounts cells
   for (const Shape shape : all_shapes)
     cells[static_cast<int>(shape)] *= std::pow(2, dimension_of(shape) * source.refine);
   const double needed = memory_mb(comm, cells);
-  const double node_mb =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE)) / (1 << 20);
-  const double present = comm.sum(rank_on_node(comm) == 0 ? node_mb : 0);
-  if (needed > 1.25 * present) {
-    throw InputError(
-        "{}: {:.3g} cells need about {:.0f} GB of memory, and this job's nodes have {:.0f} GB. Use a coarser "
-        "mesh or more nodes.",
-        source.place, std::accumulate(cells.begin(), cells.end(), 0.0), needed / 1024, present / 1024);
-  }
+  require_memory(comm, source.place, std::accumulate(cells.begin(), cells.end(), 0.0), needed,
+                 "a coarser mesh");
   return needed;
 }
 
@@ -69,6 +62,7 @@ std::pair<MeshSlice, double> read_slice(const Comm& comm, const MeshSource& sour
   const double memory = check_memory(comm, source, cells);
   if (source.box) slice = make_box(comm, *source.box);
   for (Point& point : slice.points) point = source.scale * point;
+  if (source.refine > 0) drop_unused_vertices(comm, slice);
   for (int level = 0; level < source.refine; ++level) refine(comm, slice);
   return {std::move(slice), memory};
 }
@@ -82,6 +76,18 @@ Array<Point> on_used_vertices(const Comm& comm, const std::filesystem::path& fil
 }
 
 }  // namespace
+
+void require_memory(const Comm& comm, std::string_view place, double cells, double needed_mb,
+                    std::string_view remedy) {
+  const double node_mb =
+      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE)) / (1 << 20);
+  const double present = comm.sum(rank_on_node(comm) == 0 ? node_mb : 0);
+  if (needed_mb <= 1.25 * present) return;
+  throw InputError(
+      "{}: {:.3g} cells need about {:.0f} GB of memory, and this job's nodes have {:.0f} GB. Use {} or more "
+      "nodes.",
+      place, cells, needed_mb / 1024, present / 1024, remedy);
+}
 
 LoadedMesh load_mesh(const Comm& comm, const MeshSource& source, Timings& timings,
                      const Distribution& distribution) {

@@ -25,6 +25,10 @@ struct Distribution {
   std::function<double(Shape shape, double cells)> weight{};
 };
 
+/// Refuses a run that is far too large for the memory of its nodes. Collective.
+void require_memory(const Comm& comm, std::string_view place, double cells, double needed_mb,
+                    std::string_view remedy);
+
 /// Refuses a mesh that is far too large for the memory at hand. Reports the read and partition phases.
 /// Collective.
 LoadedMesh load_mesh(const Comm& comm, const MeshSource& source, Timings& timings,

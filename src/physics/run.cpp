@@ -7,6 +7,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "io/write_results.hpp"
+#include "physics/lattice/driver.hpp"
 #include "physics/scalar/driver.hpp"
 #include "physics/sharing.hpp"
 #include "solve/petsc.hpp"
@@ -99,6 +100,67 @@ void report_results(const Case& given, const Json& summary) {
   }
 }
 
+struct ModelResults {
+  Json summary;
+  Effort effort;
+};
+
+void report_sound(const Comm& comm, const Case& given, double memory_mb) {
+  report("\nThe case is sound. The run needs about {:.0f} MB of memory, {:.0f} MB a rank{}.", memory_mb,
+         memory_mb / comm.size(),
+         given.solver.method == SolverMethod::direct ? ", and the direct solver's factors on top" : "");
+}
+
+ModelResults run_on_lattice(const RunRequest& request, const Case& given, const Resources& resources,
+                            Course& course) {
+  const LatticeProblem problem(given, resources);
+  if (!given.petsc_options.empty() || !request.petsc_options.empty() || given.solver.plain_petsc)
+    notice(
+        "multigrid without mesh.refine does not use PETSc, so PETSc's options and solver.backend have no "
+        "effect.");
+  ModelResults results;
+  if (request.dry_run) {
+    check_lattice(problem);
+    report_sound(resources.comm, given, problem.memory_mb());
+  } else {
+    results.summary = run_lattice(problem, course.timings, course.folder, results.effort);
+  }
+  return results;
+}
+
+ModelResults run_on_mesh(const RunRequest& request, Case& given, const Resources& resources,
+                         const std::filesystem::path& checkpoint, Course& course) {
+  const Comm& comm = resources.comm;
+  Timings& timings = course.timings;
+  LoadedMesh loaded = load_mesh(comm, given.mesh, timings, distribution_for(given, resources, true));
+  if (given.time && !checkpoint.empty()) {
+    const Checkpoint& start = course.start.emplace(
+        timings.measure(Phase::read, [&] { return read_checkpoint(comm, loaded.domain.mesh, checkpoint); }));
+    given.time = resumed(*given.time, start);
+    report("{:<23}from step {}, t = {:g}, in {}", "restart", start.step, start.time, checkpoint.string());
+  }
+  Json summary;
+  const Problem problem = timings.measure(Phase::setup, [&] {
+    summary["mesh"] = mesh_summary(loaded);
+    start_petsc(comm, given.petsc_options, request.petsc_options);
+    return Problem(given, loaded, resources, timings);
+  });
+  timings.announce(Phase::setup, counted(loaded.domain.vertices, "unknown"));
+  if (request.dry_run) {
+    check_scalar(problem, course.start);
+    report_sound(comm, given, loaded.estimated_memory_mb * (given.time ? 1.3 : 1));
+    return {};
+  }
+
+  summary["partition"] = {{"imbalance", loaded.balance.imbalance},
+                          {"replication", loaded.balance.replication}};
+  if (given.output.fields)
+    timings.measure(Phase::write, [&] { course.writer.emplace(comm, loaded.domain.mesh, course.folder); });
+  summary.update(run_scalar(problem, course));
+  course.writer.reset();
+  return {summary, problem.effort};
+}
+
 }  // namespace
 
 void run_case(const Comm& comm, const RunRequest& request) {
@@ -119,38 +181,17 @@ void run_case(const Comm& comm, const RunRequest& request) {
   const Placement placement = report_placement(comm, resources.threads);
 
   EnergyMeter energy(resources);
-  LoadedMesh loaded = load_mesh(comm, given.mesh, timings, distribution_for(given, resources, true));
+  if (!request.dry_run)
+    folder.stage("case.toml", fmt::format("{}\n\n{}", resolved_case_title, given.resolved));
   Course course{.folder = folder, .timings = timings, .signals = signals ? &*signals : nullptr};
-  if (given.time && !checkpoint.empty()) {
-    const Checkpoint& start = course.start.emplace(
-        timings.measure(Phase::read, [&] { return read_checkpoint(comm, loaded.domain.mesh, checkpoint); }));
-    given.time = resumed(*given.time, start);
-    report("{:<23}from step {}, t = {:g}, in {}", "restart", start.step, start.time, checkpoint.string());
-  }
-  Json summary = {{"format", summary_format}};
-  const Problem problem = timings.measure(Phase::setup, [&] {
-    summary["mesh"] = mesh_summary(loaded);
-    start_petsc(comm, given.petsc_options, request.petsc_options);
-    return Problem(given, loaded, resources, timings);
-  });
-  timings.announce(Phase::setup, counted(loaded.domain.vertices, "unknown"));
-  if (request.dry_run) {
-    check_scalar(problem, course.start);
-    const double memory = loaded.estimated_memory_mb * (given.time ? 1.3 : 1);
-    return report(
-        "\nThe case is sound. The run needs about {:.0f} MB of memory, {:.0f} MB a rank{}.", memory,
-        memory / comm.size(),
-        given.solver.method == SolverMethod::direct ? ", and the direct solver's factors on top" : "");
-  }
+  const auto [results, effort] = wants_lattice(given)
+                                     ? run_on_lattice(request, given, resources, course)
+                                     : run_on_mesh(request, given, resources, checkpoint, course);
+  if (request.dry_run) return;
 
-  folder.stage("case.toml", fmt::format("{}\n\n{}", resolved_case_title, given.resolved));
-  if (given.output.fields)
-    timings.measure(Phase::write, [&] { course.writer.emplace(comm, loaded.domain.mesh, folder); });
-  const Json results = run_scalar(problem, course);
-  summary["run"] = run_summary(resources, problem.effort);
+  Json summary = {{"format", summary_format}, {"mesh", nullptr}};
+  summary["run"] = run_summary(resources, effort);
   summary["run"].update({{"nodes", placement.nodes}, {"oversubscribed", placement.oversubscribed}});
-  summary["partition"] = {{"imbalance", loaded.balance.imbalance},
-                          {"replication", loaded.balance.replication}};
   summary.update(results);
   if (const Json joules = energy.summary(); !joules.empty()) summary["energy"] = joules;
   summary["seconds"] = seconds_summary(timings);
@@ -161,7 +202,7 @@ void run_case(const Comm& comm, const RunRequest& request) {
   timings.announce(Phase::write, folder.path().string());
   report("{:<10}{:>8.3f} s", "total", timings.total());
   report_devices(summary);
-  report_unused_petsc_options();
+  if (!wants_lattice(given)) report_unused_petsc_options();
   report_results(given, summary);
 }
 

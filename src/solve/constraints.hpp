@@ -13,6 +13,7 @@ class Constraints {
   /// `fixed` marks those vertices, ghosts too.
   Constraints(const Domain& domain, Array<std::uint8_t> fixed);
 
+  std::span<const std::uint8_t> mask() const { return fixed_; }
   bool fixes(Index vertex) const { return fixed_[vertex] != 0; }
 
   /// Clears their rows and columns but for the diagonal, which keeps a symmetric matrix so, and remembers

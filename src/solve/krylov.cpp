@@ -5,81 +5,21 @@
 #include <exception>
 
 #include "base/error.hpp"
-#include "solve/handle.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "base/timer.hpp"
+#include "solve/interpolation.hpp"
 #include "solve/matrix_view.hpp"
-#include "solve/petsc.hpp"
+#include "solve/presets.hpp"
+#include "solve/shell.hpp"
 
 namespace weft {
 namespace {
 
-#ifdef PETSC_HAVE_HYPRE
-constexpr bool has_hypre = true;
-#else
-constexpr bool has_hypre = false;
-#endif
-#ifdef PETSC_HAVE_HYPRE_MIXEDINT
-constexpr bool has_euclid = false;
-#else
-constexpr bool has_euclid = true;
-#endif
-#ifdef PETSC_HAVE_MUMPS
-constexpr bool has_mumps = true;
-#else
-constexpr bool has_mumps = false;
-#endif
-
-void set_direct_defaults() {
-  if (!has_mumps && !has_petsc_option("-pc_type") && !has_petsc_option("-pc_factor_mat_solver_type")) {
-    throw InputError(
-        "solver.method = \"direct\" needs MUMPS, which this PETSc lacks. Name another package, as in "
-        "solver.petsc = \"-pc_factor_mat_solver_type superlu_dist\" (on one rank, petsc will do), "
-        "or build Weft with a PETSc configured --download-mumps.");
-  }
-  set_petsc_default("-ksp_type", "preonly");
-  set_petsc_default("-pc_type", "lu");
-  if (has_mumps) set_petsc_default("-pc_factor_mat_solver_type", "mumps");
-}
-
-void set_amg_defaults(const Domain& domain, bool symmetric) {
-  const bool user_chose = has_petsc_option("-pc_type");
-  if (!has_hypre && !user_chose) {
-    throw InputError(
-        "solver.method = \"amg\" needs hypre, which this PETSc lacks. Choose another preconditioner, as in "
-        "solver.petsc = \"-pc_type gamg\", or build Weft with a PETSc configured --download-hypre.");
-  }
-  set_petsc_default("-ksp_type", symmetric ? "cg" : "gmres");
-  set_petsc_default("-pc_type", "hypre");
-  const auto set = [](const std::string& name, const char* value) {
-    set_petsc_default("-pc_hypre_boomeramg_" + name, value);
-  };
-  set("coarsen_type", "HMIS");
-  set("agg_nl", "1");
-  set("interp_type", "ext+i");
-  set("P_max", "4");
-  set("truncfactor", "0.3");
-  // Not 0.5: in flat prisms that is the very ratio of the weak couplings to the strong ones.
-  set("strong_threshold", domain.mesh.dimension == 3 ? "0.6" : "0.25");
-  set("no_CF", "1");
-  if (has_petsc_option("-pc_hypre_boomeramg_relax_type_all")) return;
-  // On a matrix that hypre does not coarsen, PETSc 3.24 makes only the downward sweep, and conjugate
-  // gradients stall unless that is symmetric. 3.18 is known to be free of this.
-  if (symmetric && PETSC_VERSION_GE(3, 19, 0)) return set("relax_type_all", "l1scaled-SOR/Jacobi");
-  set("relax_type_down", "l1-Gauss-Seidel");
-  set("relax_type_up", "backward-l1-Gauss-Seidel");
-  if (symmetric || (!has_euclid && user_chose)) return;
-  if (!has_euclid) {
-    throw InputError(
-        "solver.method = \"amg\" needs hypre's Euclid for convection, which a hypre with mixed 32-bit "
-        "and 64-bit indices lacks. Set solver.petsc = \"-pc_type asm -sub_pc_factor_levels 1\", "
-        "or build Weft with a PETSc that has 32-bit indices.");
-  }
-  // Gauss-Seidel diverges on the matrices of strong convection; an incomplete factorisation follows the flow.
-  set("smooth_type", "Euclid");
-  set("smooth_num_levels", "25");
-  set("eu_level", "0");
-  // Each rank factorises its own block, which is much the faster, but crashes on a rank with no vertices.
-  set("eu_bj", domain.comm.any(domain.mesh.owned == 0) ? "0" : "1");
-}
+/// After so many iterations, plain PETSc's smoothers get their turn.
+constexpr int most_shell_iterations = 300;
+/// What a hierarchy and GMRES's vectors take on a device, over the entries of the matrix.
+constexpr std::size_t device_bytes_per_entry = 80;
 
 /// Has the solver watch the residual of the equations themselves, if its method can.
 void watch_true_residual(KSP solver) {
@@ -91,74 +31,194 @@ void watch_true_residual(KSP solver) {
   }
 }
 
+void check_options(PetscErrorCode code) {
+  try {
+    check_petsc(code);
+  } catch (const RunError& error) {
+    throw InputError("bad option for {}", error.what());
+  }
+}
+
+std::unique_ptr<Workspace> workspace_for(const Domain& domain, const SolverSettings& settings,
+                                         SolverDevice where) {
+  const Comm& comm = domain.comm;
+  if (settings.method == SolverMethod::direct || settings.plain_petsc || !options_suit_shell()) return {};
+  const bool too_large =
+      where.device != nullptr && device_bytes_per_entry * domain.pattern.size() > where.memory;
+  if (comm.any(too_large)) notice("the solver's matrices do not fit on the device, so it runs on the host.");
+  const bool on_device = where.device != nullptr && !too_large;
+  if (!comm.any(on_device || domain.tiling.threads() > 1)) return {};
+  return on_device ? make_device_workspace(*where.device) : make_thread_workspace();
+}
+
 }  // namespace
 
+/// With a workspace, `preconditioner` only builds the levels, and `solver` iterates on the shell.
 struct Krylov::Objects {
-  explicit Objects(const Domain& the_domain) : domain(&the_domain), matrix(the_domain) {}
+  Objects(const Domain& the_domain, const SolverSettings& the_settings, bool is_symmetric)
+      : domain(the_domain), settings(the_settings), symmetric(is_symmetric), view(the_domain) {}
 
   // Two solvers cannot be destroyed. hypre 2.26 crashes on a hierarchy with ILU smoothers that was never
   // built, which holds next to no memory. And MUMPS waits for all ranks, when an error may have struck only
   // this one.
   ~Objects() {
-    const bool may_be_alone = std::uncaught_exceptions() > 0 && domain->comm.size() > 1 && !all_gave_up;
-    if (!was_set_up || may_be_alone) solver.release();
+    const bool may_be_alone = std::uncaught_exceptions() > 0 && domain.comm.size() > 1 && !all_gave_up;
+    if (was_set_up && !may_be_alone) return;
+    solver.release();
+    preconditioner.release();
   }
 
-  const Domain* domain;
+  void make_preconditioner();
+  void make_solver();
+  void start_plain();
+  void set_up();
+  Outcome iterate(std::span<const double> right_side, std::span<double> solution, double reduction, int most);
+
+  const Domain& domain;
   SolverSettings settings;
-  bool was_set_up = false;
-  bool all_gave_up = false;
-  MatrixView matrix;
-  PetscHandle<Vec, VecDestroy> right_side, solution;
+  bool symmetric;
+  std::string name, backend = "petsc";
+  bool was_set_up = false, matrix_is_new = false, all_gave_up = false;
+  MatrixView view;
+  Mat matrix = nullptr;
+  Interpolations interpolations;
+  std::unique_ptr<Workspace> workspace;
+  std::optional<Hierarchy> hierarchy;
+  std::optional<Shell> shell;
+  PetscHandle<Vec, VecDestroy> plain_right_side, plain_solution;
+  PetscHandle<PC, PCDestroy> preconditioner;
   PetscHandle<KSP, KSPDestroy> solver;
 };
 
-Krylov::Krylov(const Domain& domain, const SolverSettings& settings, bool symmetric)
-    : objects_(std::make_unique<Objects>(domain)) {
-  if (settings.method == SolverMethod::direct) {
-    set_direct_defaults();
-  } else {
-    set_amg_defaults(domain, symmetric);
-  }
-  Objects& o = *objects_;
-  MPI_Comm comm = domain.comm.handle();
+void Krylov::Objects::make_preconditioner() {
   domain.comm.sync();
-  for (auto* vector : {&o.right_side, &o.solution}) {
-    check_petsc(VecCreateMPIWithArray(comm, 1, domain.mesh.owned, PETSC_DETERMINE, nullptr, vector->renew()));
+  check_petsc(PCCreate(domain.comm.handle(), preconditioner.renew()));
+  if (const Index coarser = count_of(interpolations); coarser > 0) {
+    check_petsc(PCSetType(preconditioner, PCMG));
+    check_petsc(PCMGSetLevels(preconditioner, coarser + 1, nullptr));
+    check_petsc(PCMGSetGalerkin(preconditioner, PC_MG_GALERKIN_BOTH));
+    for (Index i = 0; i < coarser; ++i)
+      check_petsc(PCMGSetInterpolation(preconditioner, coarser - i, interpolations[i]));
   }
-  check_petsc(KSPCreate(comm, o.solver.renew()));
-  check_petsc(KSPSetTolerances(o.solver, settings.tolerance, 0, PETSC_DEFAULT, settings.max_iterations));
-  try {
-    check_petsc(KSPSetFromOptions(o.solver));
-  } catch (const RunError& error) {
-    throw InputError("bad option for {}", error.what());
+  check_options(PCSetFromOptions(preconditioner));
+}
+
+void Krylov::Objects::make_solver() {
+  check_petsc(KSPCreate(domain.comm.handle(), solver.renew()));
+  if (!workspace) check_petsc(KSPSetPC(solver, preconditioner));
+  check_petsc(KSPSetSkipPCSetFromOptions(solver, PETSC_TRUE));
+  check_petsc(KSPSetTolerances(solver, settings.tolerance, 0, PETSC_DEFAULT, settings.max_iterations));
+  check_options(KSPSetFromOptions(solver));
+  watch_true_residual(solver);
+}
+
+void Krylov::Objects::start_plain() {
+  solver.renew();
+  shell.reset();
+  hierarchy.reset();
+  workspace.reset();
+  backend = "petsc";
+  was_set_up = false;
+  if (settings.method != SolverMethod::direct)
+    set_smoother_defaults(domain, symmetric, !interpolations.empty(), settings.multigrid.sweeps);
+  make_preconditioner();
+  make_solver();
+  for (auto* vector : {&plain_right_side, &plain_solution}) {
+    check_petsc(VecCreateMPIWithArray(domain.comm.handle(), 1, domain.mesh.owned, PETSC_DETERMINE, nullptr,
+                                      vector->renew()));
   }
-  watch_true_residual(o.solver);
+}
+
+void Krylov::Objects::set_up() {
+  if (!std::exchange(was_set_up, true)) release_spare_memory();
+  domain.comm.sync();
+  if (!workspace) {
+    check_petsc(KSPSetOperators(solver, matrix, matrix));
+    return check_petsc(KSPSetUp(solver));
+  }
+  make_solver();
+  shell.reset();
+  hierarchy.reset();
+  make_preconditioner();
+  check_petsc(PCSetOperators(preconditioner, matrix, matrix));
+  hierarchy.emplace(domain.comm, *workspace, preconditioner, symmetric, settings.multigrid.sweeps);
+  preconditioner.renew();
+  shell.emplace(domain.comm, *workspace, *hierarchy, solver);
+}
+
+Krylov::Outcome Krylov::Objects::iterate(std::span<const double> right_side, std::span<double> solution,
+                                         double reduction, int most) {
+  std::vector<double> history(std::min(most, 10000) + 1);
+  domain.comm.sync();
+  check_petsc(KSPSetTolerances(solver, reduction, PETSC_DEFAULT, PETSC_DEFAULT, most));
+  check_petsc(KSPSetResidualHistory(solver, history.data(), count_of(history), PETSC_TRUE));
+  const Stopwatch watch;
+  if (shell) {
+    shell->solve(right_side, solution);
+  } else {
+    check_petsc(VecPlaceArray(plain_right_side, right_side.data()));
+    check_petsc(VecPlaceArray(plain_solution, solution.data()));
+    check_petsc(KSPSolve(solver, plain_right_side, plain_solution));
+    check_petsc(VecResetArray(plain_right_side));
+    check_petsc(VecResetArray(plain_solution));
+  }
+
+  PetscInt iterations = 0;
+  KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
+  check_petsc(KSPGetIterationNumber(solver, &iterations));
+  check_petsc(KSPGetConvergedReason(solver, &reason));
+  const PetscReal* kept = nullptr;
+  PetscInt length = 0;
+  check_petsc(KSPGetResidualHistory(solver, &kept, &length));
+  history.resize(length);
+  return {static_cast<int>(iterations), reason < 0 ? KSPConvergedReasons[reason] : "", std::move(history),
+          watch.seconds()};
+}
+
+Krylov::Krylov(const Domain& domain, const SolverSettings& settings, bool symmetric,
+               std::span<const std::uint8_t> fixed, SolverDevice device)
+    : objects_(std::make_unique<Objects>(domain, settings, symmetric)) {
+  Objects& o = *objects_;
+  if (settings.method == SolverMethod::multigrid) {
+    if (domain.lineage.empty()) {
+      throw InputError(
+          "solver.method = \"multigrid\" needs coarser meshes here. Set mesh.refine on a coarse mesh, or "
+          "solver.method = \"amg\".");
+    }
+    o.interpolations = interpolations_of(domain, fixed);
+    if (o.interpolations.empty())
+      notice("every vertex of the coarser meshes has a given value, so the solver is amg.");
+  }
+  settings.method == SolverMethod::direct ? set_direct_defaults()
+                                          : set_level_defaults(domain, symmetric, !o.interpolations.empty());
+  if (o.workspace = workspace_for(domain, settings, device); o.workspace) {
+    o.backend = domain.comm.any(o.workspace->is_device()) ? "device" : "threads";
+    o.make_preconditioner();
+    o.make_solver();
+  } else {
+    o.start_plain();
+  }
 
   PetscInt most = 0;
-  o.settings = settings;
+  KSPType method = nullptr;
+  PCType kind = nullptr;
   check_petsc(KSPGetTolerances(o.solver, &o.settings.tolerance, nullptr, nullptr, &most));
+  check_petsc(KSPGetType(o.solver, &method));
+  check_petsc(PCGetType(o.preconditioner, &kind));
   o.settings.max_iterations = static_cast<int>(most);
+  o.name = fmt::format("{} + {}", method, kind);
 }
 
 Krylov::~Krylov() = default;
 
 const SolverSettings& Krylov::settings() const { return objects_->settings; }
-
-std::string Krylov::name() const {
-  KSPType method = nullptr;
-  PC preconditioner = nullptr;
-  PCType kind = nullptr;
-  check_petsc(KSPGetType(objects_->solver, &method));
-  check_petsc(KSPGetPC(objects_->solver, &preconditioner));
-  check_petsc(PCGetType(preconditioner, &kind));
-  return fmt::format("{} + {}", method, kind);
-}
+const std::string& Krylov::name() const { return objects_->name; }
+const std::string& Krylov::backend() const { return objects_->backend; }
 
 void Krylov::set_matrix(std::span<double> values) {
   Objects& o = *objects_;
-  Mat matrix = o.matrix.of(values, o.domain->comm.handle());
-  check_petsc(KSPSetOperators(o.solver, matrix, matrix));
+  o.matrix = o.view.of(values, o.domain.comm.handle());
+  o.matrix_is_new = true;
 }
 
 void Krylov::all_ranks_give_up() { objects_->all_gave_up = true; }
@@ -166,26 +226,21 @@ void Krylov::all_ranks_give_up() { objects_->all_gave_up = true; }
 Krylov::Outcome Krylov::solve(std::span<const double> right_side, std::span<double> solution,
                               double reduction, int max_iterations) {
   Objects& o = *objects_;
-  if (!std::exchange(o.was_set_up, true)) release_spare_memory();
-  o.domain->comm.sync();
-  check_petsc(KSPSetTolerances(o.solver, reduction, PETSC_DEFAULT, PETSC_DEFAULT, max_iterations));
-  check_petsc(VecPlaceArray(o.right_side, right_side.data()));
-  check_petsc(VecPlaceArray(o.solution, solution.data()));
-  std::vector<double> history(std::min(max_iterations, 10000) + 1);
-  check_petsc(KSPSetResidualHistory(o.solver, history.data(), count_of(history), PETSC_TRUE));
-  check_petsc(KSPSolve(o.solver, o.right_side, o.solution));
-  check_petsc(VecResetArray(o.right_side));
-  check_petsc(VecResetArray(o.solution));
+  if (std::exchange(o.matrix_is_new, false)) o.set_up();
+  const Outcome first = o.iterate(right_side, solution, reduction,
+                                  o.shell ? std::min(max_iterations, most_shell_iterations) : max_iterations);
+  if (!o.shell || first.failure.empty() || first.iterations >= max_iterations) return first;
 
-  PetscInt iterations = 0;
-  KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
-  check_petsc(KSPGetIterationNumber(o.solver, &iterations));
-  check_petsc(KSPGetConvergedReason(o.solver, &reason));
-  const PetscReal* kept = nullptr;
-  PetscInt length = 0;
-  check_petsc(KSPGetResidualHistory(o.solver, &kept, &length));
-  history.resize(length);
-  return {static_cast<int>(iterations), reason < 0 ? KSPConvergedReasons[reason] : "", std::move(history)};
+  notice(
+      "the solve on the {} stopped after {} ({}), and starts again in plain PETSc. solver.backend = "
+      "\"petsc\" would start there.",
+      o.backend, counted(first.iterations, "iteration"), first.failure);
+  o.start_plain();
+  o.set_up();
+  Outcome second = o.iterate(right_side, solution, reduction, max_iterations - first.iterations);
+  second.iterations += first.iterations;
+  second.seconds += first.seconds;
+  return second;
 }
 
 }  // namespace weft

@@ -13,7 +13,9 @@ namespace weft {
 /// PETSc's solver, on a matrix whose values stay where assembly put them. Every call is collective.
 class Krylov {
  public:
-  Krylov(const Domain& domain, const SolverSettings& settings, bool symmetric);
+  /// `fixed` marks the rows whose values are given.
+  Krylov(const Domain& domain, const SolverSettings& settings, bool symmetric,
+         std::span<const std::uint8_t> fixed, SolverDevice device);
   ~Krylov();
   Krylov(const Krylov&) = delete;
   Krylov& operator=(const Krylov&) = delete;
@@ -21,7 +23,9 @@ class Krylov {
   /// The settings, after any PETSc options that override them.
   const SolverSettings& settings() const;
   /// Such as "cg + hypre".
-  std::string name() const;
+  const std::string& name() const;
+  /// What carries the iterations out: "petsc" itself, or Weft's "threads" or "device".
+  const std::string& backend() const;
 
   /// `values` must last until the next call. The preconditioner is rebuilt at the next solve.
   void set_matrix(std::span<double> values);
@@ -30,6 +34,7 @@ class Krylov {
     int iterations = 0;
     std::string failure;          ///< PETSc's reason, if it gave up
     std::vector<double> history;  ///< the norm of the residual at each iteration
+    double seconds = 0;           ///< without the set-up
   };
   /// Solves from a zero guess until the residual has fallen by `reduction`.
   Outcome solve(std::span<const double> right_side, std::span<double> solution, double reduction,

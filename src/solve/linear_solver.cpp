@@ -24,13 +24,21 @@ void rescale(Array<double>& vector, double factor) {
 
 }  // namespace
 
+void notice_rounding(double residual, double tolerance) {
+  notice("the residual stopped at {:.1e}, which is as far as rounding allows; solver.tolerance is {:g}.",
+         residual, tolerance);
+}
+
 LinearSolver::LinearSolver(const Domain& domain, const SolverSettings& settings, bool symmetric,
-                           Array<std::uint8_t> fixed, Values matrix)
+                           Array<std::uint8_t> fixed, Values matrix, SolverDevice device)
     : domain_(domain),
       symmetric_(symmetric),
       constraints_(domain, std::move(fixed)),
       matrix_(std::move(matrix)),
-      krylov_(domain, settings, symmetric) {}
+      krylov_(domain, settings, symmetric, constraints_.mask(), device) {
+  convergence_.method = krylov_.name();
+  convergence_.backend = krylov_.backend();
+}
 
 void LinearSolver::accept_matrix() {
   constraints_.remove_from(matrix_);
@@ -77,11 +85,7 @@ void LinearSolver::refine(std::span<const double> right_side, Array<double>& u) 
     if (stalled || !pass.failure.empty() || iterations >= settings.max_iterations) {
       if (!at_rounding_level(size, right_side, u))
         give_up(iterations, pass.failure.empty() ? "the residual stalled" : pass.failure);
-      if (!std::exchange(noticed_rounding_, true)) {
-        notice(
-            "the residual stopped at {:.1e}, which is as far as rounding allows; solver.tolerance is {:g}.",
-            convergence_.residual, settings.tolerance);
-      }
+      if (!std::exchange(noticed_rounding_, true)) notice_rounding(convergence_.residual, settings.tolerance);
       return;
     }
     const double reduction = std::clamp(settings.tolerance / convergence_.residual, deepest_reduction,
@@ -89,6 +93,8 @@ void LinearSolver::refine(std::span<const double> right_side, Array<double>& u) 
     correction.assign(right_side.size(), 0.0);
     pass = krylov_.solve(residual, correction, reduction, settings.max_iterations - iterations);
     convergence_.iterations += pass.iterations;
+    convergence_.seconds += pass.seconds;
+    convergence_.backend = krylov_.backend();
     for (const double norm : pass.history) convergence_.history.push_back(norm / scale);
     domain_.for_each_row([&](Index row) { u[row] += constraints_.fixes(row) ? 0 : correction[row]; });
     domain_.halo.update(u);
@@ -118,14 +124,16 @@ void LinearSolver::give_up(int iterations, const std::string& reason) {
   std::string advice = "Check that the conditions allow a solution: a positive flux flows in.";
   if (settings.method != SolverMethod::direct) {
     advice = fmt::format(
-        "Try {}solver.method = \"direct\"{}, and check that the conditions allow a solution: a positive flux "
+        "Try {}solver.method = {}\"direct\"{}, and check that the conditions allow a solution: a positive "
+        "flux "
         "flows in.",
         iterations >= settings.max_iterations ? "a larger solver.max_iterations, or " : "",
+        settings.method == SolverMethod::multigrid ? "\"amg\" or " : "",
         symmetric_ ? "" : ", or solver.petsc = \"-pc_type asm -sub_pc_factor_levels 1\"");
   }
   throw RunError("the solver ({}) did not converge: after {} the residual is {:.1e}, not {:g} ({}). {}",
-                 name(), counted(iterations, "iteration"), convergence_.residual, settings.tolerance, reason,
-                 advice);
+                 krylov_.name(), counted(iterations, "iteration"), convergence_.residual, settings.tolerance,
+                 reason, advice);
 }
 
 }  // namespace weft

@@ -18,14 +18,19 @@ struct Convergence {
   int preconditioners = 0;      ///< how often the matrix was new
   double residual = 0;          ///< of the last solve, over its right-hand side
   std::vector<double> history;  ///< the last solve's residual at each iteration, likewise
+  double seconds = 0;           ///< of the iterations, without the set-up
+  std::string method, backend;  ///< see `Krylov`
 };
+
+/// Tells the user that a residual above the tolerance is the best there can be.
+void notice_rounding(double residual, double tolerance);
 
 /// Solves A u = f where some of u is given. Every call is collective.
 class LinearSolver {
  public:
   /// `fixed` marks the vertices whose values are given, ghosts too. `matrix` has room for the pattern.
   LinearSolver(const Domain& domain, const SolverSettings& settings, bool symmetric,
-               Array<std::uint8_t> fixed, Values matrix);
+               Array<std::uint8_t> fixed, Values matrix, SolverDevice device);
 
   /// The array that PETSc works on. Fill it with A, then call `accept_matrix`.
   std::span<double> matrix() { return matrix_; }
@@ -40,7 +45,6 @@ class LinearSolver {
   Array<double> reactions(std::span<const double> load, std::span<const double> u) const;
 
   const Convergence& convergence() const { return convergence_; }
-  std::string name() const { return krylov_.name(); }
 
  private:
   void refine(std::span<const double> right_side, Array<double>& u);

@@ -116,6 +116,19 @@ void check_petsc(int code) {
                                                        : std::exchange(first_complaint, ""));
 }
 
+std::map<std::string, std::string> users_petsc_options() {
+  char* all = nullptr;
+  check_petsc(PetscOptionsGetAll(nullptr, &all));
+  const std::vector<std::string> words = split(all, PetscTokenFind);
+  check_petsc(PetscFree(all));
+  std::map<std::string, std::string> options;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    if (words[i].starts_with('-') && !defaults.contains(words[i]))
+      options[words[i]] = i + 1 < words.size() ? words[i + 1] : "";
+  }
+  return options;
+}
+
 bool has_petsc_option(const std::string& name) {
   PetscBool given = PETSC_FALSE;
   check_petsc(PetscOptionsHasName(nullptr, nullptr, name.c_str(), &given));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -38,6 +39,9 @@ void stop_petsc();
 
 /// Throws a `RunError` with PETSc's own explanation, unless `code` is 0.
 void check_petsc(int code);
+
+/// With their values, and without Weft's defaults.
+std::map<std::string, std::string> users_petsc_options();
 
 bool has_petsc_option(const std::string& name);
 /// Sets an option that the user has not.

@@ -9,6 +9,8 @@
 
 namespace weft {
 
+struct Case;
+
 struct BenchRequest {
   std::filesystem::path case_file{};
   std::vector<std::string> overrides{};
@@ -27,6 +29,10 @@ void bench_case(const Comm& comm, const BenchRequest& request);
 
 /// `weft bench CASE --ablation`: the same with each optimisation switched off in turn.
 void bench_ablation(const Comm& comm, const BenchRequest& request);
+
+/// What those two do for a case with `method = "multigrid"`: they time its solve.
+void bench_multigrid(const Comm& comm, const BenchRequest& request, const Case& given);
+void bench_multigrid_ablation(const Comm& comm, const BenchRequest& request, const Case& given);
 
 /// `weft bench CASE --parts`: the partition that a run on so many ranks would have, beside serial METIS's.
 void bench_partition(const Comm& comm, const BenchRequest& request);

@@ -36,9 +36,8 @@ Json with_solve(BenchSetup& setup, double seconds) {
   return {{"ns_per_item", assembly}, {"solve_seconds", std::ranges::min(solves)}};
 }
 
-Json measure(const Comm& comm, const BenchRequest& request) {
+Json measure(const Comm& comm, const BenchRequest& request, const Case& given) {
   const WithoutReport quiet;
-  const Case given = load_case(comm, request.case_file, request.overrides);
   const Resources resources(comm, {1, request.resources.simd, request.resources.processors});
   start_petsc(comm, given.petsc_options, {});
   Json rows;
@@ -63,7 +62,9 @@ Json measure(const Comm& comm, const BenchRequest& request) {
 }  // namespace
 
 void bench_ablation(const Comm& comm, const BenchRequest& request) {
-  const Json rows = measure(comm, request);
+  const Case given = load_case(comm, request.case_file, request.overrides);
+  if (given.solver.method == SolverMethod::multigrid) return bench_multigrid_ablation(comm, request, given);
+  const Json rows = measure(comm, request, given);
   if (request.json) return print_report(rows.dump(2));
   report("{:<18}{:>9}{:>9}{:>10}", "switched off", "ns/cell", "slower", "solve, s");
   for (const auto& [name, row] : rows.items()) {

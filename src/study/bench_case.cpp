@@ -118,9 +118,8 @@ double difference_from_cpu(const BenchSetup& setup) {
       std::max(relative_difference(setup.matrix, matrix), relative_difference(setup.load, load)));
 }
 
-Json measure_case(const Comm& comm, const BenchRequest& request) {
+Json measure_case(const Comm& comm, const BenchRequest& request, const Case& given) {
   const WithoutReport quiet;
-  const Case given = load_case(comm, request.case_file, request.overrides);
   const Resources resources(comm, request.resources);
   const std::unique_ptr<BenchSetup> setup = balanced_setup(given, resources);
   const Timing timing = setup->time(setup->problem.assembler(), request.seconds);
@@ -162,7 +161,9 @@ void report_pass(std::string_view title, const Json& pass) {
 }  // namespace
 
 void bench_case(const Comm& comm, const BenchRequest& request) {
-  const Json result = measure_case(comm, request);
+  const Case given = load_case(comm, request.case_file, request.overrides);
+  if (given.solver.method == SolverMethod::multigrid) return bench_multigrid(comm, request, given);
+  const Json result = measure_case(comm, request, given);
   if (request.json) return print_report(result.dump(2));
   report("{}: {} on {} x {}, {}", request.case_file.string(), counted(result["items"], "cell"),
          counted(comm.size(), "rank"), counted(result["threads"], "thread"),

@@ -5,6 +5,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "study/roofline.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 
 #include "base/pack-inl.hpp"
@@ -34,6 +35,12 @@ void triad(double* a, const double* b, std::size_t count) {
     store(mul_add(load<Pack>(a + i), 0.5, load<Pack>(b + i)), a + i);
 }
 
+void streaming_triad(double* a, const double* b, const double* c, std::size_t count) {
+  for (std::size_t i = 0; i < count; i += lanes)
+    hn::Stream(mul_add(load<Pack>(b + i), 0.5, load<Pack>(c + i)).vector, PackTag{}, a + i);
+  hwy::FlushStream();
+}
+
 }  // namespace
 }  // namespace weft::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -46,7 +53,7 @@ Roofline measure_roofline(const Comm& comm, Simd simd) {
   const std::size_t count =
       std::max((std::size_t{16} << 20) / threads / comm.size(), std::size_t{2} << 20) / max_lanes * max_lanes;
   std::vector<Array<double>> arrays(threads);
-  parallel_for_each(threads, [&](int thread) { arrays[thread].assign(2 * count, 1.0); });
+  parallel_for_each(threads, [&](int thread) { arrays[thread].assign(3 * count, 1.0); });
 
   std::vector<double> flops(threads);
   const Timing compute = time_passes(comm, 0.05, [&] {
@@ -58,9 +65,15 @@ Roofline measure_roofline(const Comm& comm, Simd simd) {
       WEFT_SIMD_VERSION(simd, triad)(arrays[thread].data(), &arrays[thread][count], count);
     });
   });
+  const Timing streamed = time_passes(comm, 0.1, [&] {
+    parallel_for_each(threads, [&](int thread) {
+      double* numbers = arrays[thread].data();
+      WEFT_SIMD_VERSION(simd, streaming_triad)(numbers, numbers + count, numbers + 2 * count, count);
+    });
+  });
   const double workers = static_cast<double>(threads) * comm.size();
-  return {workers * flops[0] / compute.best,
-          workers * 3 * sizeof(double) * static_cast<double>(count) / memory.best};
+  const double bytes = workers * 3 * sizeof(double) * static_cast<double>(count);
+  return {workers * flops[0] / compute.best, bytes / memory.best, bytes / streamed.best};
 }
 
 double relative_difference(std::span<const double> found, std::span<const double> expected) {

@@ -11,7 +11,9 @@ namespace weft {
 /// What all ranks' threads can do together.
 struct Roofline {
   double flops = 0;      ///< a second, of fused multiply-adds in registers
-  double bandwidth = 0;  ///< bytes a second, of a triad on arrays far larger than the caches
+  double bandwidth = 0;  ///< bytes a second, of a triad in place on arrays far larger than the caches
+  double streaming =
+      0;  ///< on a host, that of STREAM's triad, which stores into a third array past the cache
 
   /// The least time that some work could take.
   double seconds_for(double work_flops, double work_bytes) const {

@@ -170,7 +170,7 @@ bool DeviceAssembler::keep(Buffer& buffer, std::size_t bytes) {
 void DeviceAssembler::keep_what_fits(Part& part) {
   Queue& queue = device_.queue(0);
   const auto send = [&](const Buffer& buffer, const auto& values) {
-    queue.write(buffer, bytes_of(values));
+    queue.write(buffer, 0, bytes_of(values));
     queue.finish();
   };
   keep(part.values, part.piece.values() * sizeof(double));
@@ -221,7 +221,7 @@ void DeviceAssembler::enqueue(Part& part, Queue& queue, std::span<double> matrix
   };
   const auto filled = [&](const Buffer& kept, std::span<const std::byte> bytes) {
     Buffer buffer = room(kept, bytes.size());
-    queue.write(buffer, bytes);
+    queue.write(buffer, 0, bytes);
     return buffer;
   };
   const Piece& piece = part.piece;

@@ -31,13 +31,6 @@ void stage_matrix(const Problem& problem, const Solution& solution, OutputFolder
   write_vector_market(problem.domain, load, folder.stage("rhs.mtx"));
 }
 
-std::string convergence_table(const Convergence& convergence) {
-  std::string text = "iteration,residual\n";
-  for (std::size_t i = 0; i < convergence.history.size(); ++i)
-    text += fmt::format("{},{}\n", i, convergence.history[i]);
-  return text;
-}
-
 void check_exact(const Problem& problem) {
   const Case& given = problem.given;
   const Mesh& mesh = problem.domain.mesh;
@@ -54,10 +47,7 @@ nlohmann::ordered_json run_scalar(const Problem& problem, Course& course) {
   const Solution solution = given.time ? run_in_time(problem, *given.time, course) : solve_steady(problem);
   problem.timings.announce(
       Phase::solve,
-      fmt::format("{}: {}{}, residual {:.1e}", solution.solver,
-                  counted(solution.convergence.iterations, "iteration"),
-                  problem.nonlinear() ? " in " + counted(solution.nonlinear_iterations, "nonlinear one") : "",
-                  solution.convergence.residual));
+      solve_outcome(solution.convergence, problem.nonlinear() ? solution.nonlinear_iterations : 0));
 
   return problem.timings.measure(Phase::write, [&] {
     if (course.writer && !given.time) course.writer->write_steady(fields_of(problem, solution));

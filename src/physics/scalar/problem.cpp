@@ -11,10 +11,8 @@
 #include "solve/algebra.hpp"
 
 namespace weft {
-namespace {
 
-Probes locate_probes(const OutputSettings& output, const Domain& domain) {
-  const Mesh& mesh = domain.mesh;
+Probes locate_probes(const OutputSettings& output, const Comm& comm, const Mesh& mesh) {
   std::vector<Point> points(output.probes.size());
   for (std::size_t i = 0; i < points.size(); ++i) {
     const std::vector<double>& probe = output.probes[i];
@@ -24,7 +22,7 @@ Probes locate_probes(const OutputSettings& output, const Domain& domain) {
     }
     std::ranges::copy(probe, points[i].begin());
   }
-  Probes probes(domain.comm, mesh, points);
+  Probes probes(comm, mesh, points);
   if (const std::optional<Index> lost = probes.lost()) {
     throw InputError("{}: the probe at {} is in no cell of {}, which reaches from {} to {}.",
                      output.probes_place, position_text(points[*lost], mesh.dimension), mesh.name,
@@ -38,8 +36,6 @@ Probes locate_probes(const OutputSettings& output, const Domain& domain) {
   return probes;
 }
 
-}  // namespace
-
 Problem::Problem(const Case& the_case, LoadedMesh& loaded, const Resources& the_resources,
                  Timings& the_timings)
     : given(the_case),
@@ -50,7 +46,7 @@ Problem::Problem(const Case& the_case, LoadedMesh& loaded, const Resources& the_
       labels(assign_patches(given, loaded.domain, resources.simd)),
       terms(make_terms(given.equation, domain.mesh, labels, given.time.has_value())),
       fixed(domain, labels, resources.simd),
-      probes(locate_probes(given.output, domain)),
+      probes(locate_probes(given.output, domain.comm, domain.mesh)),
       flow(given.equation.flow ? load_vertex_field(domain, *given.equation.flow, given.mesh)
                                : Array<Point>()),
       assembler_(resources.assembler(domain, symmetric())) {}
@@ -58,6 +54,15 @@ Problem::Problem(const Case& the_case, LoadedMesh& loaded, const Resources& the_
 Assembler& Problem::assembler() const {
   if (!assembler_) assembler_ = resources.assembler(domain, symmetric());
   return *assembler_;
+}
+
+LinearSolver Problem::solver(Array<std::uint8_t> fixed_vertices, Values matrix) const {
+  return {domain,
+          given.solver,
+          symmetric(),
+          std::move(fixed_vertices),
+          std::move(matrix),
+          {resources.device(), resources.device_memory()}};
 }
 
 State Problem::state(double time, std::span<const double> u, std::span<const double> rate) const {

@@ -16,6 +16,9 @@
 
 namespace weft {
 
+/// Refuses a probe that is outside the mesh. Collective.
+Probes locate_probes(const OutputSettings& output, const Comm& comm, const Mesh& mesh);
+
 /// A Poisson or convection-diffusion case on its mesh, ready to assemble. Every call is collective.
 struct Problem {
   Problem(const Case& the_case, LoadedMesh& loaded, const Resources& the_resources, Timings& the_timings);
@@ -34,6 +37,8 @@ struct Problem {
   /// Arrays for `assemble` to fill.
   Values new_matrix() const { return resources.allocate(domain.pattern.size()); }
   Values new_load() const { return resources.allocate(domain.mesh.owned); }
+
+  LinearSolver solver(Array<std::uint8_t> fixed_vertices, Values matrix) const;
 
   Assembler& assembler() const;
   /// Leaves the assembler's memory to the solver. It is made again if it is asked for.
@@ -63,7 +68,6 @@ struct Solution {
   Convergence convergence;
   int nonlinear_iterations = 0;
   double nonlinear_change = 0;  ///< the largest at which an iteration ended
-  std::string solver;
 };
 
 }  // namespace weft

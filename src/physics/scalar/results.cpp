@@ -3,8 +3,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "assembly/sampling.hpp"
-#include "mesh/tally.hpp"
+#include "base/text.hpp"
 #include "physics/scalar/diagnosis.hpp"
 
 namespace weft {
@@ -16,57 +15,28 @@ Snapshot snapshot_of(const Problem& problem, const Solution& solution) {
   return {problem.domain.mesh, solution.u, solution.time, problem.resources.simd};
 }
 
-/// `formulas_of(settings)` for the labels of cells, or for those of facets.
+/// `formulas_of(label)` for the labels of cells, or for those of facets.
 template <class FormulasOf>
-Formulas by_label(const Problem& problem, int width, bool of_cells, FormulasOf&& formulas_of) {
-  Formulas formulas{width, std::vector<std::vector<Expression>>(problem.labels.size())};
-  for (Index label = 0; label < count_of(problem.labels); ++label) {
-    if (problem.domain.mesh.is_cell_label(label) == of_cells)
-      formulas.of_label[label] = formulas_of(problem.labels[label].settings);
+Formulas by_label(const Mesh& mesh, int width, bool of_cells, FormulasOf&& formulas_of) {
+  Formulas formulas{width, std::vector<std::vector<Expression>>(mesh.labels.size())};
+  for (Index label = 0; label < count_of(mesh.labels); ++label) {
+    if (mesh.is_cell_label(label) == of_cells) formulas.of_label[label] = formulas_of(label);
   }
   return formulas;
 }
 
-Json statistics(const Tally& tally) {
-  return {{"min", tally.min}, {"max", tally.max}, {"mean", tally.mean()}};
-}
-
-Json statistics(const std::map<std::string, Tally>& groups) {
+Json statistics_of(const std::map<std::string, Tally>& groups) {
   Json::object_t result;
   for (const auto& [title, tally] : groups) result.push_back({title, statistics(tally)});
   return result;
-}
-
-Json errors(const Problem& problem, const Solution& solution, const Setting& exact) {
-  const Mesh& mesh = problem.domain.mesh;
-  const Array<double> expected =
-      checked_values(exact, mesh.points, mesh.dimension, solution.time, problem.resources.simd);
-  double largest = 0;
-  for (Index vertex = 0; vertex < mesh.owned; ++vertex)
-    largest = std::max(largest, std::abs(solution.u[vertex] - expected[vertex]));
-
-  const Expression miss = Variable::u - exact.scalar();
-  Expression slope_miss;
-  for (int d = 0; d < mesh.dimension; ++d) {
-    const Expression component = gradient_of_u(d) - exact.scalar().derivative(static_cast<Variable>(d));
-    slope_miss = slope_miss + component * component;
-  }
-  const Formulas squares =
-      by_label(problem, 2, true, [&](const Settings&) { return std::vector{miss * miss, slope_miss}; });
-  const std::vector<double> parts =
-      integrate(problem.domain.comm, snapshot_of(problem, solution), squares, Accuracy::fine);
-  std::array<double, 2> totals{};
-  for (std::size_t i = 0; i < parts.size(); ++i) totals[i % 2] += parts[i];
-  return {
-      {"l2", std::sqrt(totals[0])}, {"h1", std::sqrt(totals[1])}, {"max", problem.domain.comm.max(largest)}};
 }
 
 // Fixed values give the residual of their rows, and other conditions their integral by the rule that
 // assembled them, so that the flows balance the sources to the solver's tolerance.
 Json inflows(const Problem& problem, const Solution& solution) {
   const Mesh& mesh = problem.domain.mesh;
-  const Formulas supplies = by_label(problem, 1, false, [](const Settings& settings) {
-    const Expression formula = supply(settings);
+  const Formulas supplies = by_label(mesh, 1, false, [&](Index label) {
+    const Expression formula = supply(problem.labels[label].settings);
     return formula.is(0) ? std::vector<Expression>() : std::vector{formula};
   });
   const std::vector<double> of_label =
@@ -94,45 +64,101 @@ Json inflows(const Problem& problem, const Solution& solution) {
   return result;
 }
 
-Array<double> cell_fluxes(const Problem& problem, const Solution& solution) {
-  const int dimension = problem.domain.mesh.dimension;
-  return at_centroids(
-      snapshot_of(problem, solution), by_label(problem, 3, true, [&](const Settings& settings) {
-        std::vector<Expression> flux(3);
-        for (int d = 0; d < dimension; ++d) {
-          for (int e = 0; e < dimension; ++e) {
-            flux[d] = flux[d] - diffusivity_entry(settings.at("diffusivity"), d, e) * gradient_of_u(e);
-          }
-        }
-        return flux;
-      }));
-}
-
 }  // namespace
 
-std::vector<Field> fields_of(const Problem& problem, const Solution& solution) {
-  std::vector<Field> fields{{"u", false, 1, solution.u}};
-  fields.push_back({"flux", true, 3, cell_fluxes(problem, solution)});
+Json statistics(const Tally& tally) {
+  return {{"min", tally.min}, {"max", tally.max}, {"mean", tally.mean()}};
+}
+
+void ErrorSums::add(const Snapshot& snapshot, const Setting& exact) {
+  const Mesh& mesh = snapshot.mesh;
+  const Array<double> expected =
+      checked_values(exact, mesh.points, mesh.dimension, snapshot.time, snapshot.simd);
+  for (Index vertex = 0; vertex < mesh.owned; ++vertex)
+    largest_ = std::max(largest_, std::abs(snapshot.u[vertex] - expected[vertex]));
+
+  const Expression miss = Variable::u - exact.scalar();
+  Expression slope_miss;
+  for (int d = 0; d < mesh.dimension; ++d) {
+    const Expression component = gradient_of_u(d) - exact.scalar().derivative(static_cast<Variable>(d));
+    slope_miss = slope_miss + component * component;
+  }
+  const Formulas formulas =
+      by_label(mesh, 2, true, [&](Index /*label*/) { return std::vector{miss * miss, slope_miss}; });
+  const std::vector<double> parts = integrate(Comm(MPI_COMM_SELF), snapshot, formulas, Accuracy::fine);
+  for (std::size_t i = 0; i < parts.size(); ++i) squares_[i % 2] += parts[i];
+}
+
+Json ErrorSums::summary(const Comm& comm) const {
+  return {{"l2", std::sqrt(comm.sum(squares_[0]))},
+          {"h1", std::sqrt(comm.sum(squares_[1]))},
+          {"max", comm.max(largest_)}};
+}
+
+std::vector<Field> fields_of(const Snapshot& snapshot, const std::vector<LabelSettings>& labels) {
+  const int dimension = snapshot.mesh.dimension;
+  const Formulas fluxes = by_label(snapshot.mesh, 3, true, [&](Index label) {
+    const Setting& diffusivity = labels[label].settings.at("diffusivity");
+    std::vector<Expression> flux(3);
+    for (int d = 0; d < dimension; ++d) {
+      for (int e = 0; e < dimension; ++e)
+        flux[d] = flux[d] - diffusivity_entry(diffusivity, d, e) * gradient_of_u(e);
+    }
+    return flux;
+  });
+  std::vector<Field> fields{{"u", false, 1, {snapshot.u.begin(), snapshot.u.end()}}};
+  fields.push_back({"flux", true, 3, at_centroids(snapshot, fluxes)});
   return fields;
+}
+
+std::vector<Field> fields_of(const Problem& problem, const Solution& solution) {
+  return fields_of(snapshot_of(problem, solution), problem.labels);
+}
+
+std::string convergence_table(const Convergence& convergence) {
+  std::string text = "iteration,residual\n";
+  for (std::size_t i = 0; i < convergence.history.size(); ++i)
+    text += fmt::format("{},{}\n", i, convergence.history[i]);
+  return text;
+}
+
+std::string solve_outcome(const Convergence& convergence, int nonlinear_iterations) {
+  return fmt::format("{}{}: {}{}, residual {:.1e}", convergence.method,
+                     convergence.backend == "petsc" ? "" : " on the " + convergence.backend,
+                     counted(convergence.iterations, "iteration"),
+                     nonlinear_iterations > 0 ? " in " + counted(nonlinear_iterations, "nonlinear one") : "",
+                     convergence.residual);
+}
+
+Json solver_summary(const Comm& comm, const Convergence& convergence, int nonlinear_iterations,
+                    double nonlinear_change) {
+  return {{"converged", true},  // A run that did not converge writes no summary.
+          {"iterations", convergence.iterations},
+          {"residual", convergence.residual},
+          {"method", convergence.method},
+          {"backend", convergence.backend},
+          {"iteration_seconds", comm.max(convergence.seconds)},
+          {"preconditioners", convergence.preconditioners},
+          {"nonlinear_iterations", nonlinear_iterations},
+          {"nonlinear_change", nonlinear_change}};
 }
 
 Json solution_summary(const Problem& problem, const Solution& solution) {
   const Tallies tallies = tally(problem.domain.comm, problem.domain.mesh, solution.u);
   Json summary;
   summary["unknowns"] = problem.domain.vertices;
-  summary["solver"] = {{"converged", true},  // A run that did not converge writes no summary.
-                       {"iterations", solution.convergence.iterations},
-                       {"residual", solution.convergence.residual},
-                       {"method", solution.solver},
-                       {"preconditioners", solution.convergence.preconditioners},
-                       {"nonlinear_iterations", solution.nonlinear_iterations},
-                       {"nonlinear_change", solution.nonlinear_change}};
+  summary["solver"] = solver_summary(problem.domain.comm, solution.convergence, solution.nonlinear_iterations,
+                                     solution.nonlinear_change);
   if (problem.given.time) summary["time"] = {{"end", solution.time}, {"steps", problem.given.time->steps}};
   summary["solution"] = statistics(tallies.cells);
-  summary["by_region"] = statistics(tallies.regions);
-  summary["by_boundary"] = statistics(tallies.boundaries);
+  summary["by_region"] = statistics_of(tallies.regions);
+  summary["by_boundary"] = statistics_of(tallies.boundaries);
   summary["probes"] = problem.probes.read(solution.u);
-  if (problem.given.output.exact) summary["error"] = errors(problem, solution, *problem.given.output.exact);
+  if (problem.given.output.exact) {
+    ErrorSums errors;
+    errors.add(snapshot_of(problem, solution), *problem.given.output.exact);
+    summary["error"] = errors.summary(problem.domain.comm);
+  }
   summary["inflow"] = inflows(problem, solution);
   return summary;
 }

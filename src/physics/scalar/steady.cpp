@@ -113,8 +113,7 @@ void iterate(const Problem& problem, Solution& solution, const std::function<voi
 
 Solution solve_steady(const Problem& problem, bool check_only) {
   FloatingBodies floating(problem);
-  LinearSolver solver(problem.domain, problem.given.solver, problem.symmetric(), floating.fixed(),
-                      problem.new_matrix());
+  LinearSolver solver = problem.solver(floating.fixed(), problem.new_matrix());
   const Values load = problem.new_load();
   Solution solution;
   solution.u = starting_values(problem);
@@ -142,7 +141,6 @@ Solution solve_steady(const Problem& problem, bool check_only) {
 
   solution.reactions = solver.reactions(load, solution.u);
   solution.convergence = solver.convergence();
-  solution.solver = solver.name();
   return solution;
 }
 

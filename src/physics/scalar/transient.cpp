@@ -26,12 +26,11 @@ TimeStepper::TimeStepper(const Problem& problem, const TimeSettings& settings,
     : problem_(problem),
       settings_(settings),
       theta_(settings.scheme == Scheme::crank_nicolson ? 0.5 : 1),
-      solver_(problem.domain, problem.given.solver, problem.symmetric(), problem.fixed.mask(),
-              make_values(problem.domain.pattern.size())),
+      solver_(problem.solver(problem.fixed.mask(), make_values(problem.domain.pattern.size()))),
       right_side_(problem.domain.mesh.owned),
       defect_(problem.domain.mesh.owned, 0.0) {
   const Mesh& mesh = problem.domain.mesh;
-  now_.solver = solver_.name();
+  now_.convergence = solver_.convergence();
   if (start) {
     resume(*start);
   } else {

@@ -1,0 +1,185 @@
+#include "physics/lattice/results.hpp"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "expression/evaluator.hpp"
+#include "physics/scalar/results.hpp"
+
+namespace weft {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int no_axis = -1;
+
+/// A node's share of the simplices around it, in cubes or, leaving an axis out, in squares. The simplices of
+/// a cube surround its diagonal, so the corners at the ends of that have more. The share of the squares
+/// across an edge is also that edge's weight in the stiffness matrix.
+double share_of(const GridNode& node, const std::array<Index, 3>& cells, int left_out) {
+  std::array<double, 4> ways{1, 0, 0, 0};  // the cubes in which the node is high along so many axes
+  for (int d = 0; d < 3; ++d) {
+    if (d == left_out) continue;
+    for (int high = 3; high >= 0; --high)
+      ways[high] = (node[d] < cells[d] ? ways[high] : 0) + (node[d] > 0 && high > 0 ? ways[high - 1] : 0);
+  }
+  return left_out == no_axis ? (3 * ways[0] + ways[1] + ways[2] + 3 * ways[3]) / 12
+                             : (2 * ways[0] + ways[1] + 2 * ways[2]) / 6;
+}
+
+template <class Visit>
+void for_each_node(const Brick& brick, Visit&& visit) {
+  for (Index k = brick[2].first; k < brick[2].end; ++k) {
+    for (Index j = brick[1].first; j < brick[1].end; ++j) {
+      for (Index i = brick[0].first; i < brick[0].end; ++i) visit(GridNode{i, j, k});
+    }
+  }
+}
+
+Brick whole_of(const Level& level) {
+  return {{Range{0, level.cells[0] + 1}, Range{0, level.cells[1] + 1}, Range{0, level.cells[2] + 1}}};
+}
+
+Json statistics_on(const LatticeField& u, Brick brick, int normal) {
+  const Level& level = u.level;
+  brick = brick.within_planes(level.owned);
+  std::vector<Tally> parts(thread_count());
+  parallel_ranges(brick[2].size(), [&](int thread, Index begin, Index end) {
+    Tally tally;
+    for_each_node(
+        brick.within_planes({brick[2].first + begin, brick[2].first + end}), [&](const GridNode& node) {
+          const bool inner =
+              level.inner(0).has(node[0]) && level.inner(1).has(node[1]) && level.inner(2).has(node[2]);
+          const double share = inner ? 1 : share_of(node, level.cells, normal);
+          tally.measure += share;
+          tally.integral += share * u[node];
+          tally.min = std::min(tally.min, u[node]);
+          tally.max = std::max(tally.max, u[node]);
+        });
+    parts[thread] = tally;
+  });
+  Tally all;
+  for (const Tally& part : parts) all.add(part);
+  const Comm& comm = u.problem.resources.comm;
+  return statistics({0, comm.sum(all.measure), comm.sum(all.integral), comm.min(all.min), comm.max(all.max)});
+}
+
+/// A u - f, summed over a wall's nodes. The source is that of the nearest inner node, since the solver never
+/// needed it to be finite on the walls.
+double inflow_through(const LatticeField& u, const LatticeProblem::Wall& wall) {
+  const LatticeProblem& problem = u.problem;
+  const auto& cells = problem.cells;
+  double sum = 0;
+  Array<Point> inside;
+  Array<double> shares;
+  for_each_node(wall.fixed.within_planes(u.level.owned), [&](const GridNode& node) {
+    GridNode nearest{};
+    for (int d = 0; d < 3; ++d) {
+      nearest[d] = std::clamp(node[d], 1, cells[d] - 1);
+      for (const int step : {-1, 1}) {
+        GridNode other = node;
+        other[d] += step;
+        if (other[d] < 0 || other[d] > cells[d]) continue;
+        sum += share_of(node, cells, d) * u.level.couplings[d] * u.level.diagonal * (u[node] - u[other]);
+      }
+    }
+    inside.push_back(problem.position(cells, nearest));
+    shares.push_back(share_of(node, cells, no_axis));
+  });
+  const Array<double> sources = evaluate(problem.source.scalar(), inside, 0, problem.resources.simd);
+  sum -= std::inner_product(shares.begin(), shares.end(), sources.begin(), 0.0);
+  return problem.resources.comm.sum(sum) * problem.spacing[0] * problem.spacing[1] * problem.spacing[2];
+}
+
+/// The cells of some layers of cubes, and u at their vertices.
+std::pair<Mesh, Array<double>> layers_of(const LatticeField& u, Range layers) {
+  std::pair result{box_layers(u.problem.box, layers.first, layers.size()), Array<double>()};
+  result.second.reserve(result.first.points.size());
+  for_each_node(whole_of(u.level).within_planes({layers.first, layers.end + (layers.empty() ? 0 : 1)}),
+                [&](const GridNode& node) { result.second.push_back(u[node]); });
+  return result;
+}
+
+Range own_layers(const Level& level) { return level.owned.within({0, level.cells[2]}); }
+
+Json errors_of(const LatticeField& u, const Setting& exact) {
+  const Resources& resources = u.problem.resources;
+  const Range all = own_layers(u.level);
+  const auto step = static_cast<Index>(1 + 200'000 / (u.level.plane_size() + 1));
+  ErrorSums sums;
+  for (Index first = all.first; first < all.end; first += step) {
+    const auto [mesh, values] = layers_of(u, all.within({first, first + step}));
+    sums.add({mesh, values, 0, resources.simd}, exact);
+  }
+  return sums.summary(resources.comm);
+}
+
+Probes probes_in_cubes(const LatticeProblem& problem, std::vector<GridNode>& nodes) {
+  Mesh mesh = problem.cube.domain.mesh;
+  const Block<Index> pattern = std::exchange(mesh.blocks, {})[Shape::tetrahedron];
+  for (std::vector<double> probe : problem.given.output.probes) {
+    probe.resize(3);
+    for (Index cell = 0; cell < pattern.size(); ++cell) {
+      std::array<Index, 4> corners{};
+      std::ranges::transform(pattern[cell], corners.begin(),
+                             [&](Index corner) { return count_of(nodes) + corner; });
+      mesh.blocks[Shape::tetrahedron].add(corners, pattern.numbers[cell], pattern.labels[cell]);
+    }
+    for (const GlobalIndex corner : mesh.vertex_ids) {
+      GridNode& node = nodes.emplace_back();
+      for (int d = 0; d < 3; ++d) {
+        const double cube =
+            std::clamp((probe[d] - problem.box.origin[d]) / problem.spacing[d], 0.0, problem.cells[d] - 1.0);
+        node[d] = static_cast<Index>(cube) + static_cast<Index>(corner >> d & 1);
+      }
+    }
+  }
+  mesh.points.clear();
+  for (const GridNode& node : nodes) mesh.points.push_back(problem.position(problem.cells, node));
+  mesh.owned = count_of(nodes);
+  return locate_probes(problem.given.output, Comm(MPI_COMM_SELF), mesh);
+}
+
+}  // namespace
+
+LatticeProbes::LatticeProbes(const LatticeProblem& problem) : probes_(probes_in_cubes(problem, nodes_)) {}
+
+std::vector<double> LatticeProbes::read(const LatticeField& u) const {
+  std::vector<double> values(nodes_.size());
+  std::ranges::transform(nodes_, values.begin(),
+                         [&](const GridNode& node) { return u.level.owned.has(node[2]) ? u[node] : 0; });
+  u.problem.resources.comm.reduce(values, MPI_SUM);
+  return probes_.read(values);
+}
+
+Json lattice_summary(const LatticeField& u, const LatticeProbes& probes) {
+  const Case& given = u.problem.given;
+  std::map<std::string, Json> by_wall;
+  std::map<int, double> inflows;
+  for (const LatticeProblem::Wall& wall : u.problem.walls) {
+    Brick nodes = whole_of(u.level);
+    nodes[wall.axis] = wall.fixed[wall.axis];
+    by_wall[wall.title] = statistics_on(u, nodes, wall.axis);
+    inflows[wall.boundary] += inflow_through(u, wall);
+  }
+  Json summary{{"solution", statistics_on(u, whole_of(u.level), no_axis)},
+               {"by_region", Json::object()},
+               {"by_boundary", by_wall},
+               {"probes", probes.read(u)}};
+  if (given.output.exact) summary["error"] = errors_of(u, *given.output.exact);
+  for (int i = 0; i < count_of(given.boundaries); ++i) {
+    if (!given.boundaries[i].settings.empty()) summary["inflow"][given.boundaries[i].name] = inflows[i];
+  }
+  return summary;
+}
+
+void stage_lattice_fields(LatticeField u, OutputFolder& folder) {
+  const Resources& resources = u.problem.resources;
+  const auto [mesh, values] = layers_of(u, own_layers(u.level));
+  release(u.values);
+  std::vector<LabelSettings> labels(mesh.labels.size(), {u.problem.given.equation.settings, {}});
+  FieldWriter writer(resources.comm, mesh, folder);
+  writer.write_steady(fields_of({mesh, values, 0, resources.simd}, labels));
+}
+
+}  // namespace weft

@@ -1,0 +1,164 @@
+#include <fmt/format.h>
+
+#include <bit>
+#include <numeric>
+
+#include "solve/workspace.hpp"
+
+namespace weft {
+namespace {
+
+constexpr int group_size = 128;
+constexpr std::size_t most_dot_groups = 512;
+
+// clang-format off
+constexpr std::string_view sparse_text =
+#include "sparse.text"
+    ;
+// clang-format on
+
+std::size_t groups_for(std::size_t items) { return (items + group_size - 1) / group_size; }
+
+struct SparseKernels {
+  explicit SparseKernels(Device& the_device) : device(the_device) {
+    const std::string source = fmt::format(
+        "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#define GROUP {}\n{}", group_size, sparse_text);
+    multiply = device.kernel(source, "multiply", false);
+    combine = device.kernel(source, "combine", false);
+    dot_parts = device.kernel(source, "dot_parts", false);
+  }
+
+  Device& device;
+  Queue& queue = device.queue(0);
+  DeviceKernel multiply, combine, dot_parts;
+};
+
+class DeviceMatrix final : public Workspace::Matrix {
+ public:
+  DeviceMatrix(const SparseKernels& kernels, const SparseRows& rows)
+      : kernels_(kernels),
+        rows_(rows.size()),
+        starts_(kernels.device.upload(rows.columns.starts)),
+        columns_(kernels.device.upload(rows.columns.items)),
+        values_(kernels.device.upload(rows.values)) {
+    // A GPU reads a row fastest with neighbouring items, and has about three entries for each.
+    if (!kernels.device.info().is_cpu && rows_ > 0)
+      lanes_ = static_cast<int>(std::min<std::size_t>(std::bit_ceil(rows.values.size() / rows_ / 4), 32));
+  }
+
+  void multiply(double factor, const Workspace::Vector& x, const Workspace::Vector* addend,
+                const Workspace::Vector& y) const override {
+    multiply_and_scale(factor, x.memory, addend == nullptr ? Buffer() : addend->memory, {}, y.memory);
+  }
+
+  void multiply_and_scale(double factor, const Buffer& x, const Buffer& addend, const Buffer& scale,
+                          const Buffer& y) const {
+    kernels_.queue.launch(kernels_.multiply, groups_for(static_cast<std::size_t>(rows_) * lanes_), group_size,
+                          {rows_, lanes_, starts_, columns_, values_, factor, x, addend, scale, y});
+  }
+
+ private:
+  const SparseKernels& kernels_;
+  Index rows_;
+  int lanes_ = 1;
+  Buffer starts_, columns_, values_;
+};
+
+class DeviceTriangle final : public Workspace::Triangle {
+ public:
+  DeviceTriangle(const SparseKernels& kernels, const TriangleRows& rows, int sweeps)
+      : kernels_(kernels),
+        off_diagonal_(kernels, rows.off_diagonal),
+        inverse_diagonal_(kernels.device.upload(rows.inverse_diagonal)),
+        sweeps_(sweeps) {
+    for (Buffer& iterate : iterates_)
+      iterate = kernels.device.allocate(rows.inverse_diagonal.size() * sizeof(double));
+  }
+
+  void solve(const Workspace::Vector& b, const Workspace::Vector& x) const override {
+    kernels_.queue.launch(kernels_.combine, groups_for(x.size), group_size,
+                          {x.size, iterates_[0], 0.0, 0.0, 1.0, inverse_diagonal_, b.memory});
+    for (int sweep = 1; sweep <= sweeps_; ++sweep) {
+      off_diagonal_.multiply_and_scale(-1, iterates_[1 - sweep % 2], b.memory, inverse_diagonal_,
+                                       sweep == sweeps_ ? x.memory : iterates_[sweep % 2]);
+    }
+  }
+
+ private:
+  const SparseKernels& kernels_;
+  DeviceMatrix off_diagonal_;
+  Buffer inverse_diagonal_;
+  std::array<Buffer, 2> iterates_;
+  int sweeps_;
+};
+
+class DeviceWorkspace final : public Workspace {
+ public:
+  explicit DeviceWorkspace(Device& device) : kernels_(device) {}
+
+  bool is_device() const override { return true; }
+
+  Vector vector(Index size, Index ghosts) override {
+    const std::size_t bytes = (size + ghosts) * sizeof(double);
+    const Buffer memory = kernels_.device.allocate(bytes);
+    kernels_.queue.clear(memory, bytes);
+    return {memory, size};
+  }
+
+  std::unique_ptr<Matrix> matrix(SparseRows rows) override {
+    return std::make_unique<DeviceMatrix>(kernels_, rows);
+  }
+  std::unique_ptr<Triangle> triangle(TriangleRows rows, int inner_sweeps) override {
+    return std::make_unique<DeviceTriangle>(kernels_, rows, inner_sweeps);
+  }
+  int blocks(Index /*rows*/) const override { return 1; }
+
+  void write(const Vector& to, Index first, std::span<const double> values) override {
+    kernels_.queue.write(to.memory, first * sizeof(double), std::as_bytes(values));
+    kernels_.queue.finish();
+  }
+  void read(const Vector& from, std::span<double> values) override {
+    kernels_.queue.read(from.memory, 0, std::as_writable_bytes(values));
+    kernels_.queue.finish();
+  }
+
+  void combine(const Vector& y, double keep, std::span<const Term> terms, double constant) override {
+    const auto add = [&](double factor, const Buffer& x) {
+      kernels_.queue.launch(
+          kernels_.combine, groups_for(y.size), group_size,
+          {y.size, y.memory, std::exchange(keep, 1), std::exchange(constant, 0), factor, Buffer(), x});
+    };
+    if (terms.empty()) add(0, {});
+    for (const Term& term : terms) add(term.factor, term.vector->memory);
+  }
+
+  void dots(const Vector& x, std::span<const Vector* const> others, std::span<double> results) override {
+    const auto groups = static_cast<int>(std::min(groups_for(x.size), most_dot_groups));
+    if (parts_.size() < groups * others.size()) {
+      parts_ = kernels_.device.allocate_pinned(2 * others.size() * most_dot_groups);
+      parts_on_device_ = kernels_.device.allocate(parts_.size_bytes());
+    }
+    for (int k = 0; k < count_of(others); ++k) {
+      kernels_.queue.launch(kernels_.dot_parts, groups, group_size,
+                            {x.size, x.memory, others[k]->memory, parts_on_device_, k * groups});
+    }
+    read({parts_on_device_}, parts_.first(groups * others.size()));
+    for (std::size_t k = 0; k < others.size(); ++k) {
+      const std::span<const double> parts = parts_.subspan(k * groups, groups);
+      results[k] = std::accumulate(parts.begin(), parts.end(), 0.0);
+    }
+  }
+
+ private:
+  SparseKernels kernels_;
+  Values parts_;
+  Buffer parts_on_device_;
+};
+
+}  // namespace
+
+std::unique_ptr<Workspace> make_device_workspace(Device& device) {
+  return std::make_unique<DeviceWorkspace>(device);
+}
+
+}  // namespace weft

@@ -1,0 +1,119 @@
+#include "solve/presets.hpp"
+
+#include <petscsys.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "solve/petsc.hpp"
+
+namespace weft {
+namespace {
+
+#ifdef PETSC_HAVE_HYPRE
+constexpr bool has_hypre = true;
+#else
+constexpr bool has_hypre = false;
+#endif
+#ifdef PETSC_HAVE_HYPRE_MIXEDINT
+constexpr bool has_euclid = false;
+#else
+constexpr bool has_euclid = true;
+#endif
+#ifdef PETSC_HAVE_MUMPS
+constexpr bool has_mumps = true;
+#else
+constexpr bool has_mumps = false;
+#endif
+
+std::string boomer_prefix(bool refined) {
+  return refined ? "-mg_coarse_pc_hypre_boomeramg_" : "-pc_hypre_boomeramg_";
+}
+
+}  // namespace
+
+void set_direct_defaults() {
+  if (!has_mumps && !has_petsc_option("-pc_type") && !has_petsc_option("-pc_factor_mat_solver_type")) {
+    throw InputError(
+        "solver.method = \"direct\" needs MUMPS, which this PETSc lacks. Name another package, as in "
+        "solver.petsc = \"-pc_factor_mat_solver_type superlu_dist\" (on one rank, petsc will do), "
+        "or build Weft with a PETSc configured --download-mumps.");
+  }
+  set_petsc_default("-ksp_type", "preonly");
+  set_petsc_default("-pc_type", "lu");
+  if (has_mumps) set_petsc_default("-pc_factor_mat_solver_type", "mumps");
+}
+
+void set_level_defaults(const Domain& domain, bool symmetric, bool refined) {
+  if (!has_hypre && !refined && !has_petsc_option("-pc_type")) {
+    throw InputError(
+        "solver.method = \"amg\" needs hypre, which this PETSc lacks. Choose another preconditioner, as in "
+        "solver.petsc = \"-pc_type gamg\", or build Weft with a PETSc configured --download-hypre.");
+  }
+  set_petsc_default("-ksp_type", symmetric ? "cg" : "gmres");
+  set_petsc_default("-pc_type", refined ? "mg" : "hypre");
+  if (refined) set_petsc_default("-mg_coarse_pc_type", has_hypre ? "hypre" : "gamg");
+  const auto set = [&](const char* name, const char* value) {
+    set_petsc_default(boomer_prefix(refined) + name, value);
+  };
+  set("coarsen_type", "HMIS");
+  set("agg_nl", refined ? "0" : "1");
+  set("interp_type", "ext+i");
+  set("P_max", "4");
+  set("truncfactor", "0.3");
+  // Not 0.5: in flat prisms that is the very ratio of the weak couplings to the strong ones.
+  set("strong_threshold", domain.mesh.dimension == 3 ? "0.6" : "0.25");
+  set("no_CF", "1");
+}
+
+void set_smoother_defaults(const Domain& domain, bool symmetric, bool refined, int sweeps) {
+  if (refined) {
+    set_petsc_default("-mg_levels_ksp_type", symmetric ? "chebyshev" : "richardson");
+    set_petsc_default("-mg_levels_pc_type", symmetric ? "jacobi" : "bjacobi");
+    set_petsc_default("-mg_levels_ksp_max_it", std::to_string(sweeps).c_str());
+  }
+  const auto set = [&](const char* name, const char* value) {
+    set_petsc_default(boomer_prefix(refined) + name, value);
+  };
+  if (has_petsc_option(boomer_prefix(refined) + "relax_type_all")) return;
+  // On a matrix that hypre does not coarsen, PETSc 3.24 makes only the downward sweep, and conjugate
+  // gradients stall unless that is symmetric. 3.18 is known to be free of this.
+  if (symmetric && PETSC_VERSION_GE(3, 19, 0)) return set("relax_type_all", "l1scaled-SOR/Jacobi");
+  set("relax_type_down", "l1-Gauss-Seidel");
+  set("relax_type_up", "backward-l1-Gauss-Seidel");
+  if (symmetric || (!has_euclid && users_petsc_options().contains("-pc_type"))) return;
+  if (!has_euclid) {
+    throw InputError(
+        "the solver needs hypre's Euclid for convection, which a hypre with mixed 32-bit "
+        "and 64-bit indices lacks. Set solver.petsc = \"-pc_type asm -sub_pc_factor_levels 1\", "
+        "or build Weft with a PETSc that has 32-bit indices.");
+  }
+  // Gauss-Seidel diverges on the matrices of strong convection; an incomplete factorisation follows the flow.
+  set("smooth_type", "Euclid");
+  set("smooth_num_levels", "25");
+  set("eu_level", "0");
+  // Each rank factorises its own block, which is much the faster, but crashes on a rank with no rows.
+  set("eu_bj", refined || domain.comm.any(domain.mesh.owned == 0) ? "0" : "1");
+}
+
+bool options_suit_shell() {
+  using Starts = std::initializer_list<std::string_view>;
+  return std::ranges::all_of(users_petsc_options(), [](const auto& option) {
+    const auto& [name, value] = option;
+    const auto starts_with = [&](std::string_view text, Starts starts) {
+      return std::ranges::any_of(starts, [&](std::string_view start) { return text.starts_with(start); });
+    };
+    if (name == "-ksp_type") return value == "cg" || value == "gmres";
+    if (name == "-pc_type") return value == "hypre" || value == "gamg";
+    if (name.starts_with(boomer_prefix(false))) {
+      return starts_with(name.substr(boomer_prefix(false).size()),
+                         {"coarsen_type", "agg_", "interp_type", "P_max", "truncfactor", "strong_threshold",
+                          "max_levels", "max_row_sum"});
+    }
+    return name == "-ksp_monitor" || !starts_with(name, {"-ksp_", "-pc_", "-mg_"}) ||
+           starts_with(name, {"-ksp_rtol", "-ksp_max_it", "-ksp_converged_reason", "-ksp_gmres_restart",
+                              "-pc_gamg_"});
+  });
+}
+
+}  // namespace weft
