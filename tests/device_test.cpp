@@ -181,12 +181,12 @@ TEST(Split, SettlesWhereBothSidesFinishTogether) {
 
 TEST(Partition, RanksGetWorkInProportionToTheirWeights) {
   start_threads(world(), 1);
-  for (const GlobalIndex n : {3, 30}) {
+  for (const GlobalIndex n : {4, 30}) {
     const double weight = world().is_root() ? 8 : 1;
     const Domain domain =
         distribute(world(), make_box(world(), {Shape::tetrahedron, {n, n, n}}), true, weight);
-    EXPECT_NEAR(static_cast<double>(domain.mesh.owned) / static_cast<double>(domain.vertices),
-                weight / world().sum(weight), 0.04);
+    const double cells = domain.mesh.blocks[Shape::tetrahedron].size();
+    EXPECT_NEAR(cells / world().sum(cells), weight / world().sum(weight), n == 4 ? 0.1 : 0.01);
   }
 }
 

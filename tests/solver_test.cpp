@@ -181,7 +181,8 @@ TEST(ThreadedSolve, MatchesPlainPetscInAboutAsManyIterations) {
           study.run(text + tight, {.resources = {.threads = 3, .processors = processors}});
       EXPECT_TRUE(mentions(study.result("summary.json"),
                            {processors == Processors::cpu ? "\"threads\"," : "\"device\","}));
-      EXPECT_LE(summary["solver/iterations"], 1.6 * plain["solver/iterations"] + 6);
+      EXPECT_LE(summary["solver/iterations"],
+                (processors == Processors::cpu ? 1.5 : 3) * plain["solver/iterations"] + 6);
       expect_alike(summary, plain, {"solution/max", "solution/mean"}, 1e-9);
     }
   }

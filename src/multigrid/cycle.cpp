@@ -69,8 +69,9 @@ CyclePlan& CyclePlan::add(const Pass& pass) {
     if (delivery.traffic(levels_).anywhere) steps_.emplace_back(delivery);
   };
   steps_.emplace_back(pass);
-  if (pass.changes_u()) deliver({pass.level, false});
-  if (pass.end == Pass::End::restriction) deliver({pass.level + 1, true});
+  if (pass.changes_u()) deliver({pass.level, Delivery::Of::u});
+  if (pass.residual && pass.end == Pass::End::nothing) deliver({pass.level, Delivery::Of::spare});
+  if (pass.end == Pass::End::restriction) deliver({pass.level + 1, Delivery::Of::source});
   return *this;
 }
 

@@ -34,13 +34,15 @@ struct Pass {
   bool changes_u() const { return correction != nullptr || !sweeps.empty(); }
 };
 
-/// Brings a level's u or source to all ranks that hold its planes.
+/// Brings one of a level's arrays to all ranks that hold its planes.
 struct Delivery {
+  enum class Of : std::uint8_t { u, spare, source };
+
   int level = 0;
-  bool source = false;
+  Of array = Of::u;
 
   const PlaneTraffic& traffic(const std::vector<Level>& levels) const {
-    return source ? levels[level].restricted : levels[level].ghosts;
+    return array == Of::source ? levels[level].restricted : levels[level].ghosts;
   }
 };
 

@@ -167,7 +167,8 @@ class DeviceEngine final : public GridEngine {
   }
 
   void deliver(const Delivery& delivery) {
-    const Buffer& array = delivery.source ? arrays_[delivery.level].source : arrays_[delivery.level].u;
+    const Arrays& arrays = arrays_[delivery.level];
+    const Buffer array = std::array{arrays.u, arrays.spare, arrays.source}[static_cast<int>(delivery.array)];
     const std::size_t plane = levels_[delivery.level].plane_size() * sizeof(double);
     // Gives the messages as they lie one after the other in a buffer on the host.
     const auto packed = [](Messages messages) {

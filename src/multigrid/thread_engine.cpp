@@ -130,7 +130,10 @@ class ThreadEngine final : public GridEngine {
 
   void deliver(const Delivery& delivery) {
     Arrays& arrays = arrays_[delivery.level];
-    double* planes = (delivery.source ? arrays.source : arrays.u[workers_[0].current[delivery.level]]).data();
+    const int current = workers_[0].current[delivery.level];
+    double* planes = std::array{&arrays.u[current], &arrays.u[1 - current],
+                                &arrays.source}[static_cast<int>(delivery.array)]
+                         ->data();
     const PlaneTraffic& traffic = delivery.traffic(levels_);
     exchange(comm_, planes, traffic.sends, planes, traffic.receives,
              levels_[delivery.level].plane_size() * sizeof(double));

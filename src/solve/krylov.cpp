@@ -47,7 +47,8 @@ std::unique_ptr<Workspace> workspace_for(const Domain& domain, const SolverSetti
       where.device != nullptr && device_bytes_per_entry * domain.pattern.size() > where.memory;
   if (comm.any(too_large)) notice("the solver's matrices do not fit on the device, so it runs on the host.");
   const bool on_device = where.device != nullptr && !too_large;
-  if (!comm.any(on_device || domain.tiling.threads() > 1)) return {};
+  // A rank with one core would gain nothing for the copies of its matrices, and the others would wait for it.
+  if (comm.any(!on_device && domain.tiling.threads() == 1)) return {};
   return on_device ? make_device_workspace(*where.device) : make_thread_workspace();
 }
 

@@ -50,23 +50,26 @@ Effort typical_effort(std::vector<Effort> efforts) {
   return typical;
 }
 
-/// Where the ranks have weights, those from the sample are corrected by the times on the mesh itself. The
-/// ranks on the CPU keep one weight, so that a moment's noise on one core does not reshape the partition.
-std::unique_ptr<BenchSetup> balanced_setup(const Case& given, const Resources& resources) {
+/// Where the ranks have weights, those from the sample are corrected by the times on the mesh itself, until
+/// the ranks finish together. The ranks on the CPU keep one weight, so that a moment's noise on one core does
+/// not reshape the partition.
+std::pair<std::unique_ptr<BenchSetup>, Timing> time_balanced(const Case& given, const Resources& resources,
+                                                             double duration) {
   const Comm& comm = resources.comm;
   Distribution distribution = distribution_for(given, resources, false);
   for (int round = 0;; ++round) {
     auto setup = std::make_unique<BenchSetup>(given, resources, distribution);
-    if (!distribution.weight || round == 3) return setup;
-    setup->time(setup->problem.assembler(), 0.3);
-    const Effort effort = typical_effort(std::exchange(setup->efforts, {}));
+    const Timing timing = setup->time(setup->problem.assembler(), duration);
+    const Effort effort = typical_effort(setup->efforts);
     double seconds = std::max(effort.cpu.seconds, effort.device.seconds);
     double rows = setup->loaded.domain.mesh.owned;
     const bool on_cpu = resources.device() == nullptr;
     const double cpu_seconds = comm.max(on_cpu ? seconds : 0);
     const double cpu_rows = comm.sum(on_cpu ? rows : 0) / std::max(1, comm.sum(on_cpu ? 1 : 0));
     if (on_cpu) std::tie(seconds, rows) = std::pair(cpu_seconds, cpu_rows);
-    if (comm.any(rows == 0) || comm.max(seconds) < 1.03 * comm.min(seconds)) return setup;
+    if (!distribution.weight || round == 5 || comm.any(rows == 0) ||
+        comm.max(seconds) < 1.04 * comm.min(seconds))
+      return {std::move(setup), timing};
     distribution.weight = [rate = rows / seconds](Shape /*shape*/, double /*cells*/) { return rate; };
   }
 }
@@ -121,8 +124,7 @@ double difference_from_cpu(const BenchSetup& setup) {
 Json measure_case(const Comm& comm, const BenchRequest& request, const Case& given) {
   const WithoutReport quiet;
   const Resources resources(comm, request.resources);
-  const std::unique_ptr<BenchSetup> setup = balanced_setup(given, resources);
-  const Timing timing = setup->time(setup->problem.assembler(), request.seconds);
+  const auto [setup, timing] = time_balanced(given, resources, request.seconds);
   const double cells = setup->tallies.cells.elements;
   Json result{{"items", static_cast<GlobalIndex>(cells)}};
   if (resources.processors != Processors::cpu) result["difference_from_cpu"] = difference_from_cpu(*setup);
