@@ -167,6 +167,13 @@ TEST(Expression, BranchNotTakenMayBeUndefined) {
   }
 }
 
+TEST(Expression, KnowsWhetherItMayJump) {
+  for (const char* text : {"x < 0.1", "2 * (x > y ? 1 : z)", "max(x, y == 1)"})
+    EXPECT_TRUE(parsed(text).may_jump()) << text;
+  for (const char* text : {"abs(x)", "min(min(x, y), 1) + max(z, 0)", "1 < 2 ? x : y"})
+    EXPECT_FALSE(parsed(text).may_jump()) << text;
+}
+
 TEST(Expression, SharedPartsAndTimeSurviveCompilation) {
   const double s = std::sin(0.3 * 0.7);
   const Expression formula = parsed("sin(x*y)*(sin(x*y) + t) - (x*y - z)/(z - x*y + t^2) + sin(x*y)");

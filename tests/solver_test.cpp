@@ -98,6 +98,7 @@ TEST(Lattice, RefusesMistakesAndReportsFailure) {
   const std::string plain = box(16, "tet") + poisson + "source = 1\n" + solver;
   EXPECT_TRUE(study.refuses(box(4, "tet") + poisson + "source = '1 / (z - 0.75)'\n" + solver,
                             {"source", "not a finite"}));
+  EXPECT_TRUE(study.refuses(box(4, "tet") + poisson + "source = 'log(0)'\n" + solver, {"source", "finite"}));
   EXPECT_TRUE(study.refuses(plain + "[boundary.top]\nvalue = 1\n", {"no boundary \"top\""}));
   EXPECT_TRUE(study.refuses(plain + "[output]\nprobes = [[0.5, 0.5, 1.01]]\n", {"probe", "in no cell"}));
   EXPECT_TRUE(study.refuses(plain + "smoother = 'jacobi'\ndamping = 1.2\n", {"damping", "less than 1"}));
@@ -146,6 +147,20 @@ TEST(RefinedMultigrid, SolvesRegionsAndEveryKindOfBoundary) {
   }
 }
 
+TEST(RefinedMultigrid, FollowsAMatrixThatChanges) {
+  Study study;
+  const std::string start = study.use(mixed_mesh(2, 4)) + "refine = 2\n" + poisson + "source = 5\n";
+  for (const std::string& text :
+       {start + "diffusivity = '1 + u * u'\n" + unit_drop + tight,
+        start + unit_drop + "[time]\nstep = 0.01\nend = 0.04\nscheme = 'bdf2'\n" + tight}) {
+    const Summary expected = study.run(text);
+    for (const int threads : {1, 2})
+      expect_alike(study.run(text + by_multigrid, on_threads(threads)), expected, {"solution/mean"}, 1e-8);
+    expect_alike(study.run(text + by_multigrid, on_threads(1, {"-pc_type", "gamg"})), expected,
+                 {"solution/mean"}, 1e-8);
+  }
+}
+
 TEST(RefinedMultigrid, TakesTheKnownIterationsWithTheJacobiCycle) {
   Study study;
   const std::string text =
@@ -185,6 +200,20 @@ TEST(ThreadedSolve, MatchesPlainPetscInAboutAsManyIterations) {
                 (processors == Processors::cpu ? 1.5 : 3) * plain["solver/iterations"] + 6);
       expect_alike(summary, plain, {"solution/max", "solution/mean"}, 1e-9);
     }
+  }
+}
+
+TEST(Solver, TurnsToAStrongerSmootherOnClosedStreamlines) {
+  Study study;
+  const std::string text =
+      box(100, "triangle") + convection +
+      "velocity = ['-sin(pi*x) * cos(pi*y)', 'cos(pi*x) * sin(pi*y)']\ndiffusivity = 1e-5\n" + unit_drop +
+      "[solver]\n";
+  const Summary expected = study.run(text + "method = 'direct'\n");
+  for (const int threads : {1, 2}) {
+    const Summary summary = study.run(text, on_threads(threads));
+    expect_alike(summary, expected, {"solution/mean", "solution/max"}, 1e-5);
+    EXPECT_LT(summary["solver/iterations"], 400);
   }
 }
 

@@ -167,6 +167,25 @@ std::optional<double> Expression::constant() const {
   return node_->operation == Op::constant ? std::optional(node_->constant) : std::nullopt;
 }
 
+bool Expression::may_jump() const {
+  const auto same = [](const Expression& a, const Expression& b) { return a.node_ == b.node_; };
+  const auto compares = [](const Node& node) {
+    return node.operation >= Operation::less && node.operation <= Operation::equal;
+  };
+  const std::vector<Expression>& arguments = node().arguments;
+  if (node().operation == Operation::select && compares(arguments[0].node())) {
+    const std::vector<Expression>& sides = arguments[0].node().arguments;
+    // The parser's min and max have a second choice, which only lets a NaN through.
+    const Node& otherwise = arguments[2].node();
+    const bool guarded =
+        otherwise.operation == Operation::select && same(otherwise.arguments[2], arguments[1]);
+    const std::array branches{arguments[1], guarded ? otherwise.arguments[1] : arguments[2]};
+    if (std::ranges::is_permutation(sides, branches, same))
+      return std::ranges::any_of(sides, &Expression::may_jump);
+  }
+  return compares(node()) || std::ranges::any_of(arguments, &Expression::may_jump);
+}
+
 Expression Expression::substituted(Variable variable, const Expression& replacement) const {
   return rebuilt(
       *this, variable, [&](const Expression& leaf) { return leaf.uses(variable) ? replacement : leaf; },

@@ -56,6 +56,8 @@ class Expression {
   const Node& node() const { return *node_; }
   bool uses(Variable variable) const;
   std::optional<double> constant() const;
+  /// Whether it has a comparison, other than one that picks the smaller or larger of its own two sides.
+  bool may_jump() const;
   bool is(double value) const { return constant() == value; }
 
   Expression substituted(Variable variable, const Expression& replacement) const;

@@ -121,7 +121,7 @@ class ThreadEngine final : public GridEngine {
         pass != nullptr ? run_block(*pass, thread, shared ? count_of(workers_) : 1, scale)
                         : deliver(std::get<Delivery>(step));
       }
-      worker.seconds += watch.seconds();
+      if (pass != nullptr) worker.seconds += watch.seconds();
     } catch (...) {
       worker.error = std::current_exception();
     }

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "io/write_results.hpp"
 #include "physics/lattice/driver.hpp"
+#include "physics/report.hpp"
 #include "physics/scalar/driver.hpp"
 #include "physics/sharing.hpp"
 #include "solve/petsc.hpp"
@@ -65,51 +66,10 @@ Json seconds_summary(const Timings& timings) {
   return seconds;
 }
 
-void report_devices(const Json& summary) {
-  std::vector<std::string> shares;
-  for (const Json& device : summary["run"]["devices"])
-    shares.push_back(
-        fmt::format("{} {:.1f}%", device["name"].get<std::string>(), 100 * device["share"].get<double>()));
-  if (shares.size() > 1) report("{:<23}{}", "shares", listed(shares));
-  const Json energy = summary.value("energy", Json::object());
-  for (const auto& [key, joules] : energy.items())
-    report("{:<10}{:>8.0f} J   {}", "energy", joules.get<double>(),
-           key == "cpu_joules" ? "processors" : "devices");
-}
-
-void report_results(const Case& given, const Json& summary) {
-  constexpr std::size_t most_lines = 12;
-  const auto number = [](const Json& value) { return fmt::format("{:.6g}", value.get<double>()); };
-  const Json& u = summary["solution"];
-  report("\n{:<10}min {}, max {}, mean {}", "u", number(u["min"]), number(u["max"]), number(u["mean"]));
-  for (std::size_t i = 0; i < std::min(most_lines, given.output.probes.size()); ++i) {
-    Point point{};
-    std::ranges::copy(given.output.probes[i], point.begin());
-    report("{:<10}{} at {}", "probe", number(summary["probes"][i]),
-           position_text(point, summary["mesh"]["dimension"]));
-  }
-  for (const Patch& boundary :
-       std::span(given.boundaries).first(std::min(most_lines, given.boundaries.size()))) {
-    if (!boundary.settings.empty())
-      report("{:<10}{} through {}", "inflow", number(summary["inflow"][boundary.name]), boundary.name);
-  }
-  if (summary.contains("error")) {
-    const Json& error = summary["error"];
-    report("{:<10}l2 {}, h1 {}, max {}", "error", number(error["l2"]), number(error["h1"]),
-           number(error["max"]));
-  }
-}
-
 struct ModelResults {
   Json summary;
   Effort effort;
 };
-
-void report_sound(const Comm& comm, const Case& given, double memory_mb) {
-  report("\nThe case is sound. The run needs about {:.0f} MB of memory, {:.0f} MB a rank{}.", memory_mb,
-         memory_mb / comm.size(),
-         given.solver.method == SolverMethod::direct ? ", and the direct solver's factors on top" : "");
-}
 
 ModelResults run_on_lattice(const RunRequest& request, const Case& given, const Resources& resources,
                             Course& course) {
@@ -121,7 +81,7 @@ ModelResults run_on_lattice(const RunRequest& request, const Case& given, const 
   ModelResults results;
   if (request.dry_run) {
     check_lattice(problem);
-    report_sound(resources.comm, given, problem.memory_mb());
+    report_sound(resources.comm, given, problem.memory_mb);
   } else {
     results.summary = run_lattice(problem, course.timings, course.folder, results.effort);
   }

@@ -81,7 +81,7 @@ Json devices_summary(const Resources& resources, const Effort& effort) {
   if (resources.device() != nullptr)
     add(resources.device_leader(), effort.device, resources.device()->info().name);
 
-  const double rows = resources.comm.sum<double>(effort.cpu.rows + effort.device.rows);
+  const auto rows = resources.comm.sum<double>(effort.cpu.rows + effort.device.rows);
   std::map<int, Json> workers;
   for (const auto& [worker, side, name] : resources.comm.gather(mine)) {
     Json& entry =

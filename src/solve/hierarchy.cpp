@@ -80,12 +80,12 @@ void Hierarchy::add_stage(Mat matrix) {
   stage.rows = rows.rows.size();
   if (!finest && comm_.sum<GlobalIndex>(stage.rows) <= largest_inverted) {
     if (std::optional<RankRows> inverse = rows_of_inverse(comm_, matrix)) {
-      stage.ghosts = stage.inverse.emplace(comm_, workspace_, std::move(*inverse)).ghosts();
+      stage.inverse = spread(std::move(*inverse), stage);
       return;
     }
   }
-  stage.smoother.emplace(workspace_, rows.rows, symmetric_);
-  stage.ghosts = stage.matrix.emplace(comm_, workspace_, std::move(rows)).ghosts();
+  stage.smoother = std::make_unique<Smoother>(workspace_, rows.rows, symmetric_);
+  stage.matrix = spread(std::move(rows), stage);
 }
 
 void Hierarchy::connect_last_stages(Mat interpolation) {
@@ -94,10 +94,14 @@ void Hierarchy::connect_last_stages(Mat interpolation) {
   PetscHandle<Mat, MatDestroy> restriction;
   comm_.sync();
   check_petsc(MatTranspose(interpolation, MAT_INITIAL_MATRIX, restriction.renew()));
-  fine.ghosts = std::max(fine.ghosts,
-                         fine.restriction.emplace(comm_, workspace_, rows_of(comm_, restriction)).ghosts());
-  coarse.ghosts = std::max(
-      coarse.ghosts, fine.interpolation.emplace(comm_, workspace_, rows_of(comm_, interpolation)).ghosts());
+  fine.restriction = spread(rows_of(comm_, restriction), fine);
+  fine.interpolation = spread(rows_of(comm_, interpolation), coarse);
+}
+
+std::unique_ptr<SpreadMatrix> Hierarchy::spread(RankRows rows, Stage& of_columns) {
+  auto matrix = std::make_unique<SpreadMatrix>(comm_, workspace_, std::move(rows));
+  of_columns.ghosts = std::max(of_columns.ghosts, matrix->ghosts());
+  return matrix;
 }
 
 Workspace::Vector Hierarchy::new_vector() const {

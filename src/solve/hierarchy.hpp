@@ -2,7 +2,7 @@
 
 #include <petscpc.h>
 
-#include <optional>
+#include <memory>
 #include <vector>
 
 #include "solve/smoother.hpp"
@@ -31,15 +31,17 @@ class Hierarchy {
   struct Stage {
     Index rows = 0, ghosts = 0;
     int sweeps = 1;
-    std::optional<SpreadMatrix> matrix, inverse;
-    std::optional<SpreadMatrix> restriction, interpolation;  ///< to and from the next
-    std::optional<Smoother> smoother;
+    std::unique_ptr<SpreadMatrix> matrix, inverse;
+    std::unique_ptr<SpreadMatrix> restriction, interpolation;  ///< to and from the next
+    std::unique_ptr<Smoother> smoother;
     Workspace::Vector b, x, residual;
   };
 
   void add_stages_of(PC builder, int sweeps);
   void add_stage(Mat matrix);
   void connect_last_stages(Mat interpolation);
+  /// Also makes room for the matrix's ghosts in the vectors that it multiplies.
+  std::unique_ptr<SpreadMatrix> spread(RankRows rows, Stage& of_columns);
   void cycle(std::size_t level, const Workspace::Vector& b, const Workspace::Vector& x);
 
   Comm comm_;

@@ -29,14 +29,14 @@ Interpolations interpolations_of(const Domain& domain, std::span<const std::uint
   if (comm.sum<GlobalIndex>(count_of(domain.lineage.back())) != domain.vertices) {
     throw InputError(
         "{} has tagged faces that are no sides of its cells, so multigrid cannot trace its vertices back "
-        "through "
-        "mesh.refine. Remove those faces, or set solver.method = \"amg\".",
+        "through mesh.refine. Remove those faces, or set solver.method = \"amg\".",
         domain.mesh.name);
   }
   Interpolations all;
   Array<GlobalIndex> ids(domain.mesh.vertex_ids.begin(), domain.mesh.vertex_ids.begin() + domain.mesh.owned);
-  for (auto generation = domain.lineage.rbegin(); generation != domain.lineage.rend(); ++generation) {
-    const Array<Parents> parents = Lookup(comm, generation->size(), ids)(*generation);
+  for (Index level = count_of(domain.lineage) - 1; level >= 0; --level) {
+    const Array<Parents>& generation = domain.lineage[level];
+    const Array<Parents> parents = Lookup(comm, generation.size(), ids)(generation);
     const auto is_free = [&](Index row) { return !all.empty() || fixed[row] == 0; };
     ids.clear();
     for (Index row = 0; row < count_of(parents); ++row) {

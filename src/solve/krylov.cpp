@@ -2,6 +2,7 @@
 
 #include <petscksp.h>
 
+#include <cmath>
 #include <exception>
 
 #include "base/error.hpp"
@@ -16,8 +17,8 @@
 namespace weft {
 namespace {
 
-/// After so many iterations, plain PETSc's smoothers get their turn.
-constexpr int most_shell_iterations = 300;
+/// After so many iterations a sturdier solver gets its turn, unless half of the way has been made.
+constexpr int most_first_iterations = 200;
 /// What a hierarchy and GMRES's vectors take on a device, over the entries of the matrix.
 constexpr std::size_t device_bytes_per_entry = 80;
 
@@ -71,7 +72,7 @@ struct Krylov::Objects {
 
   void make_preconditioner();
   void make_solver();
-  void start_plain();
+  void start_plain(int fill);
   void set_up();
   Outcome iterate(std::span<const double> right_side, std::span<double> solution, double reduction, int most);
 
@@ -79,6 +80,7 @@ struct Krylov::Objects {
   SolverSettings settings;
   bool symmetric;
   std::string name, backend = "petsc";
+  bool has_sturdier = false;  ///< whether there is another solver to turn to
   bool was_set_up = false, matrix_is_new = false, all_gave_up = false;
   MatrixView view;
   Mat matrix = nullptr;
@@ -113,7 +115,7 @@ void Krylov::Objects::make_solver() {
   watch_true_residual(solver);
 }
 
-void Krylov::Objects::start_plain() {
+void Krylov::Objects::start_plain(int fill) {
   solver.renew();
   shell.reset();
   hierarchy.reset();
@@ -121,7 +123,7 @@ void Krylov::Objects::start_plain() {
   backend = "petsc";
   was_set_up = false;
   if (settings.method != SolverMethod::direct)
-    set_smoother_defaults(domain, symmetric, !interpolations.empty(), settings.multigrid.sweeps);
+    set_smoother_defaults(domain, symmetric, !interpolations.empty(), settings.multigrid.sweeps, fill);
   make_preconditioner();
   make_solver();
   for (auto* vector : {&plain_right_side, &plain_solution}) {
@@ -130,17 +132,22 @@ void Krylov::Objects::start_plain() {
   }
 }
 
+// Each matrix gets new objects: PCMG would take its products with the last one to be reusable, and crash.
 void Krylov::Objects::set_up() {
-  if (!std::exchange(was_set_up, true)) release_spare_memory();
   domain.comm.sync();
+  if (std::exchange(was_set_up, true)) {
+    solver.renew();
+    shell.reset();
+    hierarchy.reset();
+    make_preconditioner();
+    make_solver();
+  } else {
+    release_spare_memory();
+  }
   if (!workspace) {
     check_petsc(KSPSetOperators(solver, matrix, matrix));
     return check_petsc(KSPSetUp(solver));
   }
-  make_solver();
-  shell.reset();
-  hierarchy.reset();
-  make_preconditioner();
   check_petsc(PCSetOperators(preconditioner, matrix, matrix));
   hierarchy.emplace(domain.comm, *workspace, preconditioner, symmetric, settings.multigrid.sweeps);
   preconditioner.renew();
@@ -180,7 +187,9 @@ Krylov::Krylov(const Domain& domain, const SolverSettings& settings, bool symmet
                std::span<const std::uint8_t> fixed, SolverDevice device)
     : objects_(std::make_unique<Objects>(domain, settings, symmetric)) {
   Objects& o = *objects_;
-  if (settings.method == SolverMethod::multigrid) {
+  const auto options = users_petsc_options();
+  if (settings.method == SolverMethod::multigrid &&
+      (!options.contains("-pc_type") || options.at("-pc_type") == "mg")) {
     if (domain.lineage.empty()) {
       throw InputError(
           "solver.method = \"multigrid\" needs coarser meshes here. Set mesh.refine on a coarse mesh, or "
@@ -197,8 +206,10 @@ Krylov::Krylov(const Domain& domain, const SolverSettings& settings, bool symmet
     o.make_preconditioner();
     o.make_solver();
   } else {
-    o.start_plain();
+    o.start_plain(0);
   }
+  o.has_sturdier = o.workspace || (!symmetric && settings.method != SolverMethod::direct &&
+                                   !options.contains("-pc_type") && options_suit_shell());
 
   PetscInt most = 0;
   KSPType method = nullptr;
@@ -228,17 +239,25 @@ Krylov::Outcome Krylov::solve(std::span<const double> right_side, std::span<doub
                               double reduction, int max_iterations) {
   Objects& o = *objects_;
   if (std::exchange(o.matrix_is_new, false)) o.set_up();
-  const Outcome first = o.iterate(right_side, solution, reduction,
-                                  o.shell ? std::min(max_iterations, most_shell_iterations) : max_iterations);
-  if (!o.shell || first.failure.empty() || first.iterations >= max_iterations) return first;
+  Outcome first =
+      o.iterate(right_side, solution, reduction,
+                o.has_sturdier ? std::min(max_iterations, most_first_iterations) : max_iterations);
+  if (!o.has_sturdier || first.failure.empty() || first.iterations >= max_iterations) return first;
+  if (first.iterations == most_first_iterations &&
+      first.history.back() < std::sqrt(reduction) * first.history.front()) {
+    first.failure.clear();
+    return first;
+  }
 
-  notice(
-      "the solve on the {} stopped after {} ({}), and starts again in plain PETSc. solver.backend = "
-      "\"petsc\" would start there.",
-      o.backend, counted(first.iterations, "iteration"), first.failure);
-  o.start_plain();
+  notice("the solver stopped after {} ({}), and starts again in plain PETSc{}.",
+         counted(first.iterations, "iteration"), first.failure,
+         o.symmetric ? "" : " with a stronger smoother");
+  o.has_sturdier = false;
+  o.start_plain(1);
   o.set_up();
-  Outcome second = o.iterate(right_side, solution, reduction, max_iterations - first.iterations);
+  Outcome second = o.iterate(right_side, solution, reduction, max_iterations);
+  second.history.insert(second.history.begin(), first.history.begin(),
+                        first.history.begin() + std::min(first.iterations, count_of(first.history)));
   second.iterations += first.iterations;
   second.seconds += first.seconds;
   return second;

@@ -36,7 +36,8 @@ class Krylov {
     std::vector<double> history;  ///< the norm of the residual at each iteration
     double seconds = 0;           ///< without the set-up
   };
-  /// Solves from a zero guess until the residual has fallen by `reduction`.
+  /// Solves from a zero guess until the residual has fallen by `reduction`. A slow solve may return
+  /// earlier with no failure, to be continued from its residual.
   Outcome solve(std::span<const double> right_side, std::span<double> solution, double reduction,
                 int max_iterations);
 

@@ -6,6 +6,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "solve/algebra.hpp"
+#include "solve/petsc.hpp"
 
 namespace weft {
 namespace {
@@ -121,16 +122,18 @@ bool LinearSolver::at_rounding_level(double residual, std::span<const double> ri
 void LinearSolver::give_up(int iterations, const std::string& reason) {
   krylov_.all_ranks_give_up();
   const SolverSettings& settings = krylov_.settings();
-  std::string advice = "Check that the conditions allow a solution: a positive flux flows in.";
-  if (settings.method != SolverMethod::direct) {
-    advice = fmt::format(
-        "Try {}solver.method = {}\"direct\"{}, and check that the conditions allow a solution: a positive "
-        "flux "
-        "flows in.",
-        iterations >= settings.max_iterations ? "a larger solver.max_iterations, or " : "",
-        settings.method == SolverMethod::multigrid ? "\"amg\" or " : "",
-        symmetric_ ? "" : ", or solver.petsc = \"-pc_type asm -sub_pc_factor_levels 1\"");
-  }
+  const auto options = users_petsc_options();
+  std::vector<std::string> remedies;
+  if (iterations >= settings.max_iterations)
+    remedies.emplace_back(options.contains("-ksp_max_it") ? "a larger -ksp_max_it"
+                                                          : "a larger solver.max_iterations");
+  if (settings.method == SolverMethod::multigrid) remedies.emplace_back("solver.method = \"amg\"");
+  remedies.emplace_back("solver.method = \"direct\"");
+  if (!symmetric_ && !options.contains("-pc_type"))
+    remedies.emplace_back("solver.petsc = \"-pc_type asm -sub_pc_factor_levels 1\"");
+  const std::string advice = fmt::format(
+      "{}Check that the conditions allow a solution; a positive flux or source adds to u.",
+      settings.method == SolverMethod::direct ? "" : fmt::format("Try {}. ", fmt::join(remedies, ", or ")));
   throw RunError("the solver ({}) did not converge: after {} the residual is {:.1e}, not {:g} ({}). {}",
                  krylov_.name(), counted(iterations, "iteration"), convergence_.residual, settings.tolerance,
                  reason, advice);

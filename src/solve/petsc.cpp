@@ -136,7 +136,7 @@ bool has_petsc_option(const std::string& name) {
 }
 
 void set_petsc_default(const std::string& name, const char* value) {
-  if (has_petsc_option(name)) return;
+  if (has_petsc_option(name) && !defaults.contains(name)) return;
   check_petsc(PetscOptionsSetValue(nullptr, name.c_str(), value));
   defaults.insert(name);
 }

@@ -51,6 +51,8 @@ void set_level_defaults(const Domain& domain, bool symmetric, bool refined) {
         "solver.petsc = \"-pc_type gamg\", or build Weft with a PETSc configured --download-hypre.");
   }
   set_petsc_default("-ksp_type", symmetric ? "cg" : "gmres");
+  // Closed streamlines stall a shorter one. PETSc makes the vectors only as it needs them.
+  if (!symmetric) set_petsc_default("-ksp_gmres_restart", "100");
   set_petsc_default("-pc_type", refined ? "mg" : "hypre");
   if (refined) set_petsc_default("-mg_coarse_pc_type", has_hypre ? "hypre" : "gamg");
   const auto set = [&](const char* name, const char* value) {
@@ -66,10 +68,13 @@ void set_level_defaults(const Domain& domain, bool symmetric, bool refined) {
   set("no_CF", "1");
 }
 
-void set_smoother_defaults(const Domain& domain, bool symmetric, bool refined, int sweeps) {
+void set_smoother_defaults(const Domain& domain, bool symmetric, bool refined, int sweeps, int fill) {
   if (refined) {
     set_petsc_default("-mg_levels_ksp_type", symmetric ? "chebyshev" : "richardson");
     set_petsc_default("-mg_levels_pc_type", symmetric ? "jacobi" : "bjacobi");
+    // PETSc's margin of 1.1 leaves the cycle indefinite where its estimate of the largest eigenvalue is low.
+    if (symmetric) set_petsc_default("-mg_levels_ksp_chebyshev_esteig", "0,0.1,0,1.3");
+    if (!symmetric) set_petsc_default("-mg_levels_sub_pc_factor_levels", std::to_string(fill).c_str());
     set_petsc_default("-mg_levels_ksp_max_it", std::to_string(sweeps).c_str());
   }
   const auto set = [&](const char* name, const char* value) {
@@ -91,7 +96,7 @@ void set_smoother_defaults(const Domain& domain, bool symmetric, bool refined, i
   // Gauss-Seidel diverges on the matrices of strong convection; an incomplete factorisation follows the flow.
   set("smooth_type", "Euclid");
   set("smooth_num_levels", "25");
-  set("eu_level", "0");
+  set("eu_level", std::to_string(fill).c_str());
   // Each rank factorises its own block, which is much the faster, but crashes on a rank with no rows.
   set("eu_bj", refined || domain.comm.any(domain.mesh.owned == 0) ? "0" : "1");
 }
@@ -105,10 +110,12 @@ bool options_suit_shell() {
     };
     if (name == "-ksp_type") return value == "cg" || value == "gmres";
     if (name == "-pc_type") return value == "hypre" || value == "gamg";
+    // These leave a large last level, which PETSc solves and Weft would only smooth.
+    if (name == "-pc_gamg_coarse_eq_limit") return false;
     if (name.starts_with(boomer_prefix(false))) {
-      return starts_with(name.substr(boomer_prefix(false).size()),
-                         {"coarsen_type", "agg_", "interp_type", "P_max", "truncfactor", "strong_threshold",
-                          "max_levels", "max_row_sum"});
+      return starts_with(
+          name.substr(boomer_prefix(false).size()),
+          {"coarsen_type", "agg_", "interp_type", "P_max", "truncfactor", "strong_threshold", "max_row_sum"});
     }
     return name == "-ksp_monitor" || !starts_with(name, {"-ksp_", "-pc_", "-mg_"}) ||
            starts_with(name, {"-ksp_rtol", "-ksp_max_it", "-ksp_converged_reason", "-ksp_gmres_restart",

@@ -12,8 +12,8 @@ void set_direct_defaults();
 /// The Krylov method and the building of the levels. `refined` ones are PCMG's, with BoomerAMG below them.
 void set_level_defaults(const Domain& domain, bool symmetric, bool refined);
 
-/// How plain PETSc smooths on those levels. Collective.
-void set_smoother_defaults(const Domain& domain, bool symmetric, bool refined, int sweeps);
+/// How plain PETSc smooths on those levels: with convection, by ILU(`fill`). Collective.
+void set_smoother_defaults(const Domain& domain, bool symmetric, bool refined, int sweeps, int fill);
 
 /// Whether the user's options leave a method that Weft's threads and devices can carry out.
 bool options_suit_shell();

@@ -93,7 +93,7 @@ void factorise_incompletely(Splitting& parts, int blocks) {
   SparseRows& upper = parts.upper.off_diagonal;
   parts.lower.inverse_diagonal.assign(rows, 1.0);
   parts.upper.inverse_diagonal.resize(rows);
-  Array<double*> in_row(rows, nullptr);  // Blocks share no column, so they can share this.
+  std::vector<double*> in_row(rows, nullptr);  // Blocks share no column, so they can share this.
   for_each_block_row(rows, blocks, [&](Index row, Index /*begin*/, Index /*end*/) {
     const auto mark = [&](bool present) {
       for (SparseRows* side : {&lower, &upper}) {
@@ -122,7 +122,7 @@ Smoother::Smoother(Workspace& workspace, const SparseRows& matrix, bool symmetri
   Splitting parts = split_by_blocks(matrix, blocks);
   if (symmetric && workspace.is_device()) allow_for_inexact_solves(parts);
   symmetric ? make_gauss_seidel(parts) : factorise_incompletely(parts, blocks);
-  const int inner_sweeps = symmetric ? 2 : 6;
+  const int inner_sweeps = symmetric ? 2 : 16;
   lower_ = workspace.triangle(std::move(parts.lower), inner_sweeps);
   upper_ = workspace.triangle(std::move(parts.upper), inner_sweeps);
 }

@@ -125,7 +125,7 @@ Json measure_refined(const Case& given, const Resources& resources, double secon
   });
   std::ranges::sort(times);
   const Domain& domain = setup.loaded.domain;
-  const double matrix_bytes =
+  const auto matrix_bytes =
       domain.comm.sum<double>((sizeof(double) + sizeof(Index)) * static_cast<double>(domain.pattern.size()));
   return per_unknown(domain.vertices, {times.front(), times[times.size() / 2]}, iterations,
                      matrix_bytes * iterations * (1 + 2 * given.solver.multigrid.sweeps),
@@ -139,7 +139,7 @@ void report_lattice(const Json& result) {
   for (const auto& [key, title] : {std::pair("jacobi", "Jacobi"),
                                    {"jacobi_blocked", "4 sweeps fused"},
                                    {"red_black", "red-black"},
-                                   {"bound_in_place", "bound in place"}}) {
+                                   {"bound_in_place", "triad in place"}}) {
     if (smoother.contains(key))
       report("  {:<16}{:.0f} MLUP/s, {:.0f}%", title, smoother[key].get<double>(),
              100 * smoother[key].get<double>() / bound);

@@ -25,8 +25,11 @@ Convergence converge(GridSolver& solver, const SolverSettings& settings) {
           result.method, counted(result.iterations, "iteration"), solver.residual(), settings.tolerance);
     }
     // One Jacobi cycle a level gains less than the factor of 4 that the next level is more accurate by.
-    cycle.full&& result.iterations == 0 ? solver.climb(cycle.red_black ? 1 : 2, &Level::cubic)
-                                        : solver.cycle();
+    if (cycle.full && result.iterations == 0) {
+      solver.climb(cycle.red_black ? 1 : 2, &Level::cubic);
+    } else {
+      solver.cycle();
+    }
     ++result.iterations;
     const bool stalled = solver.residual() > std::max(0.9 * result.history.back(), settings.tolerance);
     result.history.push_back(solver.residual());

@@ -1,6 +1,8 @@
 #include "physics/lattice/problem.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 
 #include "base/error.hpp"
 #include "base/log.hpp"
@@ -15,10 +17,8 @@ void require(const Case& given, bool holds, std::string_view otherwise) {
   if (holds) return;
   throw InputError(
       "{}: solver.method = \"multigrid\" does not apply, because {}. Without mesh.refine it solves steady "
-      "Poisson "
-      "on a box of tetrahedra, with a constant diffusivity and a value on every wall. Set mesh.refine on a "
-      "coarser mesh, "
-      "or solver.method = \"amg\".",
+      "Poisson on a box of tetrahedra, with a constant diffusivity and a value on every wall. Set "
+      "mesh.refine on a coarser mesh, or solver.method = \"amg\".",
       given.file.string(), otherwise);
 }
 
@@ -52,7 +52,8 @@ Point diagonal_diffusivity(const Case& given, const Setting& diffusivity) {
       require(given, d == e || diffusivity_entry(diffusivity, d, e).is(0),
               "the diffusivity is a full matrix");
     diagonal[d] = diffusivity_entry(diffusivity, d, d).substituted(Variable::t, 0).constant().value_or(0);
-    require(given, diagonal[d] > 0, "the diffusivity is not a positive constant");
+    require(given, diagonal[d] > 0 && std::isfinite(diagonal[d]),
+            "the diffusivity is not a positive constant");
   }
   return diagonal;
 }
@@ -79,6 +80,12 @@ std::vector<LatticeProblem::Wall> walls_of(const Case& given, const Mesh& cube,
   return walls;
 }
 
+/// Over all ranks: three arrays on every level, or else the cells that the writer wants.
+double peak_mb(const Case& given, const Box& box, int ranks, double nodes_on_levels) {
+  const double for_cells = given.output.fields ? 110 * cell_count(box) : 0;
+  return 60.0 * ranks + std::max(3 * sizeof(double) * nodes_on_levels, for_cells) / (1 << 20);
+}
+
 }  // namespace
 
 LatticeProblem::LatticeProblem(const Case& the_case, const Resources& the_resources)
@@ -92,26 +99,40 @@ LatticeProblem::LatticeProblem(const Case& the_case, const Resources& the_resour
   require(given, settings.at("reaction").scalar().is(0), "there is a reaction");
   require(given, !source.scalar().uses(Variable::u), "the source depends on u");
 
-  require_memory(resources.comm, given.mesh.place, cell_count(box), memory_mb(),
-                 given.output.fields ? "output.fields = false, a coarser mesh" : "a coarser mesh");
+  if (source.scalar().may_jump()) {
+    notice(
+        "{} may jump, and multigrid without mesh.refine samples it only at the vertices. A jump makes the "
+        "solution first-order, and a source between the vertices is missed.",
+        source.place);
+  }
+
+  const Comm& comm = resources.comm;
+  const auto require_nodes = [&](double nodes_on_levels) {
+    memory_mb = peak_mb(given, box, comm.size(), nodes_on_levels);
+    require_memory(comm, given.mesh.place, cell_count(box), memory_mb,
+                   given.output.fields ? "output.fields = false, a coarser mesh" : "a coarser mesh");
+  };
+  require_nodes(cell_count(box) / 6);  // The levels of a box far too large could not even be described.
   for (int d = 0; d < 3; ++d) {
     cells[d] = checked_count(box.cells[d] + 16, "cells along an axis") - 16;
     spacing[d] = box.size[d] / cells[d];
+  }
+  const std::vector<Level> levels = make_levels(
+      cells, grid_problem().stiffness, comm.all_gather(std::array{hardware().weight}), comm.rank(), true);
+  double nodes = 0;
+  for (const Level& level : levels) nodes += static_cast<double>(level.array_size());
+  require_nodes(comm.sum(nodes));
+  if (comm.size() > 1 && levels[0].plane_size() * sizeof(double) > std::numeric_limits<int>::max()) {
+    throw InputError(
+        "{}: a plane of constant z takes more than 2 GB, the most that ranks can exchange. Put the box's "
+        "longest side along z.",
+        given.mesh.place);
   }
   walls = walls_of(given, mesh, labels, cells);
 }
 
 GlobalIndex LatticeProblem::vertices() const {
   return (box.cells[0] + 1) * (box.cells[1] + 1) * (box.cells[2] + 1);
-}
-
-// Three arrays on every level, with padding and ghost planes; and the cells that the writer wants.
-double LatticeProblem::memory_mb() const {
-  const auto [x, y, z] = box.cells;
-  const int ranks = resources.comm.size();
-  const double nodes =
-      (1.0 * x + 16) * (1.0 * y + 1) * (1.0 * z + 1 + 2.0 * Level::ghost_planes * (ranks - 1));
-  return 60.0 * ranks + std::max(28 * nodes, given.output.fields ? 150 * cell_count(box) : 0) / (1 << 20);
 }
 
 Point LatticeProblem::position(const std::array<Index, 3>& counts, const GridNode& node) const {
@@ -130,7 +151,8 @@ void LatticeProblem::sample(const Setting& setting, const Level& level, const Br
     return GridNode{columns.first, nodes[1].first + row % nodes[1].size(),
                     nodes[2].first + row / nodes[1].size()};
   };
-  const std::optional<double> constant = setting.scalar().constant();
+  std::optional<double> constant = setting.scalar().constant();
+  if (constant && !std::isfinite(*constant)) constant.reset();  // `checked_values` refuses it.
   std::vector<double> xs(columns.size());
   for (Index i = 0; i < columns.size(); ++i) xs[i] = position(level.cells, {columns.first + i, 0, 0})[0];
   parallel_for_each((rows + batch - 1) / batch, [&](Index which) {

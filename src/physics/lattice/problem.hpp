@@ -42,8 +42,6 @@ struct LatticeProblem {
   Smoothing smoothing() const;
 
   GlobalIndex vertices() const;
-  /// Of a run, over all ranks.
-  double memory_mb() const;
 
   Point position(const std::array<Index, 3>& counts, const GridNode& node) const;
 
@@ -55,6 +53,7 @@ struct LatticeProblem {
   LoadedMesh cube;  ///< the box as a single cube on this rank alone, with its groups
   Setting source;
   std::vector<Wall> walls;
+  double memory_mb = 0;  ///< of a run, over all ranks
 
  private:
   void sample(const Setting& setting, const Level& level, const Brick& nodes, double factor,

@@ -57,12 +57,13 @@ Assembler& Problem::assembler() const {
 }
 
 LinearSolver Problem::solver(Array<std::uint8_t> fixed_vertices, Values matrix) const {
+  const bool beside_assembly = given.time || nonlinear();
   return {domain,
           given.solver,
           symmetric(),
           std::move(fixed_vertices),
           std::move(matrix),
-          {resources.device(), resources.device_memory()}};
+          {resources.device(), resources.device_memory() / (beside_assembly ? 2 : 1)}};
 }
 
 State Problem::state(double time, std::span<const double> u, std::span<const double> rate) const {

@@ -1,0 +1,54 @@
+#include "physics/report.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "mesh/mesh.hpp"
+
+namespace weft {
+
+void report_devices(const nlohmann::ordered_json& summary) {
+  std::vector<std::string> shares;
+  for (const auto& device : summary["run"]["devices"])
+    shares.push_back(
+        fmt::format("{} {:.1f}%", device["name"].get<std::string>(), 100 * device["share"].get<double>()));
+  if (shares.size() > 1) report("{:<23}{}", "shares", listed(shares));
+  const auto energy = summary.value("energy", nlohmann::ordered_json::object());
+  for (const auto& [key, joules] : energy.items())
+    report("{:<10}{:>8.0f} J   {}", "energy", joules.get<double>(),
+           key == "cpu_joules" ? "processors" : "devices");
+}
+
+void report_results(const Case& given, const nlohmann::ordered_json& summary) {
+  constexpr std::size_t most_lines = 12;
+  const auto number = [](const nlohmann::ordered_json& value) {
+    return fmt::format("{:.6g}", value.get<double>());
+  };
+  const auto& u = summary["solution"];
+  report("\n{:<10}min {}, max {}, mean {}", "u", number(u["min"]), number(u["max"]), number(u["mean"]));
+  for (std::size_t i = 0; i < std::min(most_lines, given.output.probes.size()); ++i) {
+    Point point{};
+    std::ranges::copy(given.output.probes[i], point.begin());
+    report("{:<10}{} at {}", "probe", number(summary["probes"][i]),
+           position_text(point, summary["mesh"]["dimension"]));
+  }
+  for (const Patch& boundary :
+       std::span(given.boundaries).first(std::min(most_lines, given.boundaries.size()))) {
+    if (!boundary.settings.empty())
+      report("{:<10}{} through {}", "inflow", number(summary["inflow"][boundary.name]), boundary.name);
+  }
+  if (summary.contains("error")) {
+    const auto& error = summary["error"];
+    report("{:<10}l2 {}, h1 {}, max {}", "error", number(error["l2"]), number(error["h1"]),
+           number(error["max"]));
+  }
+}
+
+void report_sound(const Comm& comm, const Case& given, double memory_mb) {
+  report("\nThe case is sound. The run needs about {:.0f} MB of memory, {:.0f} MB a rank{}.", memory_mb,
+         memory_mb / comm.size(),
+         given.solver.method == SolverMethod::direct ? ", and the direct solver's factors on top" : "");
+}
+
+}  // namespace weft

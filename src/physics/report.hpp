@@ -1,0 +1,19 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "base/comm.hpp"
+#include "case/case.hpp"
+
+namespace weft {
+
+// The last lines of a run on the terminal.
+
+/// Each device's share of the work, and the energy.
+void report_devices(const nlohmann::ordered_json& summary);
+/// The range of u, the probes, the flows and the errors.
+void report_results(const Case& given, const nlohmann::ordered_json& summary);
+/// The verdict of a dry run.
+void report_sound(const Comm& comm, const Case& given, double memory_mb);
+
+}  // namespace weft
