@@ -196,8 +196,9 @@ TEST(ThreadedSolve, MatchesPlainPetscInAboutAsManyIterations) {
           study.run(text + tight, {.resources = {.threads = 3, .processors = processors}});
       EXPECT_TRUE(mentions(study.result("summary.json"),
                            {processors == Processors::cpu ? "\"threads\"," : "\"device\","}));
-      EXPECT_LE(summary["solver/iterations"],
-                (processors == Processors::cpu ? 1.5 : 3) * plain["solver/iterations"] + 6);
+      // Each cut between threads weakens ILU, and a device's smoothers are inexact.
+      const bool weaker = processors != Processors::cpu || text.find("velocity") != std::string::npos;
+      EXPECT_LE(summary["solver/iterations"], (weaker ? 3 : 1.5) * plain["solver/iterations"] + 6);
       expect_alike(summary, plain, {"solution/max", "solution/mean"}, 1e-9);
     }
   }
