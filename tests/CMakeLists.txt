@@ -12,11 +12,14 @@ target_compile_options(weft_tests PRIVATE -O0)
 if(WEFT_OPENCL)
   target_compile_definitions(weft_tests PRIVATE WEFT_OPENCL)
 else()
-  set(filter --gtest_filter=-*OpenCl*)
+  set(skipped *OpenCl*)
 endif()
 
-add_test(NAME one_rank COMMAND weft_tests ${filter})
-add_test(NAME several_ranks COMMAND ${launcher} $<TARGET_FILE:weft_tests> --gtest_brief=1 ${filter})
+# In two halves that run side by side. Most of their time goes to compiling OpenCL programs.
+set(half Assembly.*:Layout.*:Dimensions/*)
+add_test(NAME one_rank_assembly COMMAND weft_tests --gtest_filter=${half}-${skipped})
+add_test(NAME one_rank COMMAND weft_tests --gtest_filter=-${half}:${skipped})
+add_test(NAME several_ranks COMMAND ${launcher} $<TARGET_FILE:weft_tests> --gtest_brief=1 --gtest_filter=-${skipped})
 add_test(NAME command_line
          COMMAND ${WEFT_PYTHON} -B -m pytest -q -p no:cacheprovider -m "not paraview and not slurm" ${CMAKE_CURRENT_SOURCE_DIR})
 
@@ -39,6 +42,10 @@ endif()
 get_directory_property(tests TESTS)
 set_tests_properties(${tests} PROPERTIES TIMEOUT 1200 ENVIRONMENT
   "WEFT=$<TARGET_FILE:weft>;WEFT_OPENCL=$<IF:$<BOOL:${WEFT_OPENCL}>,ON,OFF>;WEFT_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache;POCL_WORK_GROUP_SPECIALIZATION=0;OMP_WAIT_POLICY=passive;OMPI_MCA_rmaps_base_oversubscribe=1;OMPI_MCA_hwloc_base_binding_policy=none;PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe;MPIR_CVAR_ENABLE_HEAVY_YIELD=1;OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1")
+
+# Ranks that share cores starve beside other work.
+list(FILTER tests EXCLUDE REGEX one_rank)
+set_tests_properties(${tests} PROPERTIES RUN_SERIAL ON)
 
 add_test(NAME key_reference COMMAND ${CMAKE_COMMAND} -DWEFT=$<TARGET_FILE:weft>
          -DPAGE=${PROJECT_SOURCE_DIR}/docs/case-file.md -P ${CMAKE_CURRENT_SOURCE_DIR}/key_reference.cmake)
