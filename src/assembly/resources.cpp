@@ -9,6 +9,9 @@
 namespace weft {
 namespace {
 
+/// More ranks than this take longer to share a device than to iterate on their own cores.
+constexpr int most_solvers_on_a_device = 4;
+
 Simd choose_simd(const Comm& comm, std::optional<Simd> requested) {
   const auto best = static_cast<Simd>(comm.min(static_cast<int>(available_simd().back())));
   if (requested > best) {
@@ -33,7 +36,7 @@ Resources::Resources(const Comm& ranks, const ResourceRequest& request)
 }
 
 void Resources::open(const ResourceRequest& request) {
-  // Starting a driver takes long, so a rank that will drive nothing only hears how many devices there are.
+  // Starting a driver takes long, so a rank that will use none only hears how many devices there are.
   std::vector<DeviceInfo> devices;
   const Node node(comm);
   const int place = node.comm().rank();
@@ -46,14 +49,22 @@ void Resources::open(const ResourceRequest& request) {
   const int count = node.comm().max(count_of(devices));
   const int leader = node.comm().all_gather(std::array{comm.rank()})[place % std::max(count, 1)];
   const int drivers = processors == Processors::all ? std::min(count, neighbours) : neighbours;
-  if (place < drivers) {
-    if (place > 0) devices = usable_devices(list_devices(), request.single);
-    device_ = open_device(devices[place % devices.size()]);
-    tuning_ = std::make_shared<Tuning>(device_->info());
-    const std::size_t whole = device_->info().memory / 10 * 9;
+  const int solvers = neighbours <= most_solvers_on_a_device * count ? neighbours : drivers;
+  const auto memory_among = [&](int sharers) {
+    const std::size_t whole = solver_device_->info().memory / 10 * 9;
     const std::size_t allowed =
         request.device_memory_mb ? std::size_t{1} * *request.device_memory_mb << 20 : whole;
-    device_memory_ = std::min(allowed, whole) / ((drivers + count - 1) / count);
+    return std::min(allowed, whole) / ((sharers + count - 1) / count);
+  };
+  if (place < solvers) {
+    if (place > 0) devices = usable_devices(list_devices(), request.single);
+    solver_device_ = open_device(devices[place % devices.size()]);
+    solver_memory_ = memory_among(solvers);
+  }
+  if (place < drivers) {
+    device_ = solver_device_;
+    tuning_ = std::make_shared<Tuning>(device_->info());
+    device_memory_ = memory_among(drivers);
     device_leader_ = leader;
     offloads_ = processors == Processors::all && (threads > 1 || drivers == neighbours);
   }

@@ -49,6 +49,9 @@ class Resources {
   /// The lowest of the ranks that drive it.
   int device_leader() const { return device_leader_; }
   bool leads_device() const { return device_leader_ == comm.rank(); }
+  /// The one for the solver's iterations, or none. In symmetric mode, a rank may have this and drive none.
+  Device* solver_device() const { return solver_device_.get(); }
+  std::size_t solver_memory() const { return solver_memory_; }
   /// For a rank that drives one.
   DeviceSettings device_settings() const;
   /// Such as "AVX2 and NVIDIA H100".
@@ -61,9 +64,9 @@ class Resources {
  private:
   void open(const ResourceRequest& request);
 
-  std::shared_ptr<Device> device_;
+  std::shared_ptr<Device> device_, solver_device_;
   std::shared_ptr<const Tuning> tuning_;
-  std::size_t device_memory_ = 0;
+  std::size_t device_memory_ = 0, solver_memory_ = 0;
   int device_leader_ = -1;
   bool offloads_ = false;  ///< its threads work beside its device
 };

@@ -63,7 +63,7 @@ LinearSolver Problem::solver(Array<std::uint8_t> fixed_vertices, Values matrix) 
           symmetric(),
           std::move(fixed_vertices),
           std::move(matrix),
-          {resources.device(), resources.device_memory() / (beside_assembly ? 2 : 1)}};
+          {resources.solver_device(), resources.solver_memory() / (beside_assembly ? 2 : 1)}};
 }
 
 State Problem::state(double time, std::span<const double> u, std::span<const double> rate) const {
