@@ -72,6 +72,16 @@ TEST(Lattice, AgreesWithTheAssembledPathToSecondOrder) {
   EXPECT_NEAR(gap(12, "smoother = 'jacobi'") / gap(24, "cycle = 'full'"), 4, 0.2);
 }
 
+TEST(Lattice, BalancesTheSourceByTheTrapezoidRule) {
+  Study study;
+  const auto inflow = [&](const std::string& source) {
+    return study.run(box(10, "tet") + poisson + "source = '" + source + "'\n" + all_walls_cold + tight +
+                     by_multigrid)["inflow/*"];
+  };
+  EXPECT_NEAR(inflow("x * (1 - x) * y * (1 - y) * z * (1 - z)"), -std::pow(0.165, 3), 1e-12);
+  EXPECT_NEAR(inflow("x / x"), -1, 1e-10);
+}
+
 TEST(Lattice, SaysWhyItDoesNotApply) {
   Study study;
   const std::string plain = box(4, "tet") + poisson;

@@ -50,7 +50,7 @@ template <Shape S>
 Lists<Face> file_listed(const Mesh& mesh) {
   const Block<Index>& block = mesh.blocks[S];
   return dealt<Face>(block.size(), mesh.owned, [&](Index facet, auto&& put) {
-    std::array<Index, corners_of(S)> rim;
+    std::array<Index, corners_of(S)> rim{};
     std::ranges::copy(block[facet], rim.begin());
     file_face<corners_of(S)>(rim, mesh.owned, {0, 0, facet, S, 0, false, false}, put);
   });

@@ -206,13 +206,18 @@ std::unique_ptr<GridEngine> make_device_engine(const Comm& comm, const std::vect
                                                Device& device, std::size_t memory) {
   std::size_t needed = 0;
   for (const Level& level : levels) needed += 3 * DeviceEngine::bytes_of(level);
-  if (needed > memory || DeviceEngine::bytes_of(levels[0]) > device.info().largest_buffer) {
+  const DeviceInfo& info = device.info();
+  if (needed > memory) {
     throw InputError(
-        "{}: multigrid keeps its grids on the device, and needs {} MB in arrays of up to {}. It has {} MB, "
-        "in arrays of up to {}. "
-        "Use more devices, or --device cpu.",
-        device.info().name, (needed >> 20) + 1, (DeviceEngine::bytes_of(levels[0]) >> 20) + 1, memory >> 20,
-        device.info().largest_buffer >> 20);
+        "{}: multigrid needs {} MB on the device, and this rank may use {} MB. Raise any --device-memory, or "
+        "use more devices or --device cpu.",
+        info.name, (needed >> 20) + 1, memory >> 20);
+  }
+  if (const std::size_t finest = DeviceEngine::bytes_of(levels[0]); finest > info.largest_buffer) {
+    throw InputError(
+        "{}: multigrid needs arrays of {} MB, and the device allows {} MB. Use more devices, or --device "
+        "cpu.",
+        info.name, (finest >> 20) + 1, info.largest_buffer >> 20);
   }
   return std::make_unique<DeviceEngine>(comm, levels, device);
 }

@@ -49,9 +49,9 @@ DeviceAssembler::DeviceAssembler(const Domain& domain, Device& device, DeviceSet
   }
   if (passing > settings_.memory) {
     throw RunError(
-        "{}: {} MB of its memory are too few even for the smallest pieces of this mesh, which need {}. Raise "
-        "--device-memory, or use fewer ranks.",
-        device.info().name, settings_.memory >> 20, (passing >> 20) + 1);
+        "{}: this rank's {:.3g} MB of its memory are too few even for the smallest pieces of this mesh, "
+        "which need {} MB. Raise --device-memory, which the ranks on a device share.",
+        device.info().name, static_cast<double>(settings_.memory) / (1 << 20), (passing >> 20) + 1);
   }
   free_bytes_ = settings_.memory - passing;
 }

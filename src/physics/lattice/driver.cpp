@@ -60,7 +60,8 @@ nlohmann::ordered_json run_lattice(const LatticeProblem& problem, Timings& timin
   timings.announce(Phase::solve, solve_outcome(convergence, 0));
 
   const Level& level = solver->levels().front();
-  (hardware.device != nullptr ? effort.device : effort.cpu) = {level.owned.size(), convergence.seconds};
+  (hardware.device != nullptr ? effort.device : effort.cpu) =
+      Effort::Side{level.owned.size(), convergence.seconds};
   return timings.measure(Phase::write, [&] {
     LatticeField u{problem, level, solver->take_solution()};
     nlohmann::ordered_json summary{{"mesh", mesh_summary(problem.cube)}};

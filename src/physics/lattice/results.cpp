@@ -64,12 +64,13 @@ Json statistics_on(const LatticeField& u, Brick brick, int normal) {
   return statistics({0, comm.sum(all.measure), comm.sum(all.integral), comm.min(all.min), comm.max(all.max)});
 }
 
-/// A u - f, summed over a wall's nodes. The source is that of the nearest inner node, since the solver never
-/// needed it to be finite on the walls.
+/// A u - f, summed over a wall's nodes. The solver never needed the source to be finite there, and where it
+/// is not, the nearest inner node's stands in.
 double inflow_through(const LatticeField& u, const LatticeProblem::Wall& wall) {
   const LatticeProblem& problem = u.problem;
   const auto& cells = problem.cells;
   double sum = 0;
+  Array<Point> on_wall;
   Array<Point> inside;
   Array<double> shares;
   for_each_node(wall.fixed.within_planes(u.level.owned), [&](const GridNode& node) {
@@ -83,11 +84,17 @@ double inflow_through(const LatticeField& u, const LatticeProblem::Wall& wall) {
         sum += share_of(node, cells, d) * u.level.couplings[d] * u.level.diagonal * (u[node] - u[other]);
       }
     }
+    on_wall.push_back(problem.position(cells, node));
     inside.push_back(problem.position(cells, nearest));
     shares.push_back(share_of(node, cells, no_axis));
   });
-  const Array<double> sources = evaluate(problem.source.scalar(), inside, 0, problem.resources.simd);
-  sum -= std::inner_product(shares.begin(), shares.end(), sources.begin(), 0.0);
+  const auto source_at = [&](const Array<Point>& points) {
+    return evaluate(problem.source.scalar(), points, 0, problem.resources.simd);
+  };
+  const Array<double> sources = source_at(on_wall);
+  const Array<double> stand_ins = source_at(inside);
+  for (std::size_t i = 0; i < shares.size(); ++i)
+    sum -= shares[i] * (std::isfinite(sources[i]) ? sources[i] : stand_ins[i]);
   return problem.resources.comm.sum(sum) * problem.spacing[0] * problem.spacing[1] * problem.spacing[2];
 }
 
