@@ -99,7 +99,9 @@ def test_a_kill_at_any_moment_leaves_a_series_and_a_checkpoint():
     finish(every=4)
 
 
-def test_a_file_that_cannot_be_written_leaves_them_too():
+def test_a_file_that_cannot_be_written_leaves_them_too(monkeypatch):
+    monkeypatch.setenv("UCX_TLS", "self")  # Its shared memory is a file too, and over the limit.
+
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))
 
