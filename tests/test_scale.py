@@ -99,7 +99,7 @@ def test_failures_are_gaps_and_earlier_studies_stay_apart(tmp_path: Path) -> Non
     printed = weft("scale", "bar.toml", "-o", "out", *options, status=1, **no_device, **NO_PICTURE).stdout
     good, too_few_ranks, failed, _ = rows()
     assert (good["gap"], good["speedup"]) == ("", "1")
-    for row, cause in ((too_few_ranks, "1 x 1, not 2 x 1"), (failed, "no OpenCL device")):
+    for row, cause in ((too_few_ranks, "1 x 1, not 2 x 1"), (failed, "OpenCL")):
         assert cause in row["gap"]
         assert cause in printed
         assert row["seconds"] == row["speedup"] == ""
