@@ -1,5 +1,7 @@
 #include "physics/report.hpp"
 
+#include <fmt/format.h>
+
 #include <nlohmann/json.hpp>
 
 #include "base/log.hpp"

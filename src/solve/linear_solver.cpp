@@ -1,5 +1,7 @@
 #include "solve/linear_solver.hpp"
 
+#include <fmt/format.h>
+
 #include <limits>
 
 #include "base/error.hpp"
