@@ -1,5 +1,7 @@
 #include "physics/scalar/results.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
 #include <nlohmann/json.hpp>
 
