@@ -9,8 +9,9 @@ weft_layer(device USES base)
 weft_layer(assembly USES partition expression device PRIVATE nlohmann_json::nlohmann_json)
 weft_layer(multigrid USES base kernels device)
 weft_layer(solve USES partition device PRIVATE Weft::petsc)
+weft_layer(flow USES assembly solve)
 weft_layer(case USES expression solve PRIVATE tomlplusplus::tomlplusplus)
-weft_layer(physics USES assembly case io multigrid PUBLIC nlohmann_json::nlohmann_json)
+weft_layer(physics USES case flow io multigrid PUBLIC nlohmann_json::nlohmann_json)
 weft_layer(api SHARED USES physics PUBLIC Weft::petsc MPI::MPI_CXX PRIVATE HDF5::HDF5)
 weft_layer(study USES physics)
 
@@ -29,16 +30,19 @@ target_link_options(weft_api PRIVATE LINKER:--exclude-libs,ALL)
 # It is built only for the program and the tests.
 set_target_properties(weft_study PROPERTIES EXCLUDE_FROM_ALL ON)
 
-foreach(text kernels/forms.h kernels/geometry.h kernels/material.h kernels/integrate.h
+foreach(text kernels/scalars.cl kernels/forms.h kernels/geometry.h kernels/material.h kernels/integrate.h
              assembly/device/prelude.cl assembly/device/rows.cl)
   cmake_path(GET text STEM name)
   weft_embed(weft_assembly ${name} ${CMAKE_CURRENT_SOURCE_DIR}/${text})
 endforeach()
 weft_embed(weft_multigrid stencil ${CMAKE_CURRENT_SOURCE_DIR}/kernels/stencil.h)
 weft_embed(weft_multigrid grids ${CMAKE_CURRENT_SOURCE_DIR}/multigrid/grids.cl)
+weft_embed(weft_flow euler ${CMAKE_CURRENT_SOURCE_DIR}/kernels/euler.h)
+weft_embed(weft_flow vertices ${CMAKE_CURRENT_SOURCE_DIR}/flow/vertices.cl)
 weft_embed(weft_solve sparse ${CMAKE_CURRENT_SOURCE_DIR}/solve/sparse.cl)
 weft_embed(weft_study elements ${CMAKE_CURRENT_SOURCE_DIR}/study/elements.cl)
 weft_embed(weft_study plot ${CMAKE_CURRENT_SOURCE_DIR}/study/plot.py)
+weft_embed(weft_study plot_fields ${CMAKE_CURRENT_SOURCE_DIR}/study/plot_fields.py)
 weft_embed(weft_study plot_scaling ${CMAKE_CURRENT_SOURCE_DIR}/study/plot_scaling.py)
 set_source_files_properties(base/launch.cpp study/scale_jobs.cpp
                             PROPERTIES COMPILE_DEFINITIONS WEFT_MPIEXEC="${MPIEXEC_EXECUTABLE}")

@@ -3,6 +3,7 @@
 import json
 import math
 import shutil
+import subprocess
 from pathlib import Path
 
 import meshio
@@ -129,3 +130,30 @@ def test_plot_refuses(tmp_path, damage):
         shutil.copy(EXAMPLES / "hemker.toml", tmp_path / "solution.xdmf")
     (message,) = weft("plot", tmp_path, status=2).stderr.splitlines()
     assert damage in message
+
+
+def test_naca0012_and_the_heat_that_its_flow_carries(tmp_path):
+    summary = run("naca0012", tmp_path / "flow")
+    assert summary["forces"]["lift"] == approx(0.362, rel=0.01)
+    assert summary["forces"]["drag"] == approx(0, abs=0.001)
+    assert 2 * (summary["by_boundary"]["airfoil"]["min"] - 1) == approx(-1.115, rel=0.02)
+    plot(tmp_path / "flow", "field", "convergence", "forces", "surface")
+
+    # In potential flow the heat that a body loses depends only on the range of the potential along it.
+    level = run("naca0012", tmp_path / "level", "equation.angle_of_attack=0")
+    assert 2 * (level["by_boundary"]["airfoil"]["min"] - 1) == approx(-0.414, rel=0.02)
+    flow = f'equation.velocity.file="{tmp_path}/level/solution.xdmf"'
+    heat = run("heated-airfoil", tmp_path / "heat", flow)
+    assert heat["inflow"]["airfoil"] == approx(4 * math.sqrt(0.01 * 1.09 / math.pi), rel=0.05)
+    steep = run("naca0012", tmp_path / "steep", "equation.angle_of_attack=5")
+    assert steep["forces"]["lift"] == approx(0.603, rel=0.015)
+
+
+@pytest.mark.gmsh
+def test_onera_m6(tmp_path):
+    mesh = tmp_path / "wing.msh"
+    subprocess.run(["gmsh", "-3", EXAMPLES / "../meshes/onera-m6.geo", "-o", mesh], check=True, timeout=300)
+    summary = run("onera-m6", tmp_path / "flow", f'mesh.file="{mesh}"')
+    assert summary["mesh"]["vertices"] == approx(23_000, rel=0.15)
+    assert 0.17 < summary["forces"]["lift"] < 0.21
+    plot(tmp_path / "flow", "field", "convergence", "forces", "surface")

@@ -12,7 +12,7 @@ def micromamba() -> str:
     program = shutil.which("micromamba")
     if program is None:
         raise BenchmarkError(
-            "micromamba is not on the PATH. It installs DOLFINx and MFEM from conda-forge: "
+            "micromamba is not on the PATH. It installs the peers from conda-forge: "
             "get it from your package manager or from the Mamba project, then run this again."
         )
     return program

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from .flow import Su2
 from .meshes import Meshes
 from .peers import Dolfinx, Mfem
 from .processes import Figures, announce
@@ -13,14 +14,19 @@ JOB_REPETITIONS = 2
 WARM_UP_SIZE = 0.001
 
 
+def usual_equation(mesh: str) -> str:
+    return "euler" if mesh == "wing" else "poisson"
+
+
 class Measurements:
-    """A mesh is "tetrahedra", "xdmf" (the same ones), "large" (ten times those), "prisms" or "box"."""
+    """A mesh is "tetrahedra", "xdmf" (the same), "large" (ten times those), "prisms", "box" or "wing"."""
 
     def __init__(self, program: Path, work: Path, size: float, cores: list[int]) -> None:
         self.taken: dict[str, Figures] = {}
         self._weft = Weft(program, work / "weft", cores)
         self._dolfinx = Dolfinx(work / "dolfinx", cores[0])
         self._mfem = Mfem(work / "mfem", cores[0])
+        self._su2 = Su2(work / "su2", cores[0])
         self._meshes = Meshes(work / "meshes", size, self._dolfinx)
 
     def assembly(self, code: str, equation: str, mesh: str) -> Figures:
@@ -44,11 +50,17 @@ class Measurements:
 
         return self._once(f"{code}: job, {mesh}, ranks: {ranks}", measure)
 
-    def scaling(self, layout: str) -> Figures:
+    def explicit_iteration(self) -> Figures:
+        return self._once("SU2: explicit iteration", lambda: self._su2.iterate(self._meshes.wing()))
+
+    def edge_loop_steps(self) -> Figures:
+        return self._once("Weft: edge loops", lambda: self._weft.ablate(self._weft_case("euler", "wing")))
+
+    def scaling(self, layout: str, mesh: str) -> Figures:
         """The layout is "threads", "ranks" or "side by side"."""
 
         def measure() -> Figures:
-            case = self._weft_case("poisson", "tetrahedra")
+            case = self._weft_case(usual_equation(mesh), mesh)
             if layout == "threads":
                 runs = [self._weft.assemble_on_two_threads(case)]
             elif layout == "ranks":
@@ -56,9 +68,9 @@ class Measurements:
             else:
                 runs = self._weft.assemble_side_by_side(case)
             throughput = sum(1e3 / run["median_ns_per_item"] for run in runs)
-            return {"million_cells_per_second": throughput, "runs": runs}
+            return {"million_items_per_second": throughput, "runs": runs}
 
-        return self._once(f"Weft: two cores, {layout}", measure)
+        return self._once(f"Weft: two cores, {layout}, {mesh}", measure)
 
     def _once(self, name: str, measure: Callable[[], Figures]) -> Figures:
         if name not in self.taken:
@@ -68,8 +80,10 @@ class Measurements:
 
     def _prepare_job(self, code: str, mesh: str, ranks: int) -> Callable[[], Figures]:
         if code == "Weft":
-            case = self._weft_case("poisson", mesh)
+            case = self._weft_case(usual_equation(mesh), mesh)
             return lambda: self._weft.solve(case, ranks)
+        if code == "SU2":
+            return lambda: self._su2.solve(self._meshes.wing())
         if code == "MFEM":
             return lambda: self._mfem.solve(self._mfem_file(mesh))
         file_of = Meshes.dolfinx_xdmf if mesh == "xdmf" else Meshes.tetrahedra
@@ -80,6 +94,8 @@ class Measurements:
     def _weft_case(self, equation: str, mesh: str) -> Path:
         if mesh == "box":
             return self._weft.case(equation, self._meshes.box_divisions())
+        if mesh == "wing":
+            return self._weft.case(equation, self._meshes.wing())
         if mesh == "large":
             large = replace(self._meshes, size=10 * self._meshes.size).tetrahedra_in_one_format()
             return self._weft.case(equation, self._weft.convert(large))

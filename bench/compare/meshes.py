@@ -9,6 +9,8 @@ from pathlib import Path
 from .peers import DRIVERS, Dolfinx
 from .processes import announce
 
+WING = DRIVERS.parents[1] / "meshes/onera-m6.geo"
+
 
 @dataclass(frozen=True)
 class Meshes:
@@ -28,6 +30,15 @@ class Meshes:
 
     def prisms(self) -> Path:
         return self._gmsh_folder("prisms", ["2.2"]) / "gmsh-2.2.msh"
+
+    def wing(self) -> Path:
+        """The ONERA M6; at full size, with about a million edges."""
+        fineness = round(1.92 * math.cbrt(self.size), 2)
+
+        def make(draft: Path) -> None:
+            self.dolfinx.gmsh(["-3", WING, "-setnumber", "fineness", str(fineness), "-o", draft / "wing.su2"])
+
+        return self._kept(f"wing-{fineness}", make) / "wing.su2"
 
     def dolfinx_xdmf(self) -> Path:
         source = self.tetrahedra()

@@ -26,6 +26,9 @@ class Dolfinx:
             else execute_on([self._core], command, variables)
         )
 
+    def gmsh(self, arguments: Command) -> None:
+        execute(["gmsh", *arguments], self._environment.variables)
+
     def assemble(self, mesh: Path | str, equation: str) -> Figures:
         return self._drive(["assemble", mesh, "--equation", equation]).figures()
 

@@ -28,7 +28,7 @@ class Result:
 
 
 def quantity(value: float, unit: str) -> str:
-    return f"{value:.0f} {unit}" if value >= 99.95 else f"{value:#.3g} {unit}"
+    return f"{value:.0f} {unit}" if value >= 99.95 else f"{value:#.3g} {unit}".rstrip()
 
 
 def table_cells(result: Result) -> list[str]:

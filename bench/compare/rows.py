@@ -10,6 +10,8 @@ from .processes import BenchmarkError, Figures
 
 # The solvers stop at a relative residual of 1e-8, each in its own norm.
 SOLUTION_TOLERANCE = 1e-6
+# The two codes differ in their artificial compressibility, and at the walls.
+LIFT_TOLERANCE = 0.2
 
 
 @dataclass(frozen=True)
@@ -86,9 +88,29 @@ def growth(figure: str, measure: Measurements) -> Comparison:
     return Comparison(for_each_cell("large"), for_each_cell("xdmf"), "Weft, a tenth of the cells", unit)
 
 
-def scaling(layout: str, measure: Measurements) -> Comparison:
-    together, apart = (measure.scaling(each)["million_cells_per_second"] for each in (layout, "side by side"))
-    return Comparison(together, apart, "Weft, two runs side by side", "M cells/s")
+def scaling(layout: str, mesh: str, measure: Measurements) -> Comparison:
+    together, apart = (measure.scaling(each, mesh) for each in (layout, "side by side"))
+    key, unit = "million_items_per_second", "M edges/s" if mesh == "wing" else "M cells/s"
+    return Comparison(together[key], apart[key], "Weft, two runs side by side", unit)
+
+
+def flow_residual(measure: Measurements) -> Comparison:
+    weft = measure.assembly("Weft", "euler", "wing")
+    peer = 1e9 * measure.explicit_iteration()["seconds"] / weft["items"]
+    return Comparison(weft["ns_per_item"], peer, "SU2, an explicit iteration", "ns/edge")
+
+
+def edge_loop_gain(measure: Measurements) -> Comparison:
+    steps = measure.edge_loop_steps()["steps"]
+    tuned, plain = (steps[name]["ns_per_item"] for name in ("prefetch", "plain"))
+    return Comparison(tuned, plain, "Weft, plain loops", "ns/edge")
+
+
+def steady_flow(figure: str, measure: Measurements) -> Comparison:
+    weft, peer = (measure.job(code, "wing", repetitions=1) for code in ("Weft", "SU2"))
+    weft = weft | weft["summary"]["forces"]
+    require_agreement("lift", weft, peer, "SU2", LIFT_TOLERANCE)
+    return Comparison(weft[figure], peer[figure], "SU2", "s" if figure == "seconds" else "")
 
 
 # Rows that share a measurement are neighbours, so that the two sides of a ratio are close in time.
@@ -116,6 +138,12 @@ ROWS = {
         f"large-{figure}": Row(f"Ten times the cells: {figure}", partial(growth, figure), GROWTH, target=1.4)
         for figure in ("read", "partition", "setup", "assemble", "write", "memory")
     },
-    "threads": Row("Assembly on 2 threads", partial(scaling, "threads"), EFFICIENCY, target=0.9),
-    "ranks": Row("Assembly on 2 ranks", partial(scaling, "ranks"), EFFICIENCY, target=0.9),
+    "threads": Row("Assembly on 2 threads", partial(scaling, "threads", "tetrahedra"), EFFICIENCY, target=0.9),
+    "ranks": Row("Assembly on 2 ranks", partial(scaling, "ranks", "tetrahedra"), EFFICIENCY, target=0.9),
+    "euler": Row("Euler: gradients and residual", flow_residual, target=10),
+    "euler-plain": Row("Euler: gradients and fluxes", edge_loop_gain, target=4),
+    "euler-threads": Row("Euler on 2 threads", partial(scaling, "threads", "wing"), EFFICIENCY, target=0.9),
+    "euler-job": Row("Euler: the whole job", partial(steady_flow, "seconds"), target=3),
+    "euler-lift": Row("Euler: lift", partial(steady_flow, "lift"), GROWTH),
+    "euler-drag": Row("Euler: drag", partial(steady_flow, "drag"), GROWTH),
 }

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from .flow import wing_case
 from .processes import BenchmarkError, Command, Figures, execute_on, execute_ranks
 
 EQUATIONS = {
@@ -35,6 +36,9 @@ class Weft:
             name, source = mesh.parent.name, f"file = {json.dumps(str(mesh), ensure_ascii=False)}"
         self.folder.mkdir(parents=True, exist_ok=True)
         case = self.folder / f"{equation}-{name}.toml"
+        if isinstance(mesh, Path) and equation == "euler":
+            case.write_text(wing_case(mesh))
+            return case
         sections = [f"[mesh]\n{source}", f"[equation]\n{EQUATIONS[equation]}", '[boundary."*"]\nvalue = 0']
         case.write_text("\n\n".join(sections) + "\n")
         return case
@@ -47,6 +51,9 @@ class Weft:
 
     def assemble(self, case: Path) -> Figures:
         return self._bench_on(self.cores[:1], case)
+
+    def ablate(self, case: Path) -> Figures:
+        return self._bench_on(self.cores[:1], case, "--ablation")
 
     def assemble_side_by_side(self, case: Path) -> list[Figures]:
         with ThreadPoolExecutor(max_workers=2) as pool:

@@ -113,6 +113,7 @@ ModelEngine::ModelEngine(MPI_Comm host, const MeshArrays* arrays, const CaseRead
       throw InputError("rank {} passes no mesh, but another does. Pass MeshArrays{{}} there.", comm.rank());
     Case given = read_case(comm, of_root(comm, options.overrides),
                            arrays != nullptr ? MeshFrom::the_caller : MeshFrom::the_case);
+    require_linear_scalar(given, "the library");
     if (given.time) {
       throw InputError("{}: the library takes only steady cases. Remove [time], or use `weft run`.",
                        given.file.string());

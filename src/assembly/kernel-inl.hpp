@@ -10,9 +10,6 @@
 #include "kernels/forms.h"
 #include "kernels/reference.hpp"
 
-#define WEFT_FUNCTION static WEFT_INLINE
-#define WEFT_UNROLL _Pragma("GCC unroll 8")
-
 HWY_BEFORE_NAMESPACE();
 namespace weft::HWY_NAMESPACE {
 

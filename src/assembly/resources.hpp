@@ -49,6 +49,8 @@ class Resources {
   /// The lowest of the ranks that drive it.
   int device_leader() const { return device_leader_; }
   bool leads_device() const { return device_leader_ == comm.rank(); }
+  /// Whether its threads work beside it.
+  bool offloads() const { return offloads_; }
   /// The one for the solver's iterations, or none. In symmetric mode, a rank may have this and drive none.
   Device* solver_device() const { return solver_device_.get(); }
   std::size_t solver_memory() const { return solver_memory_; }
@@ -68,7 +70,7 @@ class Resources {
   std::shared_ptr<const Tuning> tuning_;
   std::size_t device_memory_ = 0, solver_memory_ = 0;
   int device_leader_ = -1;
-  bool offloads_ = false;  ///< its threads work beside its device
+  bool offloads_ = false;
 };
 
 }  // namespace weft

@@ -16,6 +16,9 @@
 #include <cstdint>
 
 #define WEFT_INLINE inline __attribute__((always_inline))
+// For the kernel texts, which become members of a class template.
+#define WEFT_FUNCTION static WEFT_INLINE
+#define WEFT_UNROLL _Pragma("GCC unroll 8")
 
 HWY_BEFORE_NAMESPACE();
 namespace weft::HWY_NAMESPACE {
@@ -78,6 +81,18 @@ WEFT_INLINE Real load(const double* aligned) {
 }
 WEFT_INLINE void store(Pack value, double* aligned) { hn::Store(value.vector, PackTag{}, aligned); }
 WEFT_INLINE void store(double value, double* place) { *place = value; }
+
+/// One lane of a pack that is in memory.
+using LaneNumber [[gnu::may_alias]] = double;
+WEFT_INLINE LaneNumber& lane_of(Pack& pack, int lane) { return reinterpret_cast<LaneNumber*>(&pack)[lane]; }
+
+/// Turns consecutive records of four doubles, one for each lane, into four packs; and back.
+WEFT_INLINE void load_fours(const double* records, Pack* four) {
+  hn::LoadInterleaved4(PackTag{}, records, four[0].vector, four[1].vector, four[2].vector, four[3].vector);
+}
+WEFT_INLINE void store_fours(const Pack* four, double* records) {
+  hn::StoreInterleaved4(four[0].vector, four[1].vector, four[2].vector, four[3].vector, PackTag{}, records);
+}
 
 /// Stores the pairs (first, second) lane by lane; lane i's pair starts at `pair_place<Real>(i)`.
 template <class Real>

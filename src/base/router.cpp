@@ -26,11 +26,11 @@ Array<int> holders(const Comm& comm, std::size_t held, std::span<const GlobalInd
 
 }  // namespace
 
-void exchange(const Comm& comm, const void* from, const Messages& sends, void* to, const Messages& receives,
-              std::size_t item_bytes) {
+Exchange::Exchange(const Comm& comm, const void* from, const Messages& sends, void* to,
+                   const Messages& receives, std::size_t item_bytes)
+    : requests_(sends.size() + receives.size()) {
   const ItemType item(item_bytes);
-  std::vector<MPI_Request> requests(sends.size() + receives.size());
-  MPI_Request* request = requests.data();
+  MPI_Request* request = requests_.data();
   comm.sync();
   for (const auto [rank, first, count] : receives) {
     MPI_Irecv(static_cast<char*>(to) + first * item_bytes, count, item.get(), rank, 0, comm.handle(),
@@ -40,7 +40,6 @@ void exchange(const Comm& comm, const void* from, const Messages& sends, void* t
     MPI_Isend(static_cast<const char*>(from) + first * item_bytes, count, item.get(), rank, 0, comm.handle(),
               request++);
   }
-  MPI_Waitall(count_of(requests), requests.data(), MPI_STATUSES_IGNORE);
 }
 
 Router::Router(const Comm& comm, std::span<const Index> rows, std::span<const int> ranks)

@@ -21,9 +21,34 @@ inline std::size_t items_in(const Messages& messages) {
   return messages.empty() ? 0 : messages.back().first + messages.back().count;
 }
 
-/// Sends parts of one buffer and receives parts of another. Collective.
-void exchange(const Comm& comm, const void* from, const Messages& sends, void* to, const Messages& receives,
-              std::size_t item_bytes);
+/// Sends parts of one buffer and receives parts of another, while the caller goes on. Making one is
+/// collective.
+class Exchange {
+ public:
+  Exchange(const Comm& comm, const void* from, const Messages& sends, void* to, const Messages& receives,
+           std::size_t item_bytes);
+  /// Keeps what it sends.
+  Exchange(const Comm& comm, Array<char> outgoing, const Messages& sends, void* to, const Messages& receives,
+           std::size_t item_bytes)
+      : Exchange(comm, outgoing.data(), sends, to, receives, item_bytes) {
+    outgoing_ = std::move(outgoing);
+  }
+  ~Exchange() { wait(); }
+  Exchange(const Exchange&) = delete;
+  Exchange& operator=(const Exchange&) = delete;
+
+  void wait() { MPI_Waitall(count_of(requests_), requests_.data(), MPI_STATUSES_IGNORE); }
+
+ private:
+  std::vector<MPI_Request> requests_;
+  Array<char> outgoing_;
+};
+
+/// The same, with the wait.
+inline void exchange(const Comm& comm, const void* from, const Messages& sends, void* to,
+                     const Messages& receives, std::size_t item_bytes) {
+  Exchange(comm, from, sends, to, receives, item_bytes).wait();
+}
 
 /// Takes the rows of a table to other ranks, and answers back. Rows arrive in order of sender and, from each
 /// sender, in its own order. Making one takes an all-to-all, so that belongs in set-up; using it

@@ -1,20 +1,16 @@
 #include "case/case.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/error.hpp"
 #include "base/file.hpp"
-#include "base/log.hpp"
-#include "case/coefficients.hpp"
-#include "case/section.hpp"
+#include "case/euler.hpp"
+#include "case/scalar.hpp"
 
 namespace weft {
 namespace {
 
 constexpr std::uintmax_t largest_file = std::uintmax_t{16} << 20;
-constexpr GlobalIndex most_steps = 1'000'000'000;
-constexpr double whole_to = 1e-9;
 
 std::string read_text(const Comm& comm, const std::filesystem::path& file) {
   Array<char> bytes;
@@ -84,129 +80,21 @@ MeshSource read_mesh_source(const Section& section) {
   return source;
 }
 
-Equation read_equation(const Section& section) {
-  Equation equation;
-  equation.convection = section["type"].choice({"poisson", "convection-diffusion"}) == 1;
-  equation.supg = section["stabilization"].choice({"supg", "none"}) == 0;
-  equation.capturing = section["discontinuity_capturing"].flag();
-  if (equation.capturing && !equation.convection) {
-    throw InputError("{} needs type = \"convection-diffusion\".", section["discontinuity_capturing"].place());
-  }
-  equation.settings = read_material(section, equation);
-  for (const auto& [key, setting] : equation.settings) {
-    if (place_of(section[key].node()).empty()) equation.defaulted.push_back(key);
-  }
-  return equation;
-}
-
-void read_patches(const Section& root, Case& result) {
-  if (root.has("region")) {
-    for (const auto& [name, entry] : named_entries(root["region"], "region")) {
-      result.regions.push_back(
-          {name, place_of(entry.node()), read_material(Section(entry, "region.NAME"), result.equation), {}});
-    }
-  }
-  if (root.has("boundary")) {
-    for (const auto& [name, entry] : named_entries(root["boundary"], "boundary")) {
-      const Section section(entry, "boundary.NAME");
-      Patch& patch =
-          result.boundaries.emplace_back(Patch{name, place_of(entry.node()), read_condition(section), {}});
-      if (!section.has("where")) continue;
-      if (name == "*")
-        throw InputError("{} cannot go with \"*\". Give the boundary a name.", section["where"].place());
-      patch.where = read_coefficient(section["where"], "xyz");
-    }
-  }
-}
-
-TimeSettings read_time(const Section& section) {
-  const double step = section["step"].positive();
-  const double end = section["end"].positive();
-  const double ratio = end / step;
-  if (ratio > most_steps) section["step"].refuse(fmt::format("must give at most {} steps", most_steps));
-  const Index steps = step_count(end, step);
-  if (std::abs(ratio - steps) > whole_to * ratio)
-    notice("{} is shortened to {:g}, so that {} steps end at {:g}.", section["step"].place(), end / steps,
-           steps, end);
-  return {end, step, steps,
-          static_cast<Scheme>(section["scheme"].choice({"bdf2", "backward-euler", "crank-nicolson"})),
-          read_coefficient(section["initial"], "xyzt")};
-}
-
-MultigridSettings read_multigrid(const Section& section) {
-  MultigridSettings settings;
-  if (section.has("sweeps")) settings.sweeps = static_cast<int>(section["sweeps"].integer(1, 100));
-  if (section.has("smoother")) settings.red_black = section["smoother"].choice({"red-black", "jacobi"}) == 0;
-  if (section.has("cycle")) settings.full = section["cycle"].choice({"v", "full"}) == 1;
-  settings.damping = section.has("damping") ? section["damping"].positive() : settings.red_black ? 1 : 0.8;
-  if (settings.damping >= (settings.red_black ? 2 : 1))
-    section["damping"].refuse(settings.red_black ? "must be less than 2" : "must be less than 1 for Jacobi");
-  return settings;
-}
-
-void read_solver(const Section& section, Case& result) {
-  const auto tolerance = [&](std::string_view key) {
-    if (section[key].positive() >= 1) section[key].refuse("must be less than 1");
-    return section[key].number();
-  };
-  const auto limit = [&](std::string_view key) {
-    return static_cast<int>(section[key].integer(1, most_steps));
-  };
-  result.solver = {static_cast<SolverMethod>(section["method"].choice({"amg", "direct", "multigrid"})),
-                   tolerance("tolerance"), limit("max_iterations"),
-                   section["backend"].choice({"weft", "petsc"}) == 1, read_multigrid(section)};
-  const bool multigrid = result.solver.method == SolverMethod::multigrid;
-  for (const std::string_view key : {"smoother", "damping", "cycle", "sweeps"}) {
-    const bool anywhere = key == "sweeps";
-    if (section.has(key) && !(multigrid && (anywhere || result.mesh.refine == 0)))
-      notice("{} has no effect: it is for \"multigrid\"{}.", section[key].place(),
-             anywhere ? "" : " without mesh.refine");
-  }
-  result.nonlinear = {tolerance("nonlinear_tolerance"), limit("max_nonlinear_iterations"), {}};
-  if (section.has("guess")) result.nonlinear.guess = read_coefficient(section["guess"], "xyz");
-  result.petsc_options = section["petsc"].text();
-}
-
-OutputSettings read_output(const Section& section, Index steps) {
-  OutputSettings output;
-  output.probes_place = section["probes"].place();
-  for (const Entry& probe : section["probes"].list()) {
-    if (!probe.node().is_array())
-      section["probes"].refuse("must be a list of points, such as [[0.5, 0.5, 0.5]]");
-    std::vector<double>& point = output.probes.emplace_back();
-    for (const Entry& coordinate : probe.list()) point.push_back(coordinate.number());
-  }
-  if (section.has("exact")) output.exact = read_coefficient(section["exact"], "xyzt");
-  output.matrix = section["matrix"].flag();
-  output.fields = section["fields"].flag();
-  output.every = section.has("every") ? static_cast<Index>(section["every"].integer(1, most_steps))
-                                      : std::max(1, (steps + 50) / 100);
-  if (section.has("checkpoint"))
-    output.checkpoint = static_cast<Index>(section["checkpoint"].integer(1, most_steps));
-  return output;
-}
-
-void notice_time_in_steady_case(const Case& steady) {
-  std::vector<const Settings*> all{&steady.equation.settings};
-  for (const std::vector<Patch>* patches : {&steady.regions, &steady.boundaries}) {
-    for (const Patch& patch : *patches) all.push_back(&patch.settings);
-  }
-  for (const Settings* settings : all) {
-    for (const auto& [key, setting] : *settings) {
-      if (std::ranges::any_of(setting.values,
-                              [](const Expression& value) { return value.uses(Variable::t); })) {
-        notice("{} depends on t, but the case has no [time]; t is 0.", setting.place);
-      }
-    }
-  }
+/// The type comes first, since it says which keys the rest may have.
+Physics read_physics(const Section& root) {
+  const std::vector<std::pair<std::string, Entry>> entries = named_entries(root["equation"], "");
+  const auto type = std::ranges::find(entries, "type", &std::pair<std::string, Entry>::first);
+  if (type == entries.end()) return Physics::scalar;
+  return static_cast<Physics>(
+      std::max(0, type->second.choice({"poisson", "convection-diffusion", "euler"}) - 1));
 }
 
 }  // namespace
 
-Index step_count(double duration, double step) {
-  const double ratio = duration / step;
-  const bool whole = std::abs(ratio - std::round(ratio)) <= whole_to * ratio;
-  return std::max(1, static_cast<Index>(whole ? std::round(ratio) : std::ceil(ratio)));
+void require_linear_scalar(const Case& given, std::string_view user) {
+  if (given.physics == Physics::scalar) return;
+  throw InputError("{}: {} takes only Poisson and convection-diffusion with linear elements.",
+                   given.file.string(), user);
 }
 
 Case load_case(const Comm& comm, const std::filesystem::path& file, const std::vector<std::string>& overrides,
@@ -229,13 +117,11 @@ Case parse_case(std::string_view text, const std::filesystem::path& file,
     throw InputError("{} cannot go with a mesh that is passed as arrays. Keep one of them.",
                      root["mesh"].place());
   }
-  result.equation = read_equation(root.section("equation"));
-  read_patches(root, result);
-  root.section("discretization")["method"].choice({"continuous"});
-  if (root.has("time")) result.time = read_time(root.section("time"));
-  read_solver(root.section("solver"), result);
-  result.output = read_output(root.section("output"), result.time ? result.time->steps : 0);
-  if (!result.time) notice_time_in_steady_case(result);
+  result.physics = read_physics(root);
+  switch (result.physics) {
+    case Physics::scalar: read_scalar_case(root, result); break;
+    case Physics::euler: read_euler_case(root, result); break;
+  }
   result.resolved = document_text(document);
   return result;
 }

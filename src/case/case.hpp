@@ -57,6 +57,19 @@ struct Equation {
   std::optional<FieldSource> flow;
 };
 
+enum class Physics : std::uint8_t { scalar, euler };
+
+struct FlowSettings {
+  double beta = 0;
+  double angle_of_attack = 0;  ///< degrees
+  std::optional<int> lift_axis;
+  std::string lift_axis_place;
+  double reference_area = 1;
+  bool second_order = true;
+  bool unit_weights = false;
+  double cfl = 0;
+};
+
 enum class Scheme : std::uint8_t { bdf2, backward_euler, crank_nicolson };
 
 struct TimeSettings {
@@ -99,7 +112,9 @@ struct OutputSettings {
 struct Case {
   std::filesystem::path file;
   MeshSource mesh;
-  Equation equation;
+  Physics physics = Physics::scalar;
+  Equation equation;                       ///< of a scalar case
+  FlowSettings flow;                       ///< of an Euler case
   std::vector<Patch> regions, boundaries;  ///< in the file's order
   std::optional<TimeSettings> time;
   SolverSettings solver;
@@ -110,6 +125,9 @@ struct Case {
   /// A case file that means the same from any folder, with the defaults and overrides written out.
   std::string resolved;
 };
+
+/// Refuses any case but Poisson or convection-diffusion with linear elements. `user` starts the reason.
+void require_linear_scalar(const Case& given, std::string_view user);
 
 /// A caller of the library may bring the mesh, and then the case must not name one.
 enum class MeshFrom : std::uint8_t { the_case, the_caller };

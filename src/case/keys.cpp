@@ -30,7 +30,7 @@ constexpr auto keys = std::to_array<Key>({
     {"mesh.box", "origin", "", "Its lowest corner; 0 if not given."},
     {"mesh.box", "element", "", "`tet` (if not given), `prism` or `hex`; in 2D `triangle` (if not given) or `quad`."},
 
-    {"equation", "type", "", "`poisson`, or `convection-diffusion`, which has a velocity."},
+    {"equation", "type", "", "`poisson`, or `convection-diffusion`, which has a velocity. [`euler`](euler.md) has keys of its own, below."},
     {"equation", "diffusivity", "1", "A coefficient, `[kx, ky, kz]`, or a symmetric matrix as a list of rows. Not negative. May use `u`."},
     {"equation", "velocity", "", "A coefficient for each axis, or a field from a file; 0 if not given."},
     {"equation", "reaction", "0", "A coefficient."},
@@ -80,6 +80,26 @@ constexpr auto keys = std::to_array<Key>({
     {"output", "every", "", "Time steps between fields; if not given, about 100 are written. The first and last always are."},
     {"output", "checkpoint", "", "Time steps between checkpoints; if not given, one is written only at the end and on a signal."},
 
+    {"equation/euler", "type", "", "`euler`: steady inviscid flow of density 1, with a free stream of speed 1 and pressure 1."},
+    {"equation/euler", "angle_of_attack", "0", "In degrees. The free stream is along x at 0, and turns towards the lift axis."},
+    {"equation/euler", "lift_axis", "", "`y` or `z`. If not given: `z` in 3D and `y` in 2D."},
+    {"equation/euler", "reference_area", "1", "What lift and drag are divided by; in 2D, a length."},
+    {"equation/euler", "beta", "15", "The artificial compressibility."},
+
+    {"boundary.NAME/euler", "type", "", "`wall`, `farfield`, or `symmetry`, which is a wall that is left out of the forces. Every outer face needs one."},
+    {"boundary.NAME/euler", "where", "", "As for the other types."},
+
+    {"discretization/euler", "order", "2", "1 leaves the gradients out."},
+    {"discretization/euler", "gradient_weights", "\"inverse-distance\"", "Of the neighbours in the least squares: `inverse-distance`, squared, or `unit`."},
+
+    {"solver/euler", "tolerance", "1e-7", "The residual over that of the free stream."},
+    {"solver/euler", "max_iterations", "200", "Steps of pseudo-time."},
+    {"solver/euler", "cfl", "50", "Of the first step. It grows as the residual falls, up to 100,000."},
+    {"solver/euler", "petsc", "\"\"", "Options for PETSc's linear solver, such as `\"-sub_pc_factor_levels 0\"`."},
+
+    {"output/euler", "probes", "[]", "Points at which to report the pressure."},
+    {"output/euler", "fields", "true", "Writes `solution.xdmf`."},
+
     {"a table", "of", "", "`u` or `t`."},
     {"a table", "table", "", "Rows `[argument, value]` with rising arguments. Linear between rows, constant outside."},
 
@@ -99,7 +119,10 @@ std::string key_reference() {
     if (i == 0 || section != keys[i - 1].section) {
       const std::string title = section.empty()             ? "Sections"
                                 : section.starts_with("a ") ? fmt::format("In {}", section)
-                                                            : fmt::format("`[{}]`", section);
+                                : type_of_section(section).empty()
+                                    ? fmt::format("`[{}]`", section)
+                                    : fmt::format("`[{}]` with `type = \"{}\"`", title_of_section(section),
+                                                  type_of_section(section));
       text +=
           fmt::format("{}### {}\n\n| Key | Default | Meaning |\n|---|---|---|\n", i == 0 ? "" : "\n", title);
     }

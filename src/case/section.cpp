@@ -30,13 +30,22 @@ Entry child(const Entry& parent, toml::node& node, std::string_view title) {
                                                           : name;
   std::vector<std::string> known;
   std::vector<std::string> homes;
+  std::vector<std::string> other_types;
+  const std::string_view type = type_of_section(kind);
   for (const Key& key : case_keys()) {
     if (key.section == kind) known.emplace_back(key.name);
-    if (key.name == name && !key.section.empty() && !key.section.starts_with("a "))
-      homes.push_back(fmt::format("[{}]", key.section));
+    if (key.name != name || key.section.empty() || key.section.starts_with("a ")) continue;
+    const std::string_view its_type = type_of_section(key.section);
+    if (its_type == type) {
+      homes.push_back(fmt::format("[{}]", title_of_section(key.section)));
+    } else if (title_of_section(key.section) == title_of_section(kind)) {
+      other_types.emplace_back(its_type.empty() ? "poisson, convection-diffusion" : its_type);
+    }
   }
-  const std::string hint =
-      homes.empty() ? suggestion(meant, known) : fmt::format(" It belongs in {}.", listed(homes));
+  const std::string hint = !homes.empty() ? fmt::format(" It belongs in {}.", listed(homes))
+                           : !other_types.empty()
+                               ? fmt::format(" It is for another type of equation: {}.", listed(other_types))
+                               : suggestion(meant, known);
   throw InputError("{} \"{}\".{} The {} here are: {}.", entry.place(), name, hint,
                    kind.empty() ? "sections" : "keys", listed(known));
 }
@@ -135,9 +144,9 @@ Entry Section::operator[](std::string_view key) const {
       node.is_table() && !node.as_table()->is_inline() ? fmt::format("[{}]", key) : std::string(key));
 }
 
-Section Section::section(std::string_view key) const {
+Section Section::section(std::string_view key, std::string_view type) const {
   table_->insert(key, toml::table{});
-  return {(*this)[key], key};
+  return {(*this)[key], type.empty() ? std::string(key) : fmt::format("{}/{}", key, type)};
 }
 
 void Section::exclude(std::string_view one, std::string_view other) const {

@@ -61,8 +61,9 @@ class Section {
   bool has(std::string_view key) const { return table_->contains(key); }
   /// Refuses a missing key.
   Entry operator[](std::string_view key) const;
-  /// A section within this one, which is added if the file has none.
-  Section section(std::string_view key) const;
+  /// A section within this one, which is added if the file has none. Some types of equation have keys of
+  /// their own.
+  Section section(std::string_view key, std::string_view type = {}) const;
   /// Refuses a section that has both keys.
   void exclude(std::string_view one, std::string_view other) const;
 

@@ -59,6 +59,11 @@ class Queue {
   virtual void launch(const DeviceKernel& kernel, std::size_t groups, int group_size,
                       std::initializer_list<Argument> arguments) = 0;
   virtual void finish() = 0;
+
+  /// `stop_clock` finishes the commands that were given since `start_clock`, and returns the seconds from the
+  /// start of the first to the end of the last, by the device's own clock.
+  virtual void start_clock() = 0;
+  virtual double stop_clock() = 0;
 };
 
 /// An open OpenCL 1.2 device. Every failure is a `RunError` that names the device and the cause.

@@ -83,21 +83,23 @@ const cl::Buffer& memory_of(const Buffer& buffer) {
 class OpenClQueue final : public Queue {
  public:
   OpenClQueue(const cl::Context& context, const cl::Device& device, std::string name)
-      : queue_(context, device), name_(std::move(name)) {}
+      : queue_(context, device, CL_QUEUE_PROFILING_ENABLE), name_(std::move(name)) {}
 
   const cl::CommandQueue& handle() const { return queue_; }
 
   void write(const Buffer& buffer, std::size_t first_byte, std::span<const std::byte> bytes) override {
     if (bytes.empty()) return;
     guarded(name_, [&] {
-      queue_.enqueueWriteBuffer(memory_of(buffer), CL_FALSE, first_byte, bytes.size(), bytes.data());
+      queue_.enqueueWriteBuffer(memory_of(buffer), CL_FALSE, first_byte, bytes.size(), bytes.data(), nullptr,
+                                event());
     });
   }
 
   void read(const Buffer& buffer, std::size_t first_byte, std::span<std::byte> bytes) override {
     if (bytes.empty()) return;
     guarded(name_, [&] {
-      queue_.enqueueReadBuffer(memory_of(buffer), CL_FALSE, first_byte, bytes.size(), bytes.data());
+      queue_.enqueueReadBuffer(memory_of(buffer), CL_FALSE, first_byte, bytes.size(), bytes.data(), nullptr,
+                               event());
       queue_.flush();
     });
   }
@@ -123,7 +125,7 @@ class OpenClQueue final : public Queue {
           function.setArg(position++, std::get<int>(argument));
         }
       }
-      queue_.enqueueNDRangeKernel(function, cl::NullRange, groups * group_size, group_size);
+      queue_.enqueueNDRangeKernel(function, cl::NullRange, groups * group_size, group_size, nullptr, event());
       queue_.flush();
     });
   }
@@ -132,9 +134,28 @@ class OpenClQueue final : public Queue {
     guarded(name_, [&] { queue_.finish(); });
   }
 
+  void start_clock() override {
+    timed_ = true;
+    events_.clear();
+  }
+
+  double stop_clock() override {
+    timed_ = false;
+    finish();
+    if (events_.empty()) return 0;
+    return guarded(name_, [&] {
+      return 1e-9 * static_cast<double>(events_.back().getProfilingInfo<CL_PROFILING_COMMAND_END>() -
+                                        events_.front().getProfilingInfo<CL_PROFILING_COMMAND_START>());
+    });
+  }
+
  private:
+  cl::Event* event() { return timed_ ? &events_.emplace_back() : nullptr; }
+
   cl::CommandQueue queue_;
   std::string name_;
+  bool timed_ = false;
+  std::vector<cl::Event> events_;
 };
 
 /// A mapped buffer in the host's memory, which is how OpenCL hands out pinned pages.

@@ -17,9 +17,10 @@ std::string file_of(const Frame& frame) { return fmt::format("solution-{:06}.h5"
 }  // namespace
 
 bool is_result_file(const std::string& name) {
-  constexpr std::array<std::string_view, 12> fixed{
-      "solution.xdmf", "solution.h5",     "summary.json", "case.toml",       "matrix.mtx", "rhs.mtx",
-      "probes.csv",    "convergence.csv", "field.png",    "convergence.png", "probes.png", checkpoint_name};
+  constexpr auto fixed = std::to_array<std::string_view>(
+      {"solution.xdmf", "solution.h5", "summary.json", "case.toml", "matrix.mtx", "rhs.mtx", "probes.csv",
+       "convergence.csv", "field.png", "convergence.png", "probes.png", "surface.csv", "surface.png",
+       "forces.png", checkpoint_name});
   constexpr std::string_view step = "solution-";
   const bool is_step = name.starts_with(step) && name.ends_with(".h5") && name.size() >= step.size() + 9 &&
                        name.find_first_not_of("0123456789", step.size()) == name.size() - 3;

@@ -15,7 +15,6 @@ namespace weft::HWY_NAMESPACE {
 // Rows are named by their node 0. Vectors cover nodes 1 to `cells`, and run on into the padding.
 
 using Real = Pack;
-#define WEFT_FUNCTION WEFT_INLINE
 #include "kernels/stencil.h"
 #undef WEFT_FUNCTION
 

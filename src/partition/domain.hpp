@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "base/comm.hpp"
@@ -18,6 +19,14 @@ struct Pattern {
   Lists<Index> outer;  ///< the ghost columns, rising
 
   std::size_t size() const { return inner.items.size() + outer.items.size(); }
+
+  /// Where a matrix's values have an entry, which must exist.
+  std::size_t place_of(Index row, Index column) const {
+    const bool owned = column < inner.size();
+    const Lists<Index>& part = owned ? inner : outer;
+    return (owned ? 0 : inner.items.size()) +
+           (&*std::ranges::lower_bound(part[row], column) - part.items.data());
+  }
 
   /// Calls `visit(column, place)` for a row's entries, where `place` indexes a matrix's values.
   template <class Visit>

@@ -13,13 +13,13 @@ Halo::Halo(const Comm& comm, Index owned, std::span<const int> owners, std::span
   for (Message& message : receives_) message.first += owned;
 }
 
-void Halo::update_items(void* values, std::size_t item_bytes) const {
+Exchange Halo::start_items(void* values, std::size_t item_bytes) const {
   auto* bytes = static_cast<char*>(values);
   Array<char> outgoing(shared_.size() * item_bytes);
   for (std::size_t i = 0; i < shared_.size(); ++i) {
     std::memcpy(&outgoing[i * item_bytes], bytes + shared_[i] * item_bytes, item_bytes);
   }
-  deliver(outgoing.data(), values, item_bytes);
+  return {comm_, std::move(outgoing), sends_, values, receives_, item_bytes};
 }
 
 }  // namespace weft

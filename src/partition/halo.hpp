@@ -15,7 +15,12 @@ class Halo {
   /// `values` has an item for each vertex, owned ones first. Collective.
   template <class Range>
   void update(Range& values) const {
-    update_items(values.data(), sizeof(values[0]));
+    start(values).wait();
+  }
+  /// The same while the caller goes on, leaving the ghosts alone. Each vertex has `width` items.
+  template <class Range>
+  Exchange start(Range& values, std::size_t width = 1) const {
+    return start_items(values.data(), width * sizeof(values[0]));
   }
 
   /// The two halves of `update`, for values that are not on the host: the owned vertices that others want,
@@ -26,7 +31,7 @@ class Halo {
   }
 
  private:
-  void update_items(void* values, std::size_t item_bytes) const;
+  Exchange start_items(void* values, std::size_t item_bytes) const;
 
   Comm comm_;
   Array<Index> shared_;  ///< the owned vertices to send, by destination

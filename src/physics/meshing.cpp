@@ -1,5 +1,6 @@
 #include "physics/meshing.hpp"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cmath>
@@ -26,19 +27,23 @@ using CellCounts = std::array<double, all_shapes.size()>;
 
 /// From the peak resident memory of `weft run` on boxes of about a million vertices. A pyramid counts as two
 /// tetrahedra.
-double memory_mb(const Comm& comm, const CellCounts& cells) {
-  constexpr double idle_mb = 60;
-  constexpr CellCounts bytes_per_cell{0, 270, 570, 185, 560, 1280, 370};
-  return idle_mb * comm.size() +
-         std::inner_product(cells.begin(), cells.end(), bytes_per_cell.begin(), 0.0) / (1 << 20);
+double scalar_cell_bytes(Shape shape) {
+  return CellCounts{0, 270, 570, 185, 560, 1280, 370}[static_cast<int>(shape)];
 }
 
-double check_memory(const Comm& comm, const MeshSource& source, CellCounts cells) {
-  for (const Shape shape : all_shapes)
-    cells[static_cast<int>(shape)] *= std::pow(2, dimension_of(shape) * source.refine);
-  const double needed = memory_mb(comm, cells);
-  require_memory(comm, source.place, std::accumulate(cells.begin(), cells.end(), 0.0), needed,
-                 "a coarser mesh");
+double check_memory(const Comm& comm, const MeshSource& source, const Distribution& distribution,
+                    const CellCounts& unrefined) {
+  constexpr double idle_mb = 60;
+  double needed = idle_mb * comm.size();
+  double cells = 0;
+  for (const Shape shape : all_shapes) {
+    const double count =
+        unrefined[static_cast<int>(shape)] * std::pow(2, dimension_of(shape) * source.refine);
+    cells += count;
+    needed += count * (distribution.cell_bytes ? distribution.cell_bytes(shape) : scalar_cell_bytes(shape)) /
+              (1 << 20);
+  }
+  require_memory(comm, source.place, cells, needed, "a coarser mesh");
   return needed;
 }
 
@@ -50,7 +55,8 @@ CellCounts count_cells(const Comm& comm, const MeshSlice& slice) {
   return cells;
 }
 
-std::pair<MeshSlice, double> read_slice(const Comm& comm, const MeshSource& source) {
+std::pair<MeshSlice, double> read_slice(const Comm& comm, const MeshSource& source,
+                                        const Distribution& distribution) {
   CellCounts cells{};
   MeshSlice slice;
   if (source.box) {
@@ -59,7 +65,7 @@ std::pair<MeshSlice, double> read_slice(const Comm& comm, const MeshSource& sour
     slice = read_mesh(comm, source.file, source.facets);
     cells = count_cells(comm, slice);
   }
-  const double memory = check_memory(comm, source, cells);
+  const double memory = check_memory(comm, source, distribution, cells);
   if (source.box) slice = make_box(comm, *source.box);
   for (Point& point : slice.points) point = source.scale * point;
   if (source.refine > 0) drop_unused_vertices(comm, slice);
@@ -91,7 +97,7 @@ void require_memory(const Comm& comm, std::string_view place, double cells, doub
 
 LoadedMesh load_mesh(const Comm& comm, const MeshSource& source, Timings& timings,
                      const Distribution& distribution) {
-  auto [slice, memory] = timings.measure(Phase::read, [&] { return read_slice(comm, source); });
+  auto [slice, memory] = timings.measure(Phase::read, [&] { return read_slice(comm, source, distribution); });
   LoadedMesh loaded = spread_mesh(comm, std::move(slice), timings, distribution);
   loaded.estimated_memory_mb = memory;
   return loaded;
@@ -145,6 +151,30 @@ nlohmann::ordered_json mesh_summary(const LoadedMesh& loaded) {
           {"parts", loaded.bodies.count},
           {"regions", measures(tallies.regions)},
           {"boundaries", measures(tallies.boundaries)}};
+}
+
+Probes locate_probes(const OutputSettings& output, const Comm& comm, const Mesh& mesh) {
+  std::vector<Point> points(output.probes.size());
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    const std::vector<double>& probe = output.probes[i];
+    if (count_of(probe) != mesh.dimension && !(probe.size() == 3 && probe[2] == 0)) {
+      throw InputError("{}: the probe [{}] needs {} coordinates.", output.probes_place,
+                       fmt::join(probe, ", "), mesh.dimension);
+    }
+    std::ranges::copy(probe, points[i].begin());
+  }
+  Probes probes(comm, mesh, points);
+  if (const std::optional<Index> lost = probes.lost()) {
+    throw InputError("{}: the probe at {} is in no cell of {}, which reaches from {} to {}.",
+                     output.probes_place, position_text(points[*lost], mesh.dimension), mesh.name,
+                     position_text(mesh.bounds.low, mesh.dimension),
+                     position_text(mesh.bounds.high, mesh.dimension));
+  }
+  if (const std::optional<Index> moved = probes.moved()) {
+    notice("{}: the probe at {} is just outside the mesh, and reads the value at the wall.",
+           output.probes_place, position_text(points[*moved], mesh.dimension));
+  }
+  return probes;
 }
 
 Array<Point> load_vertex_field(const Domain& domain, const FieldSource& source,

@@ -5,6 +5,7 @@
 
 #include "base/timer.hpp"
 #include "case/case.hpp"
+#include "mesh/locate.hpp"
 #include "partition/bodies.hpp"
 #include "partition/domain.hpp"
 
@@ -15,7 +16,7 @@ struct LoadedMesh {
   Domain domain;
   Bodies bodies;
   Balance balance;
-  double estimated_memory_mb = 0;  ///< of a steady solve with the default solver, over all ranks
+  double estimated_memory_mb = 0;  ///< with the default solver, over all ranks
 };
 
 struct Distribution {
@@ -23,6 +24,8 @@ struct Distribution {
   /// This rank's weight, given the commonest shape and the number of all cells. Without it the ranks are
   /// equal.
   std::function<double(Shape shape, double cells)> weight{};
+  /// The bytes that the run needs for each cell of a shape, if it is not a scalar solve with linear elements.
+  std::function<double(Shape shape)> cell_bytes{};
 };
 
 /// Refuses a run that is far too large for the memory of its nodes. Collective.
@@ -40,6 +43,9 @@ LoadedMesh spread_mesh(const Comm& comm, MeshSlice slice, Timings& timings,
 
 /// The summary's "mesh" object. Collective.
 nlohmann::ordered_json mesh_summary(const LoadedMesh& loaded);
+
+/// Refuses a probe that is outside the mesh. Collective.
+Probes locate_probes(const OutputSettings& output, const Comm& comm, const Mesh& mesh);
 
 /// The vector at each vertex, ghosts too, from a file on the same mesh. Collective.
 Array<Point> load_vertex_field(const Domain& domain, const FieldSource& source,

@@ -28,12 +28,17 @@ void report_results(const Case& given, const nlohmann::ordered_json& summary) {
     return fmt::format("{:.6g}", value.get<double>());
   };
   const auto& u = summary["solution"];
-  report("\n{:<10}min {}, max {}, mean {}", "u", number(u["min"]), number(u["max"]), number(u["mean"]));
+  report("\n{:<10}min {}, max {}, mean {}", given.physics == Physics::euler ? "pressure" : "u",
+         number(u["min"]), number(u["max"]), number(u["mean"]));
   for (std::size_t i = 0; i < std::min(most_lines, given.output.probes.size()); ++i) {
     Point point{};
     std::ranges::copy(given.output.probes[i], point.begin());
     report("{:<10}{} at {}", "probe", number(summary["probes"][i]),
            position_text(point, summary["mesh"]["dimension"]));
+  }
+  if (given.physics == Physics::euler) {
+    for (const auto& [name, force] : summary["forces"].items()) report("{:<10}{}", name, number(force));
+    return;
   }
   for (const Patch& boundary :
        std::span(given.boundaries).first(std::min(most_lines, given.boundaries.size()))) {

@@ -7,6 +7,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "io/write_results.hpp"
+#include "physics/euler/driver.hpp"
 #include "physics/lattice/driver.hpp"
 #include "physics/report.hpp"
 #include "physics/scalar/driver.hpp"
@@ -88,20 +89,40 @@ ModelResults run_on_lattice(const RunRequest& request, const Case& given, const 
   return results;
 }
 
+/// Takes a case from its checkpoint, if it has one.
+void resume(const Comm& comm, const Mesh& mesh, const std::filesystem::path& checkpoint, Case& given,
+            Course& course) {
+  if (!given.time || checkpoint.empty()) return;
+  const Checkpoint& start = course.start.emplace(
+      course.timings.measure(Phase::read, [&] { return read_checkpoint(comm, mesh, checkpoint); }));
+  given.time = resumed(*given.time, start);
+  report("{:<23}from step {}, t = {:g}, in {}", "restart", start.step, start.time, checkpoint.string());
+}
+
+/// The summary of a run on a partitioned mesh. `solve` returns the model's part, and has a writer of fields
+/// on `shown`.
+template <class Solve>
+Json summarised(const LoadedMesh& loaded, Json mesh, const Mesh& shown, const Case& given, Course& course,
+                Solve&& solve) {
+  Json summary{
+      {"mesh", std::move(mesh)},
+      {"partition", {{"imbalance", loaded.balance.imbalance}, {"replication", loaded.balance.replication}}}};
+  if (given.output.fields)
+    course.timings.measure(Phase::write,
+                           [&] { course.writer.emplace(loaded.domain.comm, shown, course.folder); });
+  summary.update(solve());
+  course.writer.reset();
+  return summary;
+}
+
 ModelResults run_on_mesh(const RunRequest& request, Case& given, const Resources& resources,
                          const std::filesystem::path& checkpoint, Course& course) {
   const Comm& comm = resources.comm;
   Timings& timings = course.timings;
   LoadedMesh loaded = load_mesh(comm, given.mesh, timings, distribution_for(given, resources, true));
-  if (given.time && !checkpoint.empty()) {
-    const Checkpoint& start = course.start.emplace(
-        timings.measure(Phase::read, [&] { return read_checkpoint(comm, loaded.domain.mesh, checkpoint); }));
-    given.time = resumed(*given.time, start);
-    report("{:<23}from step {}, t = {:g}, in {}", "restart", start.step, start.time, checkpoint.string());
-  }
-  Json summary;
+  resume(comm, loaded.domain.mesh, checkpoint, given, course);
+  const Json mesh = timings.measure(Phase::setup, [&] { return mesh_summary(loaded); });
   const Problem problem = timings.measure(Phase::setup, [&] {
-    summary["mesh"] = mesh_summary(loaded);
     start_petsc(comm, given.petsc_options, request.petsc_options);
     return Problem(given, loaded, resources, timings);
   });
@@ -111,14 +132,36 @@ ModelResults run_on_mesh(const RunRequest& request, Case& given, const Resources
     report_sound(comm, given, loaded.estimated_memory_mb * (given.time ? 1.3 : 1));
     return {};
   }
-
-  summary["partition"] = {{"imbalance", loaded.balance.imbalance},
-                          {"replication", loaded.balance.replication}};
-  if (given.output.fields)
-    timings.measure(Phase::write, [&] { course.writer.emplace(comm, loaded.domain.mesh, course.folder); });
-  summary.update(run_scalar(problem, course));
-  course.writer.reset();
+  const Json summary = summarised(loaded, mesh, loaded.domain.mesh, given, course,
+                                  [&] { return run_scalar(problem, course); });
   return {summary, problem.effort};
+}
+
+ModelResults run_flow(const RunRequest& request, const Case& given, const Resources& resources,
+                      Course& course) {
+  const Comm& comm = resources.comm;
+  Timings& timings = course.timings;
+  LoadedMesh loaded = load_mesh(comm, given.mesh, timings, {.cell_bytes = flow_cell_bytes});
+  const Json mesh = timings.measure(Phase::setup, [&] { return mesh_summary(loaded); });
+  FlowProblem problem = timings.measure(Phase::setup, [&] {
+    start_petsc(comm, given.petsc_options, request.petsc_options);
+    return FlowProblem(given, loaded.domain, resources);
+  });
+  timings.announce(Phase::setup, counted(problem.unknowns(), "unknown"));
+  if (request.dry_run) {
+    report_sound(comm, given, loaded.estimated_memory_mb);
+    return {};
+  }
+  const Json summary =
+      summarised(loaded, mesh, loaded.domain.mesh, given, course, [&] { return run_euler(problem, course); });
+  return {summary, problem.residual.effort()};
+}
+
+ModelResults run_model(const RunRequest& request, Case& given, const Resources& resources,
+                       const std::filesystem::path& checkpoint, Course& course) {
+  if (given.physics == Physics::euler) return run_flow(request, given, resources, course);
+  if (wants_lattice(given)) return run_on_lattice(request, given, resources, course);
+  return run_on_mesh(request, given, resources, checkpoint, course);
 }
 
 }  // namespace
@@ -144,9 +187,7 @@ void run_case(const Comm& comm, const RunRequest& request) {
   if (!request.dry_run)
     folder.stage("case.toml", fmt::format("{}\n\n{}", resolved_case_title, given.resolved));
   Course course{.folder = folder, .timings = timings, .signals = signals ? &*signals : nullptr};
-  const auto [results, effort] = wants_lattice(given)
-                                     ? run_on_lattice(request, given, resources, course)
-                                     : run_on_mesh(request, given, resources, checkpoint, course);
+  const auto [results, effort] = run_model(request, given, resources, checkpoint, course);
   if (request.dry_run) return;
 
   Json summary = {{"format", summary_format}, {"mesh", nullptr}};

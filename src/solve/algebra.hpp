@@ -17,10 +17,7 @@ inline double row_product(const Pattern& pattern, std::span<const double> matrix
   return sum;
 }
 
-inline std::size_t diagonal_place(const Pattern& pattern, Index row) {
-  return pattern.inner.starts[row] +
-         (std::ranges::lower_bound(pattern.inner[row], row) - pattern.inner[row].begin());
-}
+inline std::size_t diagonal_place(const Pattern& pattern, Index row) { return pattern.place_of(row, row); }
 
 /// The sum of `entry(row)` over all ranks' rows. Collective.
 template <class Entry>

@@ -8,8 +8,8 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
-#include "base/timer.hpp"
 #include "solve/interpolation.hpp"
+#include "solve/ksp.hpp"
 #include "solve/matrix_view.hpp"
 #include "solve/presets.hpp"
 #include "solve/shell.hpp"
@@ -21,24 +21,6 @@ namespace {
 constexpr int most_first_iterations = 200;
 /// What a hierarchy and GMRES's vectors take on a device, over the entries of the matrix.
 constexpr std::size_t device_bytes_per_entry = 80;
-
-/// Has the solver watch the residual of the equations themselves, if its method can.
-void watch_true_residual(KSP solver) {
-  PetscBool can = PETSC_FALSE;
-  check_petsc(
-      PetscObjectTypeCompareAny(reinterpret_cast<PetscObject>(solver), &can, KSPCG, KSPGMRES, KSPBCGS, ""));
-  if (can == PETSC_TRUE && !has_petsc_option("-ksp_pc_side") && !has_petsc_option("-ksp_norm_type")) {
-    check_petsc(KSPSetNormType(solver, KSP_NORM_UNPRECONDITIONED));
-  }
-}
-
-void check_options(PetscErrorCode code) {
-  try {
-    check_petsc(code);
-  } catch (const RunError& error) {
-    throw InputError("bad option for {}", error.what());
-  }
-}
 
 std::unique_ptr<Workspace> workspace_for(const Domain& domain, const SolverSettings& settings,
                                          SolverDevice where) {
@@ -156,31 +138,15 @@ void Krylov::Objects::set_up() {
 
 Krylov::Outcome Krylov::Objects::iterate(std::span<const double> right_side, std::span<double> solution,
                                          double reduction, int most) {
-  std::vector<double> history(std::min(most, 10000) + 1);
   domain.comm.sync();
-  check_petsc(KSPSetTolerances(solver, reduction, PETSC_DEFAULT, PETSC_DEFAULT, most));
-  check_petsc(KSPSetResidualHistory(solver, history.data(), count_of(history), PETSC_TRUE));
-  const Stopwatch watch;
-  if (shell) {
-    shell->solve(right_side, solution);
-  } else {
+  return recorded_solve(solver, reduction, most, [&] {
+    if (shell) return shell->solve(right_side, solution);
     check_petsc(VecPlaceArray(plain_right_side, right_side.data()));
     check_petsc(VecPlaceArray(plain_solution, solution.data()));
     check_petsc(KSPSolve(solver, plain_right_side, plain_solution));
     check_petsc(VecResetArray(plain_right_side));
     check_petsc(VecResetArray(plain_solution));
-  }
-
-  PetscInt iterations = 0;
-  KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
-  check_petsc(KSPGetIterationNumber(solver, &iterations));
-  check_petsc(KSPGetConvergedReason(solver, &reason));
-  const PetscReal* kept = nullptr;
-  PetscInt length = 0;
-  check_petsc(KSPGetResidualHistory(solver, &kept, &length));
-  history.resize(length);
-  return {static_cast<int>(iterations), reason < 0 ? KSPConvergedReasons[reason] : "", std::move(history),
-          watch.seconds()};
+  });
 }
 
 Krylov::Krylov(const Domain& domain, const SolverSettings& settings, bool symmetric,

@@ -44,6 +44,17 @@ void set_direct_defaults() {
   if (has_mumps) set_petsc_default("-pc_factor_mat_solver_type", "mumps");
 }
 
+void set_schwarz_defaults() {
+  set_petsc_default("-ksp_type", "gmres");
+  set_petsc_default("-ksp_gmres_restart", "30");
+  set_petsc_default("-pc_type", "asm");
+  set_petsc_default("-pc_asm_overlap", "1");
+  set_petsc_default("-sub_pc_type", "ilu");
+  set_petsc_default("-sub_pc_factor_levels", "1");
+  // Across the whole subdomain, not tile by tile, which gives less fill and fewer iterations.
+  set_petsc_default("-sub_pc_factor_mat_ordering_type", "rcm");
+}
+
 void set_level_defaults(const Domain& domain, bool symmetric, bool refined) {
   if (!has_hypre && !refined && !has_petsc_option("-pc_type")) {
     throw InputError(

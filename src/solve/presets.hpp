@@ -9,6 +9,9 @@ namespace weft {
 
 void set_direct_defaults();
 
+/// GMRES(30) with restricted additive Schwarz: a subdomain to a rank, an overlap of one, and ILU(1).
+void set_schwarz_defaults();
+
 /// The Krylov method and the building of the levels. `refined` ones are PCMG's, with BoomerAMG below them.
 void set_level_defaults(const Domain& domain, bool symmetric, bool refined);
 

@@ -34,6 +34,11 @@ void bench_ablation(const Comm& comm, const BenchRequest& request);
 void bench_multigrid(const Comm& comm, const BenchRequest& request, const Case& given);
 void bench_multigrid_ablation(const Comm& comm, const BenchRequest& request, const Case& given);
 
+/// For Euler flow: its residual; and that from a plain loop up, and with each way of sharing it among
+/// threads.
+void bench_euler(const Comm& comm, const BenchRequest& request, const Case& given);
+void bench_euler_ablation(const Comm& comm, const BenchRequest& request, const Case& given);
+
 /// `weft bench CASE --parts`: the partition that a run on so many ranks would have, beside serial METIS's.
 void bench_partition(const Comm& comm, const BenchRequest& request);
 

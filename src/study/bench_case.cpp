@@ -2,8 +2,8 @@
 
 #include "assembly/cpu_assembler.hpp"
 #include "assembly/device/assembler.hpp"
-#include "base/text.hpp"
 #include "physics/sharing.hpp"
+#include "study/bench_report.hpp"
 #include "study/bench_setup.hpp"
 #include "study/flop_count.hpp"
 
@@ -89,13 +89,7 @@ double bus_bandwidth(const Resources& resources, std::span<double> target) {
 }
 
 Json against(const Roofline& roofline, const Work& work, const Timing& timing, double cells) {
-  return {{"ns_per_item", timing.best},
-          {"median_ns_per_item", timing.median},
-          {"roofline_fraction", 1e9 * roofline.seconds_for(work.flops, work.bytes) / cells / timing.best},
-          {"flops_per_item", work.flops / cells},
-          {"bytes_per_item", work.bytes / cells},
-          {"peak_gflops", roofline.flops / 1e9},
-          {"bandwidth_gb_per_s", roofline.bandwidth / 1e9}};
+  return pass_figures(roofline, {work.flops / cells, work.bytes / cells}, timing);
 }
 
 /// The same pass without its copy to the host.
@@ -141,46 +135,24 @@ Json measure_case(const Comm& comm, const BenchRequest& request, const Case& giv
   } else {
     result.update(against(measure_roofline(comm, resources.simd), least_work(setup->problem), timing, cells));
   }
-  result.update({{"ranks", comm.size()},
-                 {"threads", resources.threads},
-                 {"simd", name_of(resources.simd)},
-                 {"device", resources.description()},
-                 {"devices", devices_summary(resources, typical_effort(setup->efforts))}});
+  result.update(layout_figures(resources, typical_effort(setup->efforts)));
   return result;
-}
-
-void report_pass(std::string_view title, const Json& pass) {
-  const auto number = [&](const char* key) { return pass[key].get<double>(); };
-  report("{:<18}{:.3g} ns a cell at best, median {:.3g}", title, number("ns_per_item"),
-         number("median_ns_per_item"));
-  report("  roofline        {:.0f}%, of {:.0f} bytes a cell at {:.1f} GB/s{}",
-         100 * number("roofline_fraction"), number("bytes_per_item"), number("bandwidth_gb_per_s"),
-         number("flops_per_item") == 0 ? " over the bus"
-                                       : fmt::format(" and {:.0f} flops at {:.0f} Gflop/s",
-                                                     number("flops_per_item"), number("peak_gflops")));
 }
 
 }  // namespace
 
 void bench_case(const Comm& comm, const BenchRequest& request) {
   const Case given = load_case(comm, request.case_file, request.overrides);
+  if (given.physics == Physics::euler) return bench_euler(comm, request, given);
   if (given.solver.method == SolverMethod::multigrid) return bench_multigrid(comm, request, given);
   const Json result = measure_case(comm, request, given);
   if (request.json) return print_report(result.dump(2));
-  report("{}: {} on {} x {}, {}", request.case_file.string(), counted(result["items"], "cell"),
-         counted(comm.size(), "rank"), counted(result["threads"], "thread"),
-         result["device"].get<std::string>());
-  report_pass("matrix and load", result);
-  if (result.contains("on_device")) report_pass("left on device", result["on_device"]);
+  report_bench_title(request, result, "cell");
+  report_pass("matrix and load", result, "a cell");
+  if (result.contains("on_device")) report_pass("left on device", result["on_device"], "a cell");
   const Json variants = result.value("variants", Json::object());
   for (const auto& [kernel, variant] : variants.items()) report("{}: {}", kernel, variant.get<std::string>());
-  if (!result.contains("difference_from_cpu")) return;
-  for (const Json& device : result["devices"]) {
-    report("{:>5.1f}% of the rows in {:.2f} ms on {}", 100 * device["share"].get<double>(),
-           1e3 * device["loop_seconds"].get<double>(), device["name"].get<std::string>());
-  }
-  report("The results differ from the CPU's by {:.1e} of their largest entry.",
-         result["difference_from_cpu"].get<double>());
+  report_shares(result);
 }
 
 }  // namespace weft

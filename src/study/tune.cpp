@@ -159,6 +159,7 @@ void tune(const Comm& comm, const BenchRequest& request) {
     tune_usual_kernels(tuner, device->info(), seconds_left);
   } else {
     const Case given = load_case(resources.comm, request.case_file, request.overrides);
+    require_linear_scalar(given, "weft tune");
     const BenchSetup setup = [&] {
       const WithoutReport quiet;
       return BenchSetup(given, resources);

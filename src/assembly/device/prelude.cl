@@ -1,16 +1,8 @@
 // What kernels/integrate.h asks of its includer, for a device: one cell to a work item. The host puts the
 // shape's sizes and its quadrature rule before this.
 
-typedef double Real;
 typedef double Row;
 #define ROW_PACKS CORNERS
-
-#define WEFT_FUNCTION static inline __attribute__((always_inline))
-#define WEFT_UNROLL _Pragma("unroll")
-
-#define mul_add(a, b, c) fma((double)(a), (double)(b), (double)(c))
-#define mul_sub(a, b, c) mul_add(a, b, -(c))
-#define choose(which, yes, no) ((which) ? (yes) : (no))
 
 // OpenCL 1.2 has no generic pointers, so the types themselves say which memory they live in.
 #if LOCAL_CORNERS

@@ -12,6 +12,7 @@ namespace {
 // clang-format off
 constexpr std::string_view kernel_text =
 #include "forms.text"
+#include "scalars.text"
 #include "prelude.text"
 #include "geometry.text"
 #include "material.text"

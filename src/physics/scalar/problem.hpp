@@ -16,9 +16,6 @@
 
 namespace weft {
 
-/// Refuses a probe that is outside the mesh. Collective.
-Probes locate_probes(const OutputSettings& output, const Comm& comm, const Mesh& mesh);
-
 /// A Poisson or convection-diffusion case on its mesh, ready to assemble. Every call is collective.
 struct Problem {
   Problem(const Case& the_case, LoadedMesh& loaded, const Resources& the_resources, Timings& the_timings);

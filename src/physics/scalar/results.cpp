@@ -27,12 +27,6 @@ Formulas by_label(const Mesh& mesh, int width, bool of_cells, FormulasOf&& formu
   return formulas;
 }
 
-Json statistics_of(const std::map<std::string, Tally>& groups) {
-  Json::object_t result;
-  for (const auto& [title, tally] : groups) result.push_back({title, statistics(tally)});
-  return result;
-}
-
 // Fixed values give the residual of their rows, and other conditions their integral by the rule that
 // assembled them, so that the flows balance the sources to the solver's tolerance.
 Json inflows(const Problem& problem, const Solution& solution) {
@@ -67,10 +61,6 @@ Json inflows(const Problem& problem, const Solution& solution) {
 }
 
 }  // namespace
-
-Json statistics(const Tally& tally) {
-  return {{"min", tally.min}, {"max", tally.max}, {"mean", tally.mean()}};
-}
 
 void ErrorSums::add(const Snapshot& snapshot, const Setting& exact) {
   const Mesh& mesh = snapshot.mesh;
@@ -152,9 +142,7 @@ Json solution_summary(const Problem& problem, const Solution& solution) {
   summary["solver"] = solver_summary(problem.domain.comm, solution.convergence, solution.nonlinear_iterations,
                                      solution.nonlinear_change);
   if (problem.given.time) summary["time"] = {{"end", solution.time}, {"steps", problem.given.time->steps}};
-  summary["solution"] = statistics(tallies.cells);
-  summary["by_region"] = statistics_of(tallies.regions);
-  summary["by_boundary"] = statistics_of(tallies.boundaries);
+  summary.update(statistics_summary(tallies));
   summary["probes"] = problem.probes.read(solution.u);
   if (problem.given.output.exact) {
     ErrorSums errors;

@@ -4,8 +4,8 @@
 
 #include "assembly/sampling.hpp"
 #include "io/write_results.hpp"
-#include "mesh/tally.hpp"
 #include "physics/scalar/problem.hpp"
+#include "physics/statistics.hpp"
 
 namespace weft {
 
@@ -18,7 +18,6 @@ nlohmann::ordered_json solution_summary(const Problem& problem, const Solution& 
 
 // Its parts, for a solution that has no `Problem`.
 
-nlohmann::ordered_json statistics(const Tally& tally);
 /// Collective.
 nlohmann::ordered_json solver_summary(const Comm& comm, const Convergence& convergence,
                                       int nonlinear_iterations, double nonlinear_change);

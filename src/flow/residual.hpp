@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "assembly/resources.hpp"
+#include "assembly/split.hpp"
+#include "flow/device_loops.hpp"
+#include "flow/loops.hpp"
+
+namespace weft {
+
+/// The net outflow of each dual cell, on a rank's threads, its device or both. Every call is collective.
+class FlowResidual {
+ public:
+  FlowResidual(const Dual& dual, const FlowModel& model, const Resources& resources);
+
+  /// Set its owned vertices, then call `evaluate`, which sets the ghosts. It starts as the free stream.
+  std::span<Unknowns> state() { return state_; }
+  std::span<const Unknowns> state() const { return state_; }
+  /// The result lasts until the next call.
+  std::span<const Unknowns> evaluate();
+
+  /// Sets the blocks of the first-order Jacobian at the state that was last evaluated, as
+  /// `differentiate_fluxes` does, with the boundaries.
+  void differentiate(std::array<double*, 2> blocks, std::span<double> speeds);
+
+  /// Of the last evaluation.
+  const Effort& effort() const { return effort_; }
+  FlowField field() { return {dual_, model_.beta, state_.data(), gradients_.data(), simd_}; }
+
+ private:
+  /// One thread's work. Its halo edges may be those of the device's vertices.
+  struct Worker {
+    Array<Index> inner,
+        rim;  ///< the vertices whose gradients it finds: those without ghosts round them, and with
+    OwnedEdges edges;
+    EdgeList halo;
+  };
+
+  /// The device takes the vertices before `cut`, and the threads the rest.
+  void share(Index cut);
+  void run();
+  template <class Task>
+  void on_threads(Task&& task);
+
+  const Dual& dual_;
+  FlowModel model_;
+  Simd simd_;
+  Values state_memory_, outflow_memory_;
+  std::span<Unknowns> state_, outflow_;
+  Array<HalfGradient> gradients_;
+  std::vector<Worker> workers_;
+  std::optional<DeviceLoops> device_;
+  std::optional<Split> split_;
+  Effort effort_;
+};
+
+}  // namespace weft

@@ -1,0 +1,180 @@
+#include "flow/steady.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "solve/algebra.hpp"
+#include "solve/block_krylov.hpp"
+#include "solve/linear_solver.hpp"
+#include "solve/presets.hpp"
+
+namespace weft {
+namespace {
+
+constexpr double largest_cfl = 1e5;
+constexpr double smallest_cfl = 1e-3;
+constexpr double linear_reduction = 1e-2;
+constexpr int most_linear_iterations = 60;
+constexpr int most_halvings = 3;
+
+/// One Newton step on G(q) = D (q - q0) + R(q), where D is a dual cell's volume over its own time step.
+/// Vectors are [vertex][width].
+class NewtonStepper {
+ public:
+  NewtonStepper(const Domain& domain, FlowResidual& residual, Timings& timings)
+      : domain_(domain),
+        residual_(residual),
+        timings_(timings),
+        width_(domain.mesh.dimension + 1),
+        state_(static_cast<std::size_t>(domain.mesh.owned) * width_),
+        outflow_(state_.size()),
+        change_(state_.size(), 0.0),
+        damping_(domain.mesh.owned),
+        jacobian_(timings.measure(
+            Phase::assemble,
+            [&] { return BlockMatrix(domain.comm, domain.pattern, domain.ghost_rows, width_); })),
+        krylov_(jacobian_, [this](auto direction, auto result) { multiply(direction, result); }) {
+    accept(residual_.evaluate());
+    linearise(1);
+  }
+
+  double residual() const { return norm_; }
+  /// A residual this small is all rounding.
+  double floor() const { return 8 * std::numeric_limits<double>::epsilon() * fluxes_; }
+  std::string name() const { return krylov_.name(); }
+
+  void step(PseudoStep& step) {
+    linearise(step.cfl);
+    timings_.measure(Phase::solve, [&] {
+      step.iterations = krylov_.solve(outflow_, change_, linear_reduction, most_linear_iterations).iterations;
+      step.taken = search_line();
+    });
+  }
+
+ private:
+  template <class Visit>
+  void for_each_unknown(Visit&& visit) const {
+    domain_.for_each_row([&](Index row) {
+      for (int k = 0; k < width_; ++k) visit(row, k, static_cast<std::size_t>(row) * width_ + k);
+    });
+  }
+
+  template <class Entry>
+  double norm(Entry&& entry) const {
+    return std::sqrt(sum_of(domain_, [&](Index row) {
+      double sum = 0;
+      for (int k = 0; k < width_; ++k)
+        sum += std::pow(entry(row, k, static_cast<std::size_t>(row) * width_ + k), 2);
+      return sum;
+    }));
+  }
+  double norm_of_vector(std::span<const double> vector) const {
+    return norm([&](Index /*row*/, int /*k*/, std::size_t i) { return vector[i]; });
+  }
+
+  std::span<const Unknowns> outflow_at(double distance, std::span<const double> direction) {
+    const std::span<Unknowns> trial = residual_.state();
+    for_each_unknown(
+        [&](Index row, int k, std::size_t i) { trial[row][k] = state_[i] + distance * direction[i]; });
+    return residual_.evaluate();
+  }
+
+  void accept(std::span<const Unknowns> outflow) {
+    for_each_unknown([&](Index row, int k, std::size_t i) {
+      state_[i] = residual_.state()[row][k];
+      outflow_[i] = outflow[row][k];
+    });
+    norm_ = norm_of_vector(outflow_);
+    probe_ = 1.5e-8 * std::sqrt(1 + norm_of_vector(state_));
+  }
+
+  void linearise(double cfl) {
+    timings_.measure(Phase::assemble, [&] {
+      residual_.differentiate(jacobian_.blocks(), damping_);
+      fluxes_ = norm_of(domain_, [&](Index row) { return damping_[row]; });
+      domain_.for_each_row([&](Index row) {
+        damping_[row] /= cfl;
+        double* block = jacobian_.block(domain_.pattern.place_of(row, row));
+        for (int k = 0; k < width_; ++k) block[k * width_ + k] += damping_[row];
+      });
+      krylov_.accept_matrix();
+    });
+  }
+
+  /// G's derivative along a direction, from a difference of second-order residuals.
+  void multiply(std::span<const double> direction, std::span<double> result) {
+    const double size = norm_of_vector(direction);
+    const double distance = size > 0 ? probe_ / size : 1;
+    const std::span<const Unknowns> outflow = outflow_at(distance, direction);
+    for_each_unknown([&, inverse = 1 / distance](Index row, int k, std::size_t i) {
+      result[i] = damping_[row] * direction[i] + (outflow[row][k] - outflow_[i]) * inverse;
+    });
+  }
+
+  // A NaN fails the comparison, so it never becomes the state.
+  bool search_line() {
+    for (int halvings = 0; halvings <= most_halvings; ++halvings) {
+      const double distance = -std::ldexp(1.0, -halvings);
+      const std::span<const Unknowns> outflow = outflow_at(distance, change_);
+      const double defect = norm([&](Index row, int k, std::size_t i) {
+        return damping_[row] * distance * change_[i] + outflow[row][k];
+      });
+      if (defect < (1 + 0.05 * distance) * norm_) {
+        accept(outflow);
+        return true;
+      }
+    }
+    outflow_at(0, state_);
+    return false;
+  }
+
+  const Domain& domain_;
+  FlowResidual& residual_;
+  Timings& timings_;
+  int width_;
+  Array<double> state_, outflow_, change_;
+  Array<double> damping_;  ///< D, for each vertex
+  double norm_ = 0, fluxes_ = 0;
+  double probe_ = 0;  ///< how far a difference reaches
+  BlockMatrix jacobian_;
+  BlockKrylov krylov_;
+};
+
+}  // namespace
+
+std::string find_steady_flow(const Domain& domain, FlowResidual& residual, const PseudoTimeSettings& settings,
+                             Timings& timings, const std::function<void(const PseudoStep&)>& observe) {
+  set_schwarz_defaults();
+  NewtonStepper newton(domain, residual, timings);
+  const double first = newton.residual();
+  PseudoStep step{.residual = first > newton.floor() ? 1.0 : 0.0, .cfl = settings.cfl};
+  observe(step);
+  // Switched evolution relaxation: the time step grows as the residual falls.
+  for (double caution = 1; step.residual > settings.tolerance;) {
+    if (newton.residual() <= newton.floor()) {
+      notice_rounding(step.residual, settings.tolerance);
+      break;
+    }
+    if (step.number > 0) step.cfl = caution * std::min(largest_cfl, 1.1 * settings.cfl / step.residual);
+    if (step.number == settings.max_steps || !(step.cfl >= std::min(smallest_cfl, settings.cfl))) {
+      throw RunError(
+          "the flow did not converge: after {} the residual is {:.1e} of the first, not {:g}. {} A flow that "
+          "separates, as from a blunt body on a coarse mesh, may have no steady state.",
+          counted(step.number, "step"), step.residual, settings.tolerance,
+          step.number == settings.max_steps && step.taken
+              ? "Try a larger solver.max_iterations or solver.cfl."
+              : "Its last steps failed. Try a smaller solver.cfl, or discretization.order = 1.");
+    }
+    ++step.number;
+    newton.step(step);
+    step.residual = newton.residual() / first;
+    caution = step.taken ? std::min(1.0, 2 * caution) : caution / 8;
+    observe(step);
+  }
+  return newton.name();
+}
+
+}  // namespace weft

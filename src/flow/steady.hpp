@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "base/timer.hpp"
+#include "flow/residual.hpp"
+
+namespace weft {
+
+struct PseudoTimeSettings {
+  double cfl = 0;        ///< of the first step
+  double tolerance = 0;  ///< of the residual over the first one
+  int max_steps = 0;
+};
+
+/// Where a step of pseudo-time has led.
+struct PseudoStep {
+  int number = 0;
+  double residual = 0;  ///< over the first one
+  double cfl = 0;
+  int iterations = 0;  ///< of GMRES
+  bool taken = true;   ///< a step that raises the residual leaves the flow as it was
+};
+
+/// Takes the flow to its steady state by pseudo-transient Newton-Krylov-Schwarz, and returns the linear
+/// solver's name. `observe` is called at the start and after each step, with the state in `residual`. Throws
+/// a `RunError` if the tolerance is not met. Collective.
+std::string find_steady_flow(const Domain& domain, FlowResidual& residual, const PseudoTimeSettings& settings,
+                             Timings& timings, const std::function<void(const PseudoStep&)>& observe);
+
+}  // namespace weft

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "io/write_results.hpp"
+#include "physics/euler/problem.hpp"
+
+namespace weft {
+
+// What the flow in a problem's `residual` amounts to.
+
+/// Coefficients, over the reference area.
+struct Forces {
+  double lift = 0, drag = 0;
+};
+
+/// On each of the case's boundaries; 0 on those that are no walls. The last is the total. Collective.
+std::vector<Forces> forces_on(const FlowProblem& problem);
+
+/// Ghosts too.
+Array<double> pressure_of(const FlowProblem& problem);
+std::vector<Field> flow_fields(const FlowProblem& problem);
+
+/// The text of `surface.csv` on the root: the walls' vertices in the input's order. Collective.
+std::string surface_table(const FlowProblem& problem);
+
+}  // namespace weft

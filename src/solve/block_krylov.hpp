@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "solve/block_matrix.hpp"
+#include "solve/krylov.hpp"
+
+namespace weft {
+
+/// Sets its second argument from its first. Both have only the owned rows. Collective.
+using LinearMap = std::function<void(std::span<const double>, std::span<double>)>;
+
+/// PETSc's solver, as its options choose it, with the caller's product. Every call is collective.
+class BlockKrylov {
+ public:
+  /// Without a `preconditioner`, PETSc makes one from `matrix`.
+  BlockKrylov(BlockMatrix& matrix, LinearMap product, LinearMap preconditioner = {});
+  ~BlockKrylov();
+  BlockKrylov(const BlockKrylov&) = delete;
+  BlockKrylov& operator=(const BlockKrylov&) = delete;
+
+  /// Such as "gmres + asm".
+  std::string name() const;
+
+  /// Has the next solve make its preconditioner again.
+  void accept_matrix();
+
+  /// From a zero guess. The options -ksp_rtol and -ksp_max_it override the last two arguments.
+  Krylov::Outcome solve(std::span<const double> right_side, std::span<double> solution, double reduction,
+                        int max_iterations);
+
+ private:
+  struct Objects;
+  std::unique_ptr<Objects> objects_;
+};
+
+}  // namespace weft
