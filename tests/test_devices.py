@@ -20,8 +20,8 @@ def in_scratch_folder(tmp_path, monkeypatch):
 
 def test_every_published_variant_matches_the_reference():
     def table(*precision):
-        options = ["--device", "opencl", "--cells", "100", "--seconds", "0", "--json", *precision]
-        return json.loads(weft("bench", "--kernels", *options, limit=900).stdout)["kernels"]
+        options = ["--device", "opencl", "--cells", "100", "--degrees", "2", "--seconds", "0", "--json"]
+        return json.loads(weft("bench", "--kernels", *options, *precision, limit=900).stdout)["kernels"]
 
     with ThreadPoolExecutor() as pool:
         doubles, singles = pool.submit(table), pool.submit(table, "--single")

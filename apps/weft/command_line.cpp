@@ -132,7 +132,7 @@ class CommandLine {
   }
 
   void add_bench() {
-    CLI::App* bench = app_.add_subcommand("bench", "Time a case's assembly, or the kernels alone");
+    CLI::App* bench = app_.add_subcommand("bench", "Time a case's hot loop, or the kernels alone");
     CLI::Option* file = bench->add_option("CASE", bench_.case_file, "The case file");
     CLI::Option* kernels = bench->add_flag("--kernels")
                                ->description("Time every variant of the integration kernels")
@@ -152,6 +152,13 @@ class CommandLine {
         ->check(CLI::Range(1, 1'000'000'000))
         ->needs(parts);
     bench->add_flag("--single", bench_.resources.single, "With --kernels on a device: in single precision")
+        ->needs(kernels);
+    bench
+        ->add_option("--degrees", bench_.degrees,
+                     "With --kernels: of discontinuous Galerkin, as in 3,5; default: all")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->check(CLI::Range(1, 7))
         ->needs(kernels);
     bench->add_option("--cells", bench_.cells, "With --kernels on a device: how many")
         ->check(CLI::Range(64, 30'000'000))

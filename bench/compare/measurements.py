@@ -12,6 +12,7 @@ from .weft import Weft
 
 JOB_REPETITIONS = 2
 WARM_UP_SIZE = 0.001
+DG_SIZE = 0.01
 
 
 def usual_equation(mesh: str) -> str:
@@ -42,6 +43,21 @@ class Measurements:
             return self._mfem.assemble(source)
 
         return self._once(f"{code}: assembly, {equation}, {mesh}", measure)
+
+    def dg_assembly(self, code: str, equation: str) -> Figures:
+        """With the integral of the solution on a tiny mesh."""
+
+        def measure() -> Figures:
+            tiny = replace(self._meshes, size=WARM_UP_SIZE)
+            timed = replace(self._meshes, size=DG_SIZE * self._meshes.size)
+            if code == "DOLFINx":
+                check = self._dolfinx.integrate(tiny.dolfinx_xdmf(), equation)
+                return check | self._dolfinx.assemble(timed.dolfinx_xdmf(), equation)
+            summary = self._weft.solve(self._weft.case(equation, tiny.tetrahedra()))["summary"]
+            check = {"integral": summary["solution"]["mean"] * summary["mesh"]["volume"]}
+            return check | self._weft.assemble(self._weft.case(equation, timed.tetrahedra()))
+
+        return self._once(f"{code}: assembly, {equation}", measure)
 
     def job(self, code: str, mesh: str, repetitions: int = JOB_REPETITIONS, ranks: int = 1) -> Figures:
         def measure() -> Figures:

@@ -36,6 +36,9 @@ class Dolfinx:
         finished = self._drive(["solve", mesh, "--output", self._folder], ranks)
         return finished.figures() | finished.cost()
 
+    def integrate(self, mesh: Path, equation: str) -> Figures:
+        return self._drive(["integrate", mesh, "--equation", equation]).figures()
+
     def convert(self, mesh: Path, xdmf: Path) -> None:
         self._drive(["convert", mesh, "--output", xdmf])
 

@@ -61,6 +61,14 @@ def prism_assembly(measure: Measurements) -> Comparison:
     return assembly("MFEM", "poisson", "prisms", measure)
 
 
+def dg_assembly(equation: str, measure: Measurements) -> Comparison:
+    weft, peer = (measure.dg_assembly(code, equation) for code in ("Weft", "DOLFINx"))
+    require_agreement("items", weft, peer, "DOLFINx", tolerance=0)
+    # Upwinding has a kink where the flow turns, which the two quadrature rules meet differently.
+    require_agreement("integral", weft, peer, "DOLFINx", SOLUTION_TOLERANCE if equation == "dg" else 1e-4)
+    return Comparison(weft["ns_per_item"] / 1e3, peer["ns_per_item"] / 1e3, "DOLFINx", "µs/cell")
+
+
 def expression_assembly(measure: Measurements) -> Comparison:
     varying, constant = (measure.assembly("Weft", each, "tetrahedra") for each in ("expression", "poisson"))
     return Comparison(varying["ns_per_item"], constant["ns_per_item"], "Weft, constant source", "ns/cell")
@@ -140,6 +148,8 @@ ROWS = {
     },
     "threads": Row("Assembly on 2 threads", partial(scaling, "threads", "tetrahedra"), EFFICIENCY, target=0.9),
     "ranks": Row("Assembly on 2 ranks", partial(scaling, "ranks", "tetrahedra"), EFFICIENCY, target=0.9),
+    "dg": Row("DG of degree 3, with faces", partial(dg_assembly, "dg"), target=5),
+    "dg-varying": Row("The same, varying velocity and reaction", partial(dg_assembly, "dg-varying")),
     "euler": Row("Euler: gradients and residual", flow_residual, target=10),
     "euler-plain": Row("Euler: gradients and fluxes", edge_loop_gain, target=4),
     "euler-threads": Row("Euler on 2 threads", partial(scaling, "threads", "wing"), EFFICIENCY, target=0.9),

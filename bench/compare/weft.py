@@ -18,6 +18,12 @@ EQUATIONS = {
         "diffusivity = 0.01\nvelocity = [1, 2, 0.5]\nreaction = 0.3\nsource = 1"
     ),
 }
+DG = '\n[discretization]\nmethod = "dg"\norder = 3'
+EQUATIONS["dg"] = EQUATIONS["supg"] + DG
+EQUATIONS["dg-varying"] = (
+    'type = "convection-diffusion"\n'
+    'diffusivity = 0.01\nvelocity = ["1 + y", "2 - x", 0.5]\nreaction = "1 + z"\nsource = 1' + DG
+)
 # Well beyond the set-up time, so that the timed loops of two runs side by side overlap.
 SCALING_OPTIONS = ("--seconds", "4")
 

@@ -6,6 +6,7 @@ MESH is a .msh or .xdmf file, or box:N for N^3 cubes of six tetrahedra.
 import argparse
 import json
 import timeit
+from collections.abc import Callable
 from pathlib import Path
 
 import dolfinx
@@ -14,6 +15,7 @@ from dolfinx import fem, io, mesh
 from mpi4py import MPI
 
 REPETITIONS = 5
+DG_DEGREE = 3
 COMPILER_OPTIONS = {"cffi_extra_compile_args": ["-O3", "-march=native"]}
 SOLVER_OPTIONS = {
     "ksp_type": "cg",
@@ -71,11 +73,40 @@ def supg_forms(space: fem.FunctionSpace) -> tuple[ufl.Form, ufl.Form]:
     return (diffusion + transport) * measure, source * upwind_test * measure
 
 
-FORMS = {"poisson": poisson_forms, "supg": supg_forms}
+def dg_forms(domain: mesh.Mesh, varying: bool) -> tuple[ufl.Form, ufl.Form]:
+    """Interior penalty with upwinding and u = 0 all round, with Weft's penalty."""
+    space = fem.functionspace(domain, ("DG", DG_DEGREE))
+    u, w = ufl.TrialFunction(space), ufl.TestFunction(space)
+    x, n = ufl.SpatialCoordinate(domain), ufl.FacetNormal(domain)
+    k = fem.Constant(domain, 0.01)
+    b = ufl.as_vector([1 + x[1], 2 - x[0], 0.5]) if varying else fem.Constant(domain, (1.0, 2.0, 0.5))
+    reaction = 1 + x[2] if varying else fem.Constant(domain, 0.3)
+    source = fem.Constant(domain, 1.0)
+    dx, ds, inner = (measure(degree=2 * DG_DEGREE) for measure in (ufl.dx, ufl.ds, ufl.dS))
+
+    bound = 4 * DG_DEGREE * (DG_DEGREE + 2) / 3 * k * ufl.FacetArea(domain) / ufl.CellVolume(domain)
+    flow = ufl.dot(b, n)
+    volume = k * ufl.dot(ufl.grad(u), ufl.grad(w)) + (ufl.dot(b, ufl.grad(u)) + reaction * u) * w
+    faces = (
+        (ufl.avg(bound) + abs(flow("+")) / 2) * ufl.jump(u) * ufl.jump(w)
+        - flow("+") * ufl.jump(u) * ufl.avg(w)
+        - k * ufl.dot(ufl.avg(ufl.grad(u)), n("+")) * ufl.jump(w)
+        - k * ufl.dot(ufl.avg(ufl.grad(w)), n("+")) * ufl.jump(u)
+    )
+    walls = (2 * bound + (abs(flow) - flow) / 2) * u * w - k * ufl.dot(ufl.grad(u) * w + ufl.grad(w) * u, n)
+    return volume * dx + faces * inner + walls * ds, source * w * dx
+
+
+FORMS: dict[str, Callable[[mesh.Mesh], tuple[ufl.Form, ufl.Form]]] = {
+    "poisson": lambda domain: poisson_forms(linear_space(domain)),
+    "supg": lambda domain: supg_forms(linear_space(domain)),
+    "dg": lambda domain: dg_forms(domain, varying=False),
+    "dg-varying": lambda domain: dg_forms(domain, varying=True),
+}
 
 
 def time_assembly(domain: mesh.Mesh, equation: str) -> dict[str, float]:
-    forms = FORMS[equation](linear_space(domain))
+    forms = FORMS[equation](domain)
     bilinear, linear = (fem.form(form, jit_options=COMPILER_OPTIONS) for form in forms)
     # DOLFINx fills its own CSR matrix faster than one of PETSc's.
     matrix, load = fem.assemble_matrix(bilinear), fem.assemble_vector(linear)
@@ -112,6 +143,19 @@ def solve_poisson(domain: mesh.Mesh, output: Path) -> dict[str, float]:
     return {"maximum": maximum, "iterations": problem.solver.getIterationNumber()}
 
 
+def integrate_solution(domain: mesh.Mesh, equation: str) -> dict[str, float]:
+    """By a direct solve, to show that a form is the same as Weft's."""
+    from dolfinx.fem.petsc import LinearProblem
+
+    problem = LinearProblem(
+        *FORMS[equation](domain),
+        petsc_options={"ksp_type": "preonly", "pc_type": "lu", "pc_factor_mat_solver_type": "mumps"},
+        petsc_options_prefix="check_",
+        jit_options=COMPILER_OPTIONS,
+    )
+    return {"integral": float(fem.assemble_scalar(fem.form(problem.solve() * ufl.dx)))}
+
+
 def convert(domain: mesh.Mesh, output: Path) -> dict[str, float]:
     with io.XDMFFile(domain.comm, output, "w") as file:
         file.write_mesh(domain)
@@ -120,7 +164,7 @@ def convert(domain: mesh.Mesh, output: Path) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("task", choices=["assemble", "solve", "convert"])
+    parser.add_argument("task", choices=["assemble", "solve", "integrate", "convert"])
     parser.add_argument("mesh", metavar="MESH")
     parser.add_argument("--equation", choices=FORMS, default="poisson", help="what to assemble")
     parser.add_argument("--output", type=Path, default=Path(), help="solve: a folder; convert: an XDMF file")
@@ -129,6 +173,8 @@ def main() -> None:
     domain = load_mesh(arguments.mesh)
     if arguments.task == "assemble":
         figures = time_assembly(domain, arguments.equation)
+    elif arguments.task == "integrate":
+        figures = integrate_solution(domain, arguments.equation)
     elif arguments.task == "solve":
         figures = solve_poisson(domain, arguments.output)
     else:

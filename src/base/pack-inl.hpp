@@ -82,6 +82,29 @@ WEFT_INLINE Real load(const double* aligned) {
 WEFT_INLINE void store(Pack value, double* aligned) { hn::Store(value.vector, PackTag{}, aligned); }
 WEFT_INLINE void store(double value, double* place) { *place = value; }
 
+WEFT_INLINE Pack load_unaligned(const double* place) { return hn::LoadU(PackTag{}, place); }
+WEFT_INLINE void store_unaligned(Pack value, double* place) { hn::StoreU(value.vector, PackTag{}, place); }
+
+/// Only the first `count` lanes touch memory, at any address. A load makes the others 0.
+WEFT_INLINE Pack load_first(const double* place, int count) {
+#if HWY_TARGET <= HWY_AVX2
+  return hn::MaskedLoad(hn::FirstN(PackTag{}, count), PackTag{}, place);
+#else
+  std::array<double, lanes> numbers{};
+  for (int lane = 0; lane < lanes; ++lane) numbers[lane] = lane < count ? place[lane] : 0;
+  return load_unaligned(numbers.data());
+#endif
+}
+WEFT_INLINE void store_first(Pack value, double* place, int count) {
+#if HWY_TARGET <= HWY_AVX2
+  hn::BlendedStore(value.vector, hn::FirstN(PackTag{}, count), PackTag{}, place);
+#else
+  std::array<double, lanes> numbers;
+  store_unaligned(value, numbers.data());
+  for (int lane = 0; lane < lanes && lane < count; ++lane) place[lane] = numbers[lane];
+#endif
+}
+
 /// One lane of a pack that is in memory.
 using LaneNumber [[gnu::may_alias]] = double;
 WEFT_INLINE LaneNumber& lane_of(Pack& pack, int lane) { return reinterpret_cast<LaneNumber*>(&pack)[lane]; }

@@ -92,7 +92,7 @@ Physics read_physics(const Section& root) {
 }  // namespace
 
 void require_linear_scalar(const Case& given, std::string_view user) {
-  if (given.physics == Physics::scalar) return;
+  if (given.physics == Physics::scalar && given.dg_order == 0) return;
   throw InputError("{}: {} takes only Poisson and convection-diffusion with linear elements.",
                    given.file.string(), user);
 }

@@ -114,6 +114,7 @@ struct Case {
   MeshSource mesh;
   Physics physics = Physics::scalar;
   Equation equation;                       ///< of a scalar case
+  int dg_order = 0;                        ///< 0 for the continuous method
   FlowSettings flow;                       ///< of an Euler case
   std::vector<Patch> regions, boundaries;  ///< in the file's order
   std::optional<TimeSettings> time;

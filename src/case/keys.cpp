@@ -36,7 +36,7 @@ constexpr auto keys = std::to_array<Key>({
     {"equation", "reaction", "0", "A coefficient."},
     {"equation", "source", "0", "A coefficient. May use `u`."},
     {"equation", "capacity", "1", "A coefficient; for heat, density times specific heat. Not negative. May use `u`."},
-    {"equation", "stabilization", "\"supg\"", "`supg` or `none`."},
+    {"equation", "stabilization", "\"supg\"", "`supg` or `none`. `dg` always takes the upwind flux instead."},
     {"equation", "discontinuity_capturing", "false", "Adds crosswind diffusion at sharp layers, which shrinks overshoots and makes the case nonlinear."},
 
     {"region.NAME", "diffusivity", "", "As in `[equation]`."},
@@ -53,7 +53,8 @@ constexpr auto keys = std::to_array<Key>({
     {"boundary.NAME", "transfer", "", "Adds the inward flux `transfer (ambient - u)`. Not negative. May use `u`."},
     {"boundary.NAME", "ambient", "", "Goes with `transfer`."},
 
-    {"discretization", "method", "\"continuous\"", "`continuous`: linear finite elements."},
+    {"discretization", "method", "\"continuous\"", "`continuous`: linear finite elements. `dg`: [discontinuous Galerkin](dg.md)."},
+    {"discretization", "order", "", "The degree of `dg`'s polynomials, from 1 to 7."},
 
     {"time", "step", "", "Shortened evenly, with a notice, unless `end / step` is whole."},
     {"time", "end", "", "The last time. The first is 0."},

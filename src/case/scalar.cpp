@@ -71,6 +71,20 @@ void read_solver(const Section& section, Case& result) {
   result.petsc_options = section["petsc"].text();
 }
 
+void read_discretization(const Section& section, Case& result) {
+  if (section["method"].choice({"continuous", "dg"}) == 0) {
+    if (section.has("order") && section["order"].integer(1, 7) > 1)
+      section["order"].refuse("must be 1 unless method = \"dg\"");
+    return;
+  }
+  result.dg_order = static_cast<int>(section["order"].integer(1, 7));
+  if (result.equation.capturing || result.solver.method == SolverMethod::multigrid) {
+    throw InputError("{} cannot be \"dg\" with {}. Keep one of them.", section["method"].place(),
+                     result.equation.capturing ? "discontinuity_capturing" : "solver.method = \"multigrid\"");
+  }
+  result.equation.supg = true;  // It only stabilises the solver's coarse level.
+}
+
 OutputSettings read_output(const Section& section, Index steps) {
   OutputSettings output;
   read_probes(section["probes"], output);
@@ -100,9 +114,9 @@ void notice_time_in_steady_case(const Case& steady) {
 void read_scalar_case(const Section& root, Case& result) {
   result.equation = read_equation(root.section("equation"));
   read_patches(root, result);
-  root.section("discretization")["method"].choice({"continuous"});
   if (root.has("time")) result.time = read_time(root.section("time"));
   read_solver(root.section("solver"), result);
+  read_discretization(root.section("discretization"), result);
   result.output = read_output(root.section("output"), result.time ? result.time->steps : 0);
   if (!result.time) notice_time_in_steady_case(result);
 }

@@ -6,16 +6,20 @@
 namespace weft {
 namespace {
 
-/// Calls `visit(facet, vertex, share)` for the owned corners of the facets, with their part of its area.
+/// Calls `visit(facet, vertex, share)` for the owned corners of the facets, with their part of its area, on
+/// their threads.
 template <class Visit>
 void for_each_corner(const Dual& dual, Visit&& visit) {
   const Mesh& mesh = dual.domain.mesh;
-  for (const OuterFacet& facet : dual.facets) {
-    const Point share = (1.0 / mesh.dimension) * facet.area;
-    for (const Index vertex : std::span(facet.corners).first(mesh.dimension)) {
-      if (vertex < mesh.owned) visit(facet, vertex, share);
+  const Tiling& tiling = dual.domain.tiling;
+  parallel_for_each(tiling.threads(), [&](int thread) {
+    for (const OuterFacet& facet : dual.facets_by_thread[thread]) {
+      const Point share = (1.0 / mesh.dimension) * facet.area;
+      for (const Index vertex : std::span(facet.corners).first(mesh.dimension)) {
+        if (tiling.owns(thread, vertex)) visit(facet, vertex, share);
+      }
     }
-  }
+  });
 }
 
 }  // namespace

@@ -25,10 +25,7 @@ template <Shape S>
 void sum_areas(const Domain& domain, Array<Point>& areas) {
   const Block<Index>& cells = domain.mesh.blocks[S];
   parallel_for_each(domain.tiling.threads(), [&](int thread) {
-    const auto is_mine = [first = domain.tiling.thread_start(thread),
-                          last = domain.tiling.thread_start(thread + 1)](Index vertex) {
-      return vertex >= first && vertex < last;
-    };
+    const auto is_mine = [&](Index vertex) { return domain.tiling.owns(thread, vertex); };
     for (Index index = 0; index < cells.size(); ++index) {
       const std::span<const Index> corners = cells[index];
       if (std::ranges::none_of(corners, is_mine)) continue;
@@ -105,6 +102,12 @@ Dual::Dual(const Domain& the_domain, std::span<const FlowBoundary> kinds, Gradie
   } else {
     sum_areas<Shape::tetrahedron>(domain, areas);
     facets = outer_facets<Shape::tetrahedron>(mesh, kinds);
+  }
+  for (int thread = 0; thread < domain.tiling.threads(); ++thread, facets_by_thread.close()) {
+    std::ranges::copy_if(facets, std::back_inserter(facets_by_thread.items), [&](const OuterFacet& facet) {
+      return std::ranges::any_of(std::span(facet.corners).first(mesh.dimension),
+                                 [&](Index vertex) { return domain.tiling.owns(thread, vertex); });
+    });
   }
 }
 

@@ -39,6 +39,7 @@ struct Dual {
   /// [vertex]: half the inverse of the least-squares matrix, by rows
   Array<std::array<Point, 3>> inverses;
   std::vector<OuterFacet> facets;
+  Lists<OuterFacet> facets_by_thread;  ///< those with a corner that the thread owns
 };
 
 }  // namespace weft

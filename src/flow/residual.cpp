@@ -34,7 +34,7 @@ FlowResidual::FlowResidual(const Dual& dual, const FlowModel& model, const Resou
   if (resources.device() != nullptr)
     device_.emplace(dual, model, *resources.device(), resources.device_memory());
   share(device_ ? domain.mesh.owned : 0);
-  // The first pass pays for starting the kernels. The threads' rate is a guess that the split will correct.
+  // The first pass pays for starting the kernels. The split starts even, and learns.
   const bool learns = resources.offloads() && domain.mesh.owned > 0;
   run();
   if (learns) split_.emplace(domain.tiling.tiles(), 1, 1);

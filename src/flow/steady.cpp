@@ -8,16 +8,14 @@
 #include "base/text.hpp"
 #include "solve/algebra.hpp"
 #include "solve/block_krylov.hpp"
-#include "solve/linear_solver.hpp"
 #include "solve/presets.hpp"
+#include "solve/refinement.hpp"
 
 namespace weft {
 namespace {
 
 constexpr double largest_cfl = 1e5;
 constexpr double smallest_cfl = 1e-3;
-constexpr double linear_reduction = 1e-2;
-constexpr int most_linear_iterations = 60;
 constexpr int most_halvings = 3;
 
 /// One Newton step on G(q) = D (q - q0) + R(q), where D is a dual cell's volume over its own time step.
@@ -37,6 +35,7 @@ class NewtonStepper {
             Phase::assemble,
             [&] { return BlockMatrix(domain.comm, domain.pattern, domain.ghost_rows, width_); })),
         krylov_(jacobian_, [this](auto direction, auto result) { multiply(direction, result); }) {
+    BlockKrylov::override_limits(linear_reduction_, most_iterations_);
     accept(residual_.evaluate());
     linearise(1);
   }
@@ -49,7 +48,7 @@ class NewtonStepper {
   void step(PseudoStep& step) {
     linearise(step.cfl);
     timings_.measure(Phase::solve, [&] {
-      step.iterations = krylov_.solve(outflow_, change_, linear_reduction, most_linear_iterations).iterations;
+      step.iterations = krylov_.solve(outflow_, change_, linear_reduction_, most_iterations_).iterations;
       step.taken = search_line();
     });
   }
@@ -135,6 +134,8 @@ class NewtonStepper {
   FlowResidual& residual_;
   Timings& timings_;
   int width_;
+  double linear_reduction_ = 1e-2;
+  int most_iterations_ = 60;  ///< reaching it is no failure
   Array<double> state_, outflow_, change_;
   Array<double> damping_;  ///< D, for each vertex
   double norm_ = 0, fluxes_ = 0;

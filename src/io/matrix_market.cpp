@@ -43,37 +43,39 @@ void write_sorted(const Comm& comm, const Array<Triplet>& entries, const std::st
 
 }  // namespace
 
-void write_matrix_market(const Domain& domain, std::span<const double> matrix,
+void write_matrix_market(const Comm& comm, const Pattern& pattern, std::span<const GlobalIndex> ids,
+                         int width, const std::function<const double*(std::size_t place)>& block,
                          const std::filesystem::path& file) {
-  const Array<GlobalIndex>& ids = domain.mesh.vertex_ids;
+  const Index rows = pattern.inner.size() * width;
   Array<Triplet> entries;
-  entries.reserve(matrix.size());
-  for (Index row = 0; row < domain.mesh.owned; ++row) {
+  entries.reserve(checked_count(pattern.size() * width * width, "matrix entries"));
+  for (Index row = 0; row < rows; ++row) {
     const Index first = count_of(entries);
-    domain.pattern.for_each_entry(row, [&](Index column, std::size_t place) {
-      entries.push_back({ids[row], ids[column], matrix[place]});
+    pattern.for_each_entry(row / width, [&](Index column, std::size_t place) {
+      for (int k = 0; k < width; ++k)
+        entries.push_back({ids[row], ids[column * width + k], block(place)[k * width + row % width]});
     });
     std::ranges::sort(entries.begin() + first, entries.end(), {}, &Triplet::column);
   }
-  const std::string header = fmt::format("%%MatrixMarket matrix coordinate real general\n{0} {0} {1}\n",
-                                         domain.vertices, domain.comm.sum<GlobalIndex>(count_of(entries)));
+  const std::string header =
+      fmt::format("%%MatrixMarket matrix coordinate real general\n{0} {0} {1}\n", comm.sum<GlobalIndex>(rows),
+                  comm.sum<GlobalIndex>(count_of(entries)));
   write_sorted(
-      domain.comm, entries, header,
+      comm, entries, header,
       [](const Triplet& entry) {
         return fmt::format("{} {} {}\n", entry.row + 1, entry.column + 1, entry.value);
       },
       file);
 }
 
-void write_vector_market(const Domain& domain, std::span<const double> vector,
+void write_vector_market(const Comm& comm, std::span<const GlobalIndex> ids, std::span<const double> vector,
                          const std::filesystem::path& file) {
-  Array<Triplet> entries(domain.mesh.owned);
-  for (Index row = 0; row < domain.mesh.owned; ++row)
-    entries[row] = {domain.mesh.vertex_ids[row], 0, vector[row]};
-  const std::string header = fmt::format("%%MatrixMarket matrix array real general\n{} 1\n", domain.vertices);
+  Array<Triplet> entries(vector.size());
+  for (std::size_t row = 0; row < vector.size(); ++row) entries[row] = {ids[row], 0, vector[row]};
+  const std::string header = fmt::format("%%MatrixMarket matrix array real general\n{} 1\n",
+                                         comm.sum<GlobalIndex>(count_of(vector)));
   write_sorted(
-      domain.comm, entries, header, [](const Triplet& entry) { return fmt::format("{}\n", entry.value); },
-      file);
+      comm, entries, header, [](const Triplet& entry) { return fmt::format("{}\n", entry.value); }, file);
 }
 
 }  // namespace weft

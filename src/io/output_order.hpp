@@ -27,6 +27,13 @@ class OutputOrder {
   Array<Index> order_;
 };
 
+/// Orders elements by shape, and then as the input does.
+inline std::uint64_t element_key(const Block<Index>& block, Index element) {
+  constexpr int number_bits = 60;
+  return static_cast<std::uint64_t>(block.shape) << number_bits |
+         (block.numbers[element] & ((1ULL << number_bits) - 1));
+}
+
 /// The owned vertices, in the input's order. Collective.
 OutputOrder vertex_order(const Comm& comm, const Mesh& mesh);
 

@@ -31,7 +31,6 @@ DataItem write_item(const Comm& comm, Hdf5File& file, const std::string& dataset
 
 /// Rows count through the blocks of one dimension. Facets in no group are left out: they are found again.
 OutputOrder element_order(const Comm& comm, const Mesh& mesh, int dimension) {
-  constexpr int number_bits = 60;
   Array<Index> rows;
   Array<std::uint64_t> keys;
   Index first = 0;
@@ -42,8 +41,7 @@ OutputOrder element_order(const Comm& comm, const Mesh& mesh, int dimension) {
       if (!mesh.owns(block[i]) || (dimension < mesh.dimension && mesh.labels[block.labels[i]].groups.empty()))
         continue;
       rows.push_back(first + i);
-      keys.push_back(static_cast<std::uint64_t>(block.shape) << number_bits |
-                     (block.numbers[i] & ((1ULL << number_bits) - 1)));
+      keys.push_back(element_key(block, i));
     }
     first += block.size();
   }

@@ -40,7 +40,8 @@ enum Option {
   VARYING_SOURCE = 1,  ///< CLOSED_FORM must look at the source at every point
   SUPG = 2,            ///< without it tau is 0
   CAPTURING = 4,       ///< adds crosswind diffusion where the residual is large
-  MASS_ONLY = 8        ///< drops the terms in grad u; K and b still set tau
+  MASS_ONLY = 8,       ///< drops the terms in grad u; K and b still set tau
+  GIVEN_VALUE = 16     ///< for discontinuous Galerkin: SURFACE's source is the value of u
 };
 
 // NOLINTEND(performance-enum-size)

@@ -16,6 +16,8 @@ struct Hit {
       std::numeric_limits<double>::infinity();  ///< the distance from the cell, over its height that way
   std::span<const Index> vertices;
   std::array<double, max_corners> weights{};
+  Shape shape = Shape::segment;
+  Index cell = 0;
 };
 
 template <Shape S>
@@ -31,7 +33,7 @@ Hit hit_in(const Element<S>& cell, const Point& point, double size) {
   }
 
   // Without their negative parts the weights give a point of the cell, which is the target if that is inside.
-  Hit hit{0, cell.vertices(), basis_at(S, at).value};
+  Hit hit{0, cell.vertices(), basis_at(S, at).value, S, cell.index()};
   for (double& weight : hit.weights) weight = std::max(weight, 0.0);
   const double total = std::accumulate(hit.weights.begin(), hit.weights.end(), 0.0);
   for (double& weight : hit.weights) weight /= total;
@@ -63,8 +65,9 @@ std::vector<Hit> best_hits(const Mesh& mesh, std::span<const Point> points) {
   std::ranges::sort(by_x, {}, [&](Index i) { return points[i][0]; });
   std::vector<std::vector<Hit>> hits(thread_count(), std::vector<Hit>(points.size()));
   for (const Block<Index>& block : mesh.cells()) {
-    for_each_element(mesh, block,
-                     [&](int thread, const auto& cell) { try_points(cell, points, by_x, hits[thread]); });
+    for_each_element(mesh, block, [&](int thread, const auto& cell) {
+      if (mesh.owns(cell.vertices())) try_points(cell, points, by_x, hits[thread]);
+    });
   }
   for (const std::vector<Hit>& of_thread : hits) {
     for (std::size_t i = 0; i < points.size(); ++i) {
@@ -91,8 +94,11 @@ Probes::Probes(const Comm& comm, const Mesh& mesh, std::span<const Point> points
     if (least[i] > tolerance && !lost_) lost_ = i;
     if (least[i] > 1e-6 && !moved_) moved_ = i;
     if (holders[i] != comm.rank()) continue;
-    for (std::size_t r = 0; r < hits[i].vertices.size(); ++r)
+    Place& place = places_.emplace_back(Place{i, hits[i].shape, hits[i].cell, {}});
+    for (int r = 0; r < count_of(hits[i].vertices); ++r) {
       terms_.push_back({i, hits[i].vertices[r], hits[i].weights[r]});
+      place.at = place.at + hits[i].weights[r] * reference_corner(place.shape, r);
+    }
   }
 }
 

@@ -24,6 +24,15 @@ class Probes {
   /// `field` includes the ghosts. Collective.
   std::vector<double> read(std::span<const double> field) const;
 
+  struct Place {
+    Index probe;
+    Shape shape;
+    Index cell;
+    Point at;  ///< in the reference cell
+  };
+  /// The probes in this rank's own cells, each on one rank only.
+  const std::vector<Place>& places() const { return places_; }
+
  private:
   struct Term {
     Index probe, vertex;
@@ -33,6 +42,7 @@ class Probes {
   Comm comm_;
   std::size_t count_;
   std::vector<Term> terms_;  ///< of the probes that this rank holds
+  std::vector<Place> places_;
   std::optional<Index> lost_, moved_;
 };
 

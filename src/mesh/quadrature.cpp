@@ -44,14 +44,15 @@ std::vector<Node> gauss_jacobi(int n, int a) {
   return nodes;
 }
 
-/// A cube's product rule, collapsed onto the shape.
-std::vector<QuadraturePoint> collapsed_rule(Shape shape, int n) {
+}  // namespace
+
+std::vector<RulePoint> gauss_rule(Shape shape, int n) {
   const bool triangular = shape == Shape::triangle || shape == Shape::tetrahedron || shape == Shape::prism;
   const bool pointed = shape == Shape::tetrahedron || shape == Shape::pyramid;
   const auto axis = [&](int index, int a) {
     return index < dimension_of(shape) ? gauss_jacobi(n, a) : std::vector<Node>{{0.5, 0.5}};
   };
-  std::vector<QuadraturePoint> rule;
+  std::vector<RulePoint> rule;
   for (const Node& u : axis(0, 0)) {
     for (const Node& v : axis(1, triangular ? 1 : 0)) {
       for (const Node& w : axis(2, pointed ? 2 : 0)) {
@@ -59,21 +60,22 @@ std::vector<QuadraturePoint> collapsed_rule(Shape shape, int n) {
         const double x = triangular ? u.at * (1 - v.at) : 2 * u.at - 1;
         const double y = triangular ? v.at : 2 * v.at - 1;
         rule.push_back({u.weight * v.weight * w.weight * (triangular ? 1 : 4) * (pointed ? 1 : 2),
-                        basis_at(shape, {x * shrink, y * shrink, pointed ? w.at : 2 * w.at - 1})});
+                        {x * shrink, y * shrink, pointed ? w.at : 2 * w.at - 1}});
       }
     }
   }
   return rule;
 }
 
-}  // namespace
-
 std::vector<QuadraturePoint> quadrature(Shape shape, Accuracy accuracy) {
-  if (accuracy == Accuracy::fine) return collapsed_rule(shape, 3);
+  std::vector<QuadraturePoint> points;
+  if (accuracy == Accuracy::fine) {
+    for (const auto& [weight, at] : gauss_rule(shape, 3)) points.push_back({weight, basis_at(shape, at)});
+    return points;
+  }
   const Rule& rule = rule_of(shape);
   if (accuracy == Accuracy::centroid)
     return {{std::accumulate(rule.weight.begin(), rule.weight.end(), 0.0), rule.basis[rule.size]}};
-  std::vector<QuadraturePoint> points;
   points.reserve(rule.size);
   for (int q = 0; q < rule.size; ++q) points.push_back({rule.weight[q], rule.basis[q]});
   return points;

@@ -13,6 +13,15 @@ enum class Accuracy : std::uint8_t {
   fine       ///< exact to degree 5, for norms of errors
 };
 
+struct RulePoint {
+  double weight;
+  ReferencePoint at;
+};
+
+/// A cube's product rule of n points along each axis, collapsed onto the shape, with the last axis running
+/// fastest. It is exact to degree 2n - 1.
+std::vector<RulePoint> gauss_rule(Shape shape, int n);
+
 struct QuadraturePoint {
   double weight;
   Basis basis;

@@ -86,6 +86,11 @@ Tallies tally(const Comm& comm, const Mesh& mesh, std::span<const double> field)
       of_thread[thread][block.labels[first]].add(tally_run<shape()>(mesh, field, first, last));
     });
   }
+  return grouped_tallies(comm, mesh, of_thread);
+}
+
+Tallies grouped_tallies(const Comm& comm, const Mesh& mesh,
+                        const std::vector<std::vector<Tally>>& of_thread) {
   Tallies result;
   result.labels.resize(mesh.labels.size());
   for (const std::vector<Tally>& tallies : of_thread) {

@@ -32,6 +32,9 @@ struct Tallies {
 /// `field` has a value for each vertex, ghosts too, or is empty for the measures alone. Collective.
 Tallies tally(const Comm& comm, const Mesh& mesh, std::span<const double> field = {});
 
+/// From each thread's tally of each label. Collective.
+Tallies grouped_tallies(const Comm& comm, const Mesh& mesh, const std::vector<std::vector<Tally>>& of_thread);
+
 /// The measure of the elements with one of the given labels, which are rising. Unlike a tally's, it has the
 /// same bits on any layout, so it may go into a matrix or a load. Collective.
 double reproducible_measure(const Comm& comm, const Mesh& mesh, std::span<const Index> labels);

@@ -13,6 +13,12 @@ Halo::Halo(const Comm& comm, Index owned, std::span<const int> owners, std::span
   for (Message& message : receives_) message.first += owned;
 }
 
+void Halo::add_to_owners(std::span<double> values) const {
+  Array<double> incoming(shared_.size());
+  exchange(comm_, values.data(), receives_, incoming.data(), sends_, sizeof(double));
+  for (std::size_t i = 0; i < shared_.size(); ++i) values[shared_[i]] += incoming[i];
+}
+
 Exchange Halo::start_items(void* values, std::size_t item_bytes) const {
   auto* bytes = static_cast<char*>(values);
   Array<char> outgoing(shared_.size() * item_bytes);

@@ -9,6 +9,8 @@ namespace weft {
 /// Copies values from owned vertices to their ghosts on other ranks, with messages between neighbours only.
 class Halo {
  public:
+  /// With no ghosts.
+  explicit Halo(const Comm& comm) : comm_(comm) {}
   /// Ghost i is vertex `places[i]` of rank `owners[i]`, and the ghosts are in order of owner. Collective.
   Halo(const Comm& comm, Index owned, std::span<const int> owners, std::span<const Index> places);
 
@@ -22,6 +24,9 @@ class Halo {
   Exchange start(Range& values, std::size_t width = 1) const {
     return start_items(values.data(), width * sizeof(values[0]));
   }
+
+  /// The other way: adds the ghosts' values to their owners'. Collective.
+  void add_to_owners(std::span<double> values) const;
 
   /// The two halves of `update`, for values that are not on the host: the owned vertices that others want,
   /// and the exchange of their items, in that order, for the ghosts'.

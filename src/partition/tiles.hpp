@@ -19,6 +19,9 @@ struct Tiling {
   Index tiles() const { return count_of(first_vertex) - 1; }
   int threads() const { return count_of(first_tile) - 1; }
   Index thread_start(int thread) const { return first_vertex[first_tile[thread]]; }
+  bool owns(int thread, Index vertex) const {
+    return vertex >= thread_start(thread) && vertex < thread_start(thread + 1);
+  }
 };
 
 struct TiledOrder {

@@ -35,13 +35,13 @@ class Progress {
 /// Writes what each step leaves behind.
 class Recorder {
  public:
-  Recorder(const Stepper& stepper, const Domain& domain, const TimeSettings& time,
+  Recorder(const Stepper& stepper, const Comm& comm, const Mesh& mesh, const TimeSettings& time,
            const OutputSettings& output, Course& course)
       : stepper_(stepper),
         time_(time),
         output_(output),
         course_(course),
-        checkpoints_(domain.comm, domain.mesh),
+        checkpoints_(comm, mesh),
         probes_(output.probes) {
     if (!course.start) return;
     if (const int dropped = probes_.load(course.start->lists); dropped > 0)
@@ -49,7 +49,7 @@ class Recorder {
              counted(dropped, "probe"));
     std::error_code absent;
     const auto folder = std::filesystem::absolute(course.start->file).parent_path();
-    in_place_ = domain.comm.any(domain.comm.is_root() && equivalent(folder, course.folder.path(), absent));
+    in_place_ = comm.any(comm.is_root() && equivalent(folder, course.folder.path(), absent));
     if (in_place_) keep_series(*course.start);
   }
 
@@ -140,14 +140,14 @@ TimeSettings resumed(const TimeSettings& time, const Checkpoint& checkpoint) {
   return rest;
 }
 
-void march(Stepper& stepper, const Domain& domain, const TimeSettings& time, const OutputSettings& output,
-           Course& course) {
+void march(Stepper& stepper, const Comm& comm, const Mesh& mesh, const TimeSettings& time,
+           const OutputSettings& output, Course& course) {
   const auto signal = [&] {
-    return course.signals != nullptr ? course.signals->received(domain.comm) : std::string_view();
+    return course.signals != nullptr ? course.signals->received(comm) : std::string_view();
   };
   const Index first = course.start ? course.start->step : 0;
   Recorder recorder = course.timings.measure(Phase::write, [&] {
-    Recorder made(stepper, domain, time, output, course);
+    Recorder made(stepper, comm, mesh, time, output, course);
     made.start(first);
     return made;
   });

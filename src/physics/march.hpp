@@ -8,7 +8,6 @@
 #include "case/case.hpp"
 #include "io/checkpoint.hpp"
 #include "io/write_results.hpp"
-#include "partition/domain.hpp"
 
 namespace weft {
 
@@ -40,7 +39,7 @@ TimeSettings resumed(const TimeSettings& time, const Checkpoint& checkpoint);
 
 /// Takes a stepper to the end, with the time series, the probes' history and the checkpoints. On a signal it
 /// commits a checkpoint and throws a `RunError`. Collective.
-void march(Stepper& stepper, const Domain& domain, const TimeSettings& time, const OutputSettings& output,
-           Course& course);
+void march(Stepper& stepper, const Comm& comm, const Mesh& mesh, const TimeSettings& time,
+           const OutputSettings& output, Course& course);
 
 }  // namespace weft

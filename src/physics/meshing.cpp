@@ -1,16 +1,15 @@
 #include "physics/meshing.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <numeric>
 #include <ranges>
 
-#include "base/cores.hpp"
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "base/memory.hpp"
 #include "base/router.hpp"
 #include "base/text.hpp"
 #include "io/read_field.hpp"
@@ -43,7 +42,7 @@ double check_memory(const Comm& comm, const MeshSource& source, const Distributi
     needed += count * (distribution.cell_bytes ? distribution.cell_bytes(shape) : scalar_cell_bytes(shape)) /
               (1 << 20);
   }
-  require_memory(comm, source.place, cells, needed, "a coarser mesh");
+  require_memory(comm, source.place, cells, needed, distribution.remedy, distribution.cell_bytes ? 1 : 1.25);
   return needed;
 }
 
@@ -84,13 +83,11 @@ Array<Point> on_used_vertices(const Comm& comm, const std::filesystem::path& fil
 }  // namespace
 
 void require_memory(const Comm& comm, std::string_view place, double cells, double needed_mb,
-                    std::string_view remedy) {
-  const double node_mb =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE)) / (1 << 20);
-  const double present = comm.sum(rank_on_node(comm) == 0 ? node_mb : 0);
-  if (needed_mb <= 1.25 * present) return;
+                    std::string_view remedy, double slack) {
+  const double present = usable_memory_mb(comm);
+  if (needed_mb <= slack * present) return;
   throw InputError(
-      "{}: {:.3g} cells need about {:.0f} GB of memory, and this job's nodes have {:.0f} GB. Use {} or more "
+      "{}: {:.3g} cells need about {:.1f} GB of memory, and this job's nodes have {:.1f} GB. Use {} or more "
       "nodes.",
       place, cells, needed_mb / 1024, present / 1024, remedy);
 }

@@ -26,11 +26,12 @@ struct Distribution {
   std::function<double(Shape shape, double cells)> weight{};
   /// The bytes that the run needs for each cell of a shape, if it is not a scalar solve with linear elements.
   std::function<double(Shape shape)> cell_bytes{};
+  std::string_view remedy = "a coarser mesh";  ///< for too little memory
 };
 
-/// Refuses a run that is far too large for the memory of its nodes. Collective.
+/// Refuses a run that needs more than `slack` times the memory that its nodes allow it. Collective.
 void require_memory(const Comm& comm, std::string_view place, double cells, double needed_mb,
-                    std::string_view remedy);
+                    std::string_view remedy, double slack = 1.25);
 
 /// Refuses a mesh that is far too large for the memory at hand. Reports the read and partition phases.
 /// Collective.

@@ -7,6 +7,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "io/write_results.hpp"
+#include "physics/dg/driver.hpp"
 #include "physics/euler/driver.hpp"
 #include "physics/lattice/driver.hpp"
 #include "physics/report.hpp"
@@ -137,6 +138,30 @@ ModelResults run_on_mesh(const RunRequest& request, Case& given, const Resources
   return {summary, problem.effort};
 }
 
+ModelResults run_high_order(const RunRequest& request, Case& given, const Resources& resources,
+                            const std::filesystem::path& checkpoint, Course& course) {
+  const Comm& comm = resources.comm;
+  Timings& timings = course.timings;
+  LoadedMesh loaded = load_mesh(comm, given.mesh, timings, dg_distribution(given));
+  const Json mesh = timings.measure(Phase::setup, [&] { return mesh_summary(loaded); });
+  const Problem linear = timings.measure(Phase::setup, [&] {
+    start_petsc(comm, given.petsc_options, request.petsc_options);
+    return Problem(given, loaded, resources, timings);
+  });
+  DgProblem problem = timings.measure(Phase::setup, [&] { return DgProblem(linear); });
+  resume(comm, problem.display.mesh, checkpoint, given, course);
+  timings.announce(Phase::setup,
+                   fmt::format("{} at order {}", counted(problem.unknowns, "unknown"), given.dg_order));
+  if (request.dry_run) {
+    check_dg(problem);
+    report_sound(comm, given, loaded.estimated_memory_mb);
+    return {};
+  }
+  const Json summary =
+      summarised(loaded, mesh, problem.display.mesh, given, course, [&] { return run_dg(problem, course); });
+  return {summary, problem.effort};
+}
+
 ModelResults run_flow(const RunRequest& request, const Case& given, const Resources& resources,
                       Course& course) {
   const Comm& comm = resources.comm;
@@ -160,6 +185,7 @@ ModelResults run_flow(const RunRequest& request, const Case& given, const Resour
 ModelResults run_model(const RunRequest& request, Case& given, const Resources& resources,
                        const std::filesystem::path& checkpoint, Course& course) {
   if (given.physics == Physics::euler) return run_flow(request, given, resources, course);
+  if (given.dg_order > 0) return run_high_order(request, given, resources, checkpoint, course);
   if (wants_lattice(given)) return run_on_lattice(request, given, resources, course);
   return run_on_mesh(request, given, resources, checkpoint, course);
 }

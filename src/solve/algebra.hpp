@@ -34,7 +34,27 @@ double sum_of(const Domain& domain, Entry&& entry) {
   return domain.comm.sum(std::accumulate(of_thread.begin(), of_thread.end(), 0.0));
 }
 
-/// The Euclidean norm, likewise.
+/// Of the owned parts of two vectors, over all ranks. Collective.
+inline double dot_product(const Comm& comm, std::span<const double> a, std::span<const double> b) {
+  std::vector<double> of_thread(thread_count());
+  parallel_ranges(count_of(a), [&](int thread, Index begin, Index end) {
+    of_thread[thread] = std::transform_reduce(a.begin() + begin, a.begin() + end, b.begin() + begin, 0.0);
+  });
+  return comm.sum(std::accumulate(of_thread.begin(), of_thread.end(), 0.0));
+}
+inline double norm_of(const Comm& comm, std::span<const double> a) {
+  return std::sqrt(dot_product(comm, a, a));
+}
+
+/// a x + b y
+inline Array<double> combination(double a, std::span<const double> x, double b, std::span<const double> y) {
+  Array<double> result(x.size());
+#pragma omp parallel for
+  for (std::size_t i = 0; i < x.size(); ++i) result[i] = a * x[i] + b * y[i];
+  return result;
+}
+
+/// The Euclidean norm of `entry(row)` over all ranks' rows. Collective.
 template <class Entry>
 double norm_of(const Domain& domain, Entry&& entry) {
   return std::sqrt(sum_of(domain, [&](Index row) {

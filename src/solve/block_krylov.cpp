@@ -91,14 +91,18 @@ void BlockKrylov::accept_matrix() {
   check_petsc(KSPSetOperators(objects_->solver, objects_->product_shell, objects_->matrix.publish()));
 }
 
+void BlockKrylov::override_limits(double& tolerance, int& max_iterations) {
+  PetscInt most = max_iterations;
+  check_options(PetscOptionsGetInt(nullptr, nullptr, "-ksp_max_it", &most, nullptr));
+  check_options(PetscOptionsGetReal(nullptr, nullptr, "-ksp_rtol", &tolerance, nullptr));
+  max_iterations = static_cast<int>(most);
+}
+
 Krylov::Outcome BlockKrylov::solve(std::span<const double> right_side, std::span<double> solution,
                                    double reduction, int max_iterations) {
   Objects& o = *objects_;
-  PetscInt most = max_iterations;
-  check_options(PetscOptionsGetInt(nullptr, nullptr, "-ksp_max_it", &most, nullptr));
-  check_options(PetscOptionsGetReal(nullptr, nullptr, "-ksp_rtol", &reduction, nullptr));
   o.matrix.comm().sync();
-  return recorded_solve(o.solver, reduction, static_cast<int>(most), [&] {
+  return recorded_solve(o.solver, reduction, max_iterations, [&] {
     check_petsc(VecPlaceArray(o.right_side, right_side.data()));
     check_petsc(VecPlaceArray(o.solution, solution.data()));
     const PetscErrorCode code = KSPSolve(o.solver, o.right_side, o.solution);

@@ -28,7 +28,10 @@ class BlockKrylov {
   /// Has the next solve make its preconditioner again.
   void accept_matrix();
 
-  /// From a zero guess. The options -ksp_rtol and -ksp_max_it override the last two arguments.
+  /// Replaces them by the options -ksp_rtol and -ksp_max_it, where those are given.
+  static void override_limits(double& tolerance, int& max_iterations);
+
+  /// From a zero guess.
   Krylov::Outcome solve(std::span<const double> right_side, std::span<double> solution, double reduction,
                         int max_iterations);
 

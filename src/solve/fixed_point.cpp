@@ -24,7 +24,7 @@ void add_scaled(Array<double>& sum, double factor, const Array<double>& term) {
 /// Anderson's acceleration, with the differences of past changes kept orthonormal.
 class Accelerator {
  public:
-  explicit Accelerator(const Domain& domain) : domain_(domain) {}
+  Accelerator(const Comm& comm, Index owned) : comm_(comm), owned_(owned) {}
 
   /// Moves `next` by the combination of past steps that cancels the most of `change`.
   void extrapolate(Array<double>& next, const Array<double>& change) {
@@ -56,27 +56,28 @@ class Accelerator {
   }
 
   double dot(const Array<double>& a, const Array<double>& b) const {
-    return sum_of(domain_, [&](Index row) { return a[row] * b[row]; });
+    return dot_product(comm_, std::span(a).first(owned_), b);
   }
 
-  const Domain& domain_;
+  Comm comm_;
+  Index owned_;
   Step last_;
   std::vector<Step> steps_;
 };
 
 }  // namespace
 
-FixedPointOutcome find_fixed_point(const Domain& domain, const FixedPointSettings& settings, Array<double>& u,
-                                   const std::function<void(Array<double>&)>& improve) {
-  Accelerator accelerator(domain);
+FixedPointOutcome find_fixed_point(const Comm& comm, Index owned, const FixedPointSettings& settings,
+                                   Array<double>& u, const std::function<void(Array<double>&)>& improve) {
+  Accelerator accelerator(comm, owned);
   Stopwatch shown;
   FixedPointOutcome last_halving{0, std::numeric_limits<double>::infinity()};
   for (int iteration = 1;; ++iteration) {
     Array<double> change = u;
     improve(u);
     std::ranges::transform(u, change, change.begin(), std::minus{});
-    const double moved = norm_of(domain, [&](Index row) { return change[row]; });
-    const double size = norm_of(domain, [&](Index row) { return u[row]; });
+    const double moved = norm_of(comm, std::span(change).first(owned));
+    const double size = norm_of(comm, std::span(u).first(owned));
     const FixedPointOutcome now{iteration, moved == 0 ? 0 : moved / size};
     if (now.change < 0.5 * last_halving.change) last_halving = now;
     const bool stalled =

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "partition/domain.hpp"
+#include "base/comm.hpp"
 
 namespace weft {
 
@@ -20,8 +20,8 @@ struct FixedPointOutcome {
 };
 
 /// Calls `improve(u)` until u stops changing. When that is slow, Anderson's method combines
-/// the last iterates. `u` includes the ghosts, and ends as `improve` left it. Collective.
-FixedPointOutcome find_fixed_point(const Domain& domain, const FixedPointSettings& settings, Array<double>& u,
-                                   const std::function<void(Array<double>&)>& improve);
+/// the last iterates. `u` has ghosts after its `owned` entries, and ends as `improve` left it. Collective.
+FixedPointOutcome find_fixed_point(const Comm& comm, Index owned, const FixedPointSettings& settings,
+                                   Array<double>& u, const std::function<void(Array<double>&)>& improve);
 
 }  // namespace weft

@@ -2,31 +2,17 @@
 
 #include <cstdint>
 #include <span>
-#include <string>
 
 #include "base/values.hpp"
 #include "partition/domain.hpp"
 #include "solve/constraints.hpp"
-#include "solve/krylov.hpp"
+#include "solve/refinement.hpp"
 #include "solve/settings.hpp"
 
 namespace weft {
 
-/// What the solves so far have taken.
-struct Convergence {
-  int iterations = 0;
-  int preconditioners = 0;      ///< how often the matrix was new
-  double residual = 0;          ///< of the last solve, over its right-hand side
-  std::vector<double> history;  ///< the last solve's residual at each iteration, likewise
-  double seconds = 0;           ///< of the iterations, without the set-up
-  std::string method, backend;  ///< see `Krylov`
-};
-
-/// Tells the user that a residual above the tolerance is the best there can be.
-void notice_rounding(double residual, double tolerance);
-
 /// Solves A u = f where some of u is given. Every call is collective.
-class LinearSolver {
+class LinearSolver final : public Refinement {
  public:
   /// `fixed` marks the vertices whose values are given, ghosts too. `matrix` has room for the pattern.
   LinearSolver(const Domain& domain, const SolverSettings& settings, bool symmetric,
@@ -44,21 +30,21 @@ class LinearSolver {
   /// A u - f at the owned vertices that are fixed, and 0 at the others: what flows in to keep them so.
   Array<double> reactions(std::span<const double> load, std::span<const double> u) const;
 
-  const Convergence& convergence() const { return convergence_; }
-
  private:
-  void refine(std::span<const double> right_side, Array<double>& u);
-  bool at_rounding_level(double residual, std::span<const double> right_side,
-                         std::span<const double> u) const;
-  [[noreturn]] void give_up(int iterations, const std::string& reason);
+  const SolverSettings& settings() const override { return krylov_.settings(); }
+  void clear(Array<double>& u) const override;
+  void find_residual(std::span<const double> right_side, std::span<const double> u,
+                     std::span<double> residual) const override;
+  void find_terms(std::span<const double> right_side, std::span<const double> u,
+                  std::span<double> terms) const override;
+  Krylov::Outcome correct(std::span<const double> residual, double reduction, int max_iterations,
+                          Array<double>& u) override;
+  void give_up() override { krylov_.all_ranks_give_up(); }
 
   const Domain& domain_;
-  bool symmetric_;
   Constraints constraints_;
   Values matrix_;
   Krylov krylov_;
-  Convergence convergence_;
-  bool noticed_rounding_ = false;
 };
 
 }  // namespace weft

@@ -19,7 +19,8 @@ struct BenchRequest {
   bool json = false;
   std::vector<int> parts{};
   std::optional<int> cluster_size{};
-  std::optional<Index> cells{};  ///< for a device's kernels
+  std::vector<int> degrees{1, 2, 3, 4, 5, 6, 7};  ///< of the kernels of discontinuous Galerkin
+  std::optional<Index> cells{};                   ///< for a device's kernels
 };
 
 // All are collective, and print their results.
@@ -33,6 +34,9 @@ void bench_ablation(const Comm& comm, const BenchRequest& request);
 /// What those two do for a case with `method = "multigrid"`: they time its solve.
 void bench_multigrid(const Comm& comm, const BenchRequest& request, const Case& given);
 void bench_multigrid_ablation(const Comm& comm, const BenchRequest& request, const Case& given);
+
+/// For discontinuous Galerkin: volumes and faces.
+void bench_dg(const Comm& comm, const BenchRequest& request, const Case& given);
 
 /// For Euler flow: its residual; and that from a plain loop up, and with each way of sharing it among
 /// threads.

@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
-#include "study/bench.hpp"
+#include "study/bench_dg.hpp"
 #include "study/device_cells.hpp"
 #include "study/flop_count.hpp"
 #include "study/kernel_variants.hpp"
@@ -115,6 +115,8 @@ void bench_device_kernels(const Comm& comm, const BenchRequest& request) {
     all.insert(all.end(), rows.begin(), rows.end());
     if (!request.json) report_family(rows);
   }
+  const Json high_order =
+      request.resources.single ? Json::array() : bench_dg_kernels(resources, request, roofline);
   if (!request.json) return;
   print_report(Json{
       {"device", device->info().name},
@@ -122,8 +124,9 @@ void bench_device_kernels(const Comm& comm, const BenchRequest& request) {
       {"items", cells},
       {"peak_gflops", roofline.flops / 1e9},
       {"bandwidth_gb_per_s", roofline.bandwidth / 1e9},
-      {"kernels",
-       all}}.dump(2));
+      {"kernels", all},
+      {"dg_kernels",
+       high_order}}.dump(2));
 }
 
 }  // namespace weft

@@ -5,7 +5,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "base/threads.hpp"
-#include "study/bench.hpp"
+#include "study/bench_dg.hpp"
 #include "study/flop_count.hpp"
 #include "study/kernel_variants.hpp"
 #include "study/roofline.hpp"
@@ -108,6 +108,7 @@ void bench_kernels(const Comm& comm, const BenchRequest& request) {
     if (!request.json)
       report_row(rows.back(), variant.order == QSS && variant.vectorisation == Vectorisation::scalar);
   }
+  const Json high_order = bench_dg_kernels(resources, request, roofline);
   if (!request.json) return;
   print_report(Json{
       {"ranks", comm.size()},
@@ -115,8 +116,9 @@ void bench_kernels(const Comm& comm, const BenchRequest& request) {
       {"simd", name_of(resources.simd)},
       {"peak_gflops", roofline.flops / 1e9},
       {"bandwidth_gb_per_s", roofline.bandwidth / 1e9},
-      {"kernels",
-       rows}}.dump(2));
+      {"kernels", rows},
+      {"dg_kernels",
+       high_order}}.dump(2));
 }
 
 }  // namespace weft

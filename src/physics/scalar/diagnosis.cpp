@@ -51,9 +51,12 @@ Sample sample_at(const Point& point, double u, const Point& flow, double time) {
   throw InputError("{}.", message);
 }
 
-void check(const Settings& settings, const Sample& at, int dimension) {
+}  // namespace
+
+void check_settings(const Settings& settings, const Point& point, double u, const Point& flow, double time,
+                    int dimension) {
+  const Sample at = sample_at(point, u, flow, time);
   for (const auto& [key, setting] : settings) {
-    if (key == "value") continue;
     if (!std::ranges::all_of(setting.values,
                              [&](const Expression& value) { return std::isfinite(at(value)); })) {
       refuse(setting, "is not a finite number", at, dimension);
@@ -64,8 +67,6 @@ void check(const Settings& settings, const Sample& at, int dimension) {
   }
 }
 
-}  // namespace
-
 void blame_coefficient(const Mesh& mesh, const std::vector<LabelSettings>& labels, const State& state,
                        Index row) {
   for (const Block<Index>& block : mesh.blocks) {
@@ -74,8 +75,9 @@ void blame_coefficient(const Mesh& mesh, const std::vector<LabelSettings>& label
       for (const Basis& basis : std::span(element.rule.basis).first(element.rule.size + 1)) {
         const double u = state.u.empty() ? 0 : element.value(basis, state.u);
         const Point flow = state.flow.empty() ? Point{} : element.value(basis, state.flow);
-        check(labels[block.labels[element.index()]].settings,
-              sample_at(element.position(basis), u, flow, state.time), mesh.dimension);
+        const Settings& settings = labels[block.labels[element.index()]].settings;
+        if (!settings.contains("value"))
+          check_settings(settings, element.position(basis), u, flow, state.time, mesh.dimension);
       }
     });
   }

@@ -9,6 +9,10 @@
 
 namespace weft {
 
+/// Refuses a setting that is not finite at a point, or breaks a requirement there.
+void check_settings(const Settings& settings, const Point& point, double u, const Point& flow, double time,
+                    int dimension);
+
 /// Finds the coefficient that spoilt a row of the matrix or the load, and throws an `InputError` that names
 /// it, its value and the place.
 [[noreturn]] void blame_coefficient(const Mesh& mesh, const std::vector<LabelSettings>& labels,

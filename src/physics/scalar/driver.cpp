@@ -16,7 +16,7 @@ namespace {
 
 Solution run_in_time(const Problem& problem, const TimeSettings& time, Course& course) {
   TimeStepper stepper(problem, time, course.start);
-  march(stepper, problem.domain, time, problem.given.output, course);
+  march(stepper, problem.domain.comm, problem.domain.mesh, time, problem.given.output, course);
   const Solution& last = stepper.solution();
   problem.timings.announce(Phase::assemble, counted(last.convergence.preconditioners, "matrix", "matrices"));
   return last;
@@ -27,8 +27,11 @@ void stage_matrix(const Problem& problem, const Solution& solution, OutputFolder
   Array<double> load(problem.domain.mesh.owned);
   problem.assembler().assemble(problem.terms.steady, problem.state(solution.time, solution.u, solution.rate),
                                matrix, load);
-  write_matrix_market(problem.domain, matrix, folder.stage("matrix.mtx"));
-  write_vector_market(problem.domain, load, folder.stage("rhs.mtx"));
+  const Domain& domain = problem.domain;
+  write_matrix_market(
+      domain.comm, domain.pattern, domain.mesh.vertex_ids, 1,
+      [&](std::size_t place) { return &matrix[place]; }, folder.stage("matrix.mtx"));
+  write_vector_market(domain.comm, domain.mesh.vertex_ids, load, folder.stage("rhs.mtx"));
 }
 
 void check_exact(const Problem& problem) {

@@ -73,13 +73,12 @@ std::string FloatingBodies::name_of(Index body) const {
                      position_text(held, mesh.dimension), problem_.bodies.count, mesh.name);
 }
 
-void FloatingBodies::balance(std::span<double> load) {
-  if (floating_.empty()) return;
+std::vector<double> FloatingBodies::excess(std::span<const double> load) {
   const std::string file = problem_.given.file.string();
   const std::vector<double> net = sums([&](Index row) { return load[row]; });
   const std::vector<double> gross = sums([&](Index row) { return std::abs(load[row]); });
   const std::vector<double> volume = sums([&](Index row) { return volumes_[row]; });
-  std::vector<double> excess(net.size(), 0.0);
+  std::vector<double> densities(net.size(), 0.0);
   for (const Index body : floating_) {
     if (gross[body] == 0 && (has_condition_[body] == 0 || problem_.bodies.count > 1)) {
       throw InputError("{}: {} has no condition on it, so nothing determines u there. {}", file,
@@ -89,7 +88,7 @@ void FloatingBodies::balance(std::span<double> load) {
       throw InputError("{}: there is no steady state: a net {:g} enters {} and cannot leave. {}", file,
                        net[body], name_of(body), way_out);
     }
-    excess[body] = net[body] / volume[body];
+    densities[body] = net[body] / volume[body];
   }
   if (!std::exchange(noticed_, true)) {
     const Index worst = std::ranges::max(
@@ -102,18 +101,20 @@ void FloatingBodies::balance(std::span<double> load) {
                                               counted(count_of(floating_) - 1, "other body", "other bodies"))
                                 : "");
   }
-  for (std::size_t row = 0; row < load.size(); ++row)
-    load[row] -= excess[problem_.bodies.of_vertex[row]] * volumes_[row];
+  return densities;
 }
 
-void FloatingBodies::settle(const LinearSolver& solver, std::span<const double> load,
-                            std::span<double> u) const {
+void FloatingBodies::balance(std::span<double> load) {
   if (floating_.empty()) return;
-  const Array<double> reactions = solver.reactions(load, u);
-  const std::vector<double> needed = sums([&](Index row) { return reactions[row]; });
+  const std::vector<double> densities = excess(load);
+  for (std::size_t row = 0; row < load.size(); ++row)
+    load[row] -= densities[problem_.bodies.of_vertex[row]] * volumes_[row];
+}
+
+std::vector<double> FloatingBodies::levels(std::span<const double> needed, std::span<const double> load,
+                                           std::span<const double> integral) const {
   const std::vector<double> gross = sums([&](Index row) { return std::abs(load[row]); });
   const std::vector<double> volume = sums([&](Index row) { return volumes_[row]; });
-  const std::vector<double> integral = sums([&](Index row) { return volumes_[row] * u[row]; });
   std::vector<double> mean(volume.size(), 0.0);
   for (const Index body : floating_) {
     if (!problem_.symmetric() && std::abs(needed[body]) > largest_mismatch * gross[body] && gross[body] > 0) {
@@ -124,6 +125,16 @@ void FloatingBodies::settle(const LinearSolver& solver, std::span<const double> 
     }
     mean[body] = integral[body] / volume[body];
   }
+  return mean;
+}
+
+void FloatingBodies::settle(const LinearSolver& solver, std::span<const double> load,
+                            std::span<double> u) const {
+  if (floating_.empty()) return;
+  const Array<double> reactions = solver.reactions(load, u);
+  const std::vector<double> needed = sums([&](Index row) { return reactions[row]; });
+  const std::vector<double> mean =
+      levels(needed, load, sums([&](Index row) { return volumes_[row] * u[row]; }));
   for (std::size_t vertex = 0; vertex < u.size(); ++vertex)
     u[vertex] -= mean[problem_.bodies.of_vertex[vertex]];
 }

@@ -24,6 +24,16 @@ class FloatingBodies {
   /// Refuses a solution that needed a source at a held vertex, and shifts the others to a mean of zero.
   void settle(const LinearSolver& solver, std::span<const double> load, std::span<double> u) const;
 
+  // The parts of those two that any method needs. Results are by body, and 0 for one that does not float.
+
+  /// Rising.
+  const std::vector<Index>& floating() const { return floating_; }
+  /// The mismatch of a load on the vertices, for each unit of volume.
+  std::vector<double> excess(std::span<const double> load);
+  /// The means, given the source that holding each body `needed`, and the `integral` of u over it.
+  std::vector<double> levels(std::span<const double> needed, std::span<const double> load,
+                             std::span<const double> integral) const;
+
  private:
   template <class Entry>
   std::vector<double> sums(Entry&& entry) const;

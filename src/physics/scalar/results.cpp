@@ -29,21 +29,28 @@ Formulas by_label(const Mesh& mesh, int width, bool of_cells, FormulasOf&& formu
 
 // Fixed values give the residual of their rows, and other conditions their integral by the rule that
 // assembled them, so that the flows balance the sources to the solver's tolerance.
-Json inflows(const Problem& problem, const Solution& solution) {
+std::vector<double> inflows(const Problem& problem, const Solution& solution) {
   const Mesh& mesh = problem.domain.mesh;
   const Formulas supplies = by_label(mesh, 1, false, [&](Index label) {
     const Expression formula = supply(problem.labels[label].settings);
     return formula.is(0) ? std::vector<Expression>() : std::vector{formula};
   });
-  const std::vector<double> of_label =
+  std::vector<double> of_label =
       integrate(problem.domain.comm, snapshot_of(problem, solution), supplies, Accuracy::assembly);
-  const std::vector<double> reactions = problem.fixed.sums(solution.reactions);
+  std::ranges::transform(of_label, problem.fixed.sums(solution.reactions), of_label.begin(), std::plus{});
+  return of_label;
+}
+
+}  // namespace
+
+Json inflow_summary(const Problem& problem, std::span<const double> of_label) {
+  const Mesh& mesh = problem.domain.mesh;
   std::vector<double> of_boundary(problem.given.boundaries.size(), 0.0);
   std::map<std::string, bool> insulated;
   for (Index label = 0; label < count_of(of_label); ++label) {
     if (mesh.is_cell_label(label)) continue;
     const std::vector<int>& boundaries = problem.labels[label].boundaries;
-    for (const int boundary : boundaries) of_boundary[boundary] += of_label[label] + reactions[label];
+    for (const int boundary : boundaries) of_boundary[boundary] += of_label[label];
     for (const Index group : mesh.labels[label].groups) {
       insulated.try_emplace(mesh.groups[group].title(), true).first->second &=
           boundaries.empty() && mesh.labels[label].outer;
@@ -59,8 +66,6 @@ Json inflows(const Problem& problem, const Solution& solution) {
   }
   return result;
 }
-
-}  // namespace
 
 void ErrorSums::add(const Snapshot& snapshot, const Setting& exact) {
   const Mesh& mesh = snapshot.mesh;
@@ -135,21 +140,25 @@ Json solver_summary(const Comm& comm, const Convergence& convergence, int nonlin
           {"nonlinear_change", nonlinear_change}};
 }
 
-Json solution_summary(const Problem& problem, const Solution& solution) {
-  const Tallies tallies = tally(problem.domain.comm, problem.domain.mesh, solution.u);
+Json progress_summary(const Problem& problem, GlobalIndex unknowns, const Solution& solution) {
   Json summary;
-  summary["unknowns"] = problem.domain.vertices;
+  summary["unknowns"] = unknowns;
   summary["solver"] = solver_summary(problem.domain.comm, solution.convergence, solution.nonlinear_iterations,
                                      solution.nonlinear_change);
   if (problem.given.time) summary["time"] = {{"end", solution.time}, {"steps", problem.given.time->steps}};
-  summary.update(statistics_summary(tallies));
+  return summary;
+}
+
+Json solution_summary(const Problem& problem, const Solution& solution) {
+  Json summary = progress_summary(problem, problem.domain.vertices, solution);
+  summary.update(statistics_summary(tally(problem.domain.comm, problem.domain.mesh, solution.u)));
   summary["probes"] = problem.probes.read(solution.u);
   if (problem.given.output.exact) {
     ErrorSums errors;
     errors.add(snapshot_of(problem, solution), *problem.given.output.exact);
     summary["error"] = errors.summary(problem.domain.comm);
   }
-  summary["inflow"] = inflows(problem, solution);
+  summary["inflow"] = inflow_summary(problem, inflows(problem, solution));
   return summary;
 }
 

@@ -16,8 +16,13 @@ std::vector<Field> fields_of(const Problem& problem, const Solution& solution);
 /// The summary's fields from "unknowns" to "inflow". Collective.
 nlohmann::ordered_json solution_summary(const Problem& problem, const Solution& solution);
 
-// Its parts, for a solution that has no `Problem`.
+// Its parts, for other methods.
 
+/// "unknowns", "solver" and "time". Collective.
+nlohmann::ordered_json progress_summary(const Problem& problem, GlobalIndex unknowns,
+                                        const Solution& solution);
+/// From what enters through the facets of each label.
+nlohmann::ordered_json inflow_summary(const Problem& problem, std::span<const double> of_label);
 /// Collective.
 nlohmann::ordered_json solver_summary(const Comm& comm, const Convergence& convergence,
                                       int nonlinear_iterations, double nonlinear_change);

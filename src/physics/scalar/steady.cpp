@@ -81,7 +81,8 @@ Array<double> starting_values(const Problem& problem) {
   return u;
 }
 
-void iterate(const Problem& problem, Solution& solution, const std::function<void(Array<double>&)>& improve) {
+void iterate(const Problem& problem, Index owned, Solution& solution,
+             const std::function<void(Array<double>&)>& improve) {
   if (!problem.nonlinear()) return improve(solution.u);
   const NonlinearSettings& settings = problem.given.nonlinear;
   // The captured diffusion jumps with the direction of grad u, so its iteration may never settle. Each
@@ -93,7 +94,7 @@ void iterate(const Problem& problem, Solution& solution, const std::function<voi
   bool started = false;
   FixedPointOutcome outcome;
   try {
-    outcome = find_fixed_point(problem.domain, method, solution.u, [&](Array<double>& u) {
+    outcome = find_fixed_point(problem.domain.comm, owned, method, solution.u, [&](Array<double>& u) {
       improve(u);
       started = true;
     });
@@ -122,7 +123,7 @@ Solution solve_steady(const Problem& problem, bool check_only) {
                                                       "matrix entry", "matrix entries"));
   };
 
-  iterate(problem, solution, [&](Array<double>& u) {
+  iterate(problem, problem.domain.mesh.owned, solution, [&](Array<double>& u) {
     problem.assemble(problem.terms.steady, problem.state(0, u), solver.matrix(), load);
     refuse_empty_rows(problem, solver.matrix(), floating.fixed());
     floating.balance(load);

@@ -8,16 +8,14 @@
 #include "solve/algebra.hpp"
 
 namespace weft {
-namespace {
 
-Array<double> combination(double a, std::span<const double> x, double b, std::span<const double> y) {
-  Array<double> result(x.size());
-#pragma omp parallel for
-  for (std::size_t i = 0; i < x.size(); ++i) result[i] = a * x[i] + b * y[i];
-  return result;
+TimeDerivative time_derivative(const TimeSettings& settings, bool has_history, std::span<const double> now,
+                               std::span<const double> before) {
+  const double frequency = 1 / settings.step_size();
+  if (settings.scheme == Scheme::bdf2 && has_history)
+    return {1.5 * frequency, combination(2 * frequency, now, -0.5 * frequency, before)};
+  return {frequency, combination(frequency, now, 0, now)};
 }
-
-}  // namespace
 
 // The history starts from the initial condition as given. Putting the boundary values into it would add the
 // heat of half a layer of cells wherever the two disagree.
@@ -69,17 +67,13 @@ std::vector<double> TimeStepper::probes() const { return problem_.probes.read(no
 std::vector<Field> TimeStepper::fields() const { return fields_of(problem_, now_); }
 
 void TimeStepper::advance() {
-  // du/dt = weight u - history
-  const double frequency = 1 / settings_.step_size();
-  const bool two_levels = settings_.scheme == Scheme::bdf2 && has_history_;
-  const double weight = (two_levels ? 1.5 : 1) * frequency;
-  const Array<double> history = two_levels ? combination(2 * frequency, now_.u, -0.5 * frequency, before_)
-                                           : combination(frequency, now_.u, 0, now_.u);
+  const TimeDerivative rate = time_derivative(settings_, has_history_, now_.u, before_);
   before_ = now_.u;
   now_.time = settings_.at(++step_);
   problem_.fixed.apply(now_.time, now_.u);
   try {
-    iterate(problem_, now_, [&](Array<double>& u) { solve_step(u, weight, history); });
+    iterate(problem_, problem_.domain.mesh.owned, now_,
+            [&](Array<double>& u) { solve_step(u, rate.weight, rate.history); });
   } catch (const RunError& error) {
     throw RunError("in step {}, to t = {:g}: {}", step_, now_.time, error.what());
   }

@@ -7,6 +7,15 @@
 
 namespace weft {
 
+/// du/dt = weight u - history, at the end of the next step.
+struct TimeDerivative {
+  double weight;
+  Array<double> history;
+};
+/// `has_history` says that `before` is from one step of this size earlier than `now`.
+TimeDerivative time_derivative(const TimeSettings& settings, bool has_history, std::span<const double> now,
+                               std::span<const double> before);
+
 /// Steps M du/dt + A u = f through time. Matrices are assembled again only if they can change, and the
 /// preconditioner is rebuilt only if they did. Every call is collective.
 class TimeStepper final : public Stepper {

@@ -1,0 +1,145 @@
+#include "dg/space.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "dg/neighbours.hpp"
+
+namespace weft {
+namespace {
+
+void take_cells(DgSpace& space) {
+  const Mesh& mesh = space.domain.mesh;
+  const Tiling& tiling = space.domain.tiling;
+  space.first_cell = {0};
+  for (int thread = 0; thread < tiling.threads(); ++thread) {
+    for (const Block<Index>& block : mesh.cells()) {
+      for (Index place = 0; place < block.size(); ++place) {
+        if (!tiling.owns(thread, block[place][0])) continue;
+        space.cells.emplace_back().shape = block.shape;
+        space.places.push_back(place);
+      }
+    }
+    space.first_cell.push_back(count_of(space.cells));
+  }
+  space.owned = count_of(space.cells);
+  space.for_each_cell([&](int /*thread*/, Index cell) {
+    const Shape shape = space.cells[cell].shape;
+    space.cells[cell] = {shape, mesh.blocks[shape].labels[space.places[cell]],
+                         frame_of(mesh.points, space.vertices(cell))};
+  });
+}
+
+/// Adds the ghosts, and returns who owns them.
+std::vector<int> join_cells(DgSpace& space) {
+  const Comm& comm = space.domain.comm;
+  const Lists<Neighbour> neighbours = find_neighbours(space);
+  std::vector<std::pair<int, Index>> ghosts;
+  for (const Neighbour& other : neighbours.items) {
+    if (other.cell >= 0 && other.rank != comm.rank()) ghosts.emplace_back(other.rank, other.cell);
+  }
+  std::ranges::sort(ghosts);
+  ghosts.erase(std::unique(ghosts.begin(), ghosts.end()), ghosts.end());
+  std::vector<int> owners;
+  std::vector<Index> places;
+  for (const auto& [rank, cell] : ghosts) {
+    owners.push_back(rank);
+    places.push_back(cell);
+  }
+  space.cells.resize(space.owned + ghosts.size());
+  space.cell_halo = {comm, space.owned, owners, places};
+  space.cell_halo.update(space.cells);
+
+  const auto trace = [&](Index cell, const Rim& rim) {
+    return &space.references.at(space.cells[cell].shape).trace(rim);
+  };
+  for (Index cell = 0; cell < space.owned; ++cell, space.sides.close()) {
+    for (const Neighbour& other : neighbours[cell]) {
+      DgSide& side =
+          space.sides.items.emplace_back(DgSide{other.cell, other.label, trace(cell, other.own_rim)});
+      if (other.cell < 0) continue;
+      if (other.rank != comm.rank())
+        side.neighbour = space.owned + static_cast<Index>(std::ranges::lower_bound(
+                                                              ghosts, std::pair(other.rank, other.cell)) -
+                                                          ghosts.begin());
+      side.beyond = trace(side.neighbour, other.rim);
+    }
+  }
+  return owners;
+}
+
+void make_nodes(DgSpace& space, const std::vector<int>& ghost_owners) {
+  const Comm& comm = space.domain.comm;
+  space.first_node = {0};
+  for (Index cell = 0; cell < count_of(space.cells); ++cell) {
+    space.cell_of.insert(space.cell_of.end(), space.reference(cell).size / space.width, cell);
+    space.first_node.push_back(checked_count(space.cell_of.size(), "unknowns"));
+  }
+  const Index rows = space.first_node[space.owned];
+  Array<Index> at_owner = space.first_node;
+  space.cell_halo.update(at_owner);
+  std::vector<int> owners;
+  std::vector<Index> places;
+  for (Index node = rows; node < count_of(space.cell_of); ++node) {
+    const Index cell = space.cell_of[node];
+    owners.push_back(ghost_owners[cell - space.owned]);
+    places.push_back(at_owner[cell] + node - space.first_node[cell]);
+  }
+  Array<GlobalIndex> numbers(space.cell_of.size());
+  std::iota(numbers.begin(), numbers.end(), comm.offset(rows));
+  space.node_halo = {comm, rows, owners, places};
+  space.node_halo.update(numbers);
+  space.ghost_rows.assign(numbers.begin() + rows, numbers.end());
+}
+
+void make_pattern(DgSpace& space) {
+  std::vector<Index> coupled;
+  for (Index row = 0; row < space.first_node[space.owned]; ++row) {
+    coupled = {space.cell_of[row]};
+    for (const DgSide& side : space.sides[space.cell_of[row]]) {
+      if (side.neighbour >= 0 && std::ranges::count(coupled, side.neighbour) == 0)
+        coupled.push_back(side.neighbour);
+    }
+    std::ranges::sort(coupled);
+    for (const Index cell : coupled) {
+      for (Index node = space.first_node[cell]; node < space.first_node[cell + 1]; ++node)
+        (cell < space.owned ? space.pattern.inner : space.pattern.outer).items.push_back(node);
+    }
+    space.pattern.inner.close();
+    space.pattern.outer.close();
+  }
+}
+
+}  // namespace
+
+DgSpace::DgSpace(const Domain& the_domain, int the_degree, Simd the_simd)
+    : domain(the_domain), degree(the_degree), simd(the_simd) {
+  for (const Block<Index>& block : domain.mesh.cells()) {
+    if (domain.comm.any(block.size() > 0))
+      width =
+          std::gcd(width, references.try_emplace(block.shape, block.shape, degree, simd).first->second.size);
+  }
+  take_cells(*this);
+  make_nodes(*this, join_cells(*this));
+  make_pattern(*this);
+}
+
+// A thread's cells are in the blocks' order.
+Index DgSpace::cell_at(Shape shape, Index place) const {
+  int thread = 0;
+  while (!domain.tiling.owns(thread, domain.mesh.blocks[shape][place][0])) ++thread;
+  const auto key = [&](const DgCell& cell) { return std::pair(cell.shape, places[&cell - cells.data()]); };
+  const auto found =
+      std::ranges::lower_bound(cells.begin() + first_cell[thread], cells.begin() + first_cell[thread + 1],
+                               std::pair(shape, place), {}, key);
+  return static_cast<Index>(found - cells.begin());
+}
+
+Array<Frame3> DgSpace::frames_of(std::span<const Point> field) const {
+  Array<Frame3> frames(cells.size());
+  for_each_cell([&](int /*thread*/, Index cell) { frames[cell] = frame_of(field, vertices(cell)); });
+  cell_halo.update(frames);
+  return frames;
+}
+
+}  // namespace weft

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+
+#include "dg/matrix.hpp"
+#include "solve/amg_cycle.hpp"
+
+namespace weft {
+
+/// A preconditioner: a sweep of Gauss-Seidel over whole cells, a cycle of algebraic multigrid on the
+/// continuous linear functions, and another sweep. The sweeps damp what varies within a cell or jumps between
+/// two, and the cycle what is smooth, so the iterations do not grow with the mesh. Every call is collective.
+class TwoLevel {
+ public:
+  TwoLevel(const DgSpace& space, const DgMatrix& matrix, bool symmetric, Array<std::uint8_t> fixed_vertices);
+
+  /// For the matrix's present values, and those of the continuous method.
+  void set_up(Array<double> linear_matrix);
+  void apply(std::span<const double> residual, std::span<double> correction);
+
+ private:
+  void invert_cells();
+  void order_downwind(int thread);
+  /// Whether a thread's forward sweep has been to `other` when it comes to `cell`.
+  bool is_before(Index other, Index cell, int thread) const {
+    return other >= space_.first_cell[thread] && other < space_.first_cell[thread + 1] &&
+           turn_[other] < turn_[cell];
+  }
+  template <class VectorFor>
+  void sweep(bool backwards, std::span<const double> residual, VectorFor&& vector_for);
+
+  const DgSpace& space_;
+  const DgMatrix& matrix_;
+  bool symmetric_;
+  CellMatrices inverses_;
+  Array<Index> order_, turn_;  ///< the cells as they are swept, and each one's place in that
+  AmgCycle coarse_;
+  Array<double> live_, frozen_, remainder_;
+};
+
+}  // namespace weft
