@@ -157,3 +157,27 @@ def test_onera_m6(tmp_path):
     assert summary["mesh"]["vertices"] == approx(23_000, rel=0.15)
     assert 0.17 < summary["forces"]["lift"] < 0.21
     plot(tmp_path / "flow", "field", "convergence", "forces", "surface")
+
+
+def test_high_order_shows_more_than_the_corners(tmp_path):
+    summary = run("high-order", tmp_path)
+    assert summary["error"]["l2"] < 3e-5
+    shown = meshio.read(tmp_path / "solution.xdmf")
+    assert len(shown.points) == summary["unknowns"]
+    assert sum(len(block) for block in shown.cells) == 4**3 * summary["mesh"]["cells"]
+    x, y, z = shown.points.T
+    assert shown.point_data["u"] == approx(np.sin(np.pi * x) * np.cos(np.pi * y) * np.exp(z), abs=1e-3)
+    plot(tmp_path, "field", "convergence")
+
+
+def test_dendrite_on_a_small_lattice(tmp_path):
+    box = "mesh.box={cells = [150, 150], size = [6.9e-6, 6.9e-6], element = 'quad'}"
+    summary = run("dendrite", tmp_path, box, "time.end=4e-4")
+    assert summary["tip"]["speed"] == approx(0.0132, rel=0.03)
+    with meshio.xdmf.TimeSeriesReader(tmp_path / "solution.xdmf") as series:
+        series.read_points_cells()
+        solid = [1 - series.read_data(step)[1]["phase"].mean() for step in range(series.num_steps)]
+    assert len(solid) == 5
+    assert solid == sorted(solid)
+    plot(tmp_path, "field", "growth")
+    weft("run", EXAMPLES / "dendrite-full.toml", "--dry-run", "-o", tmp_path / "full")

@@ -48,7 +48,9 @@ void Resources::open(const ResourceRequest& request) {
   comm.sync();
   const int count = node.comm().max(count_of(devices));
   const int leader = node.comm().all_gather(std::array{comm.rank()})[place % std::max(count, 1)];
-  const int drivers = processors == Processors::all ? std::min(count, neighbours) : neighbours;
+  const int drivers = count > 0 && (processors != Processors::all || request.every_rank_drives)
+                          ? neighbours
+                          : std::min(count, neighbours);
   const int solvers = neighbours <= most_solvers_on_a_device * count ? neighbours : drivers;
   const auto memory_among = [&](int sharers) {
     const std::size_t whole = solver_device_->info().memory / 10 * 9;

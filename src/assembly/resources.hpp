@@ -28,7 +28,8 @@ struct ResourceRequest {
   std::optional<Simd> simd{};
   Processors processors = Processors::cpu;
   std::optional<int> device_memory_mb{};
-  bool single = false;  ///< a device without doubles will do
+  bool single = false;             ///< a device without doubles will do
+  bool every_rank_drives = false;  ///< in symmetric mode too, each beside its own threads
 };
 
 /// The ranks, threads, instruction set and devices of a run.

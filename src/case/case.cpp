@@ -6,6 +6,7 @@
 #include "base/file.hpp"
 #include "case/euler.hpp"
 #include "case/scalar.hpp"
+#include "case/solidification.hpp"
 
 namespace weft {
 namespace {
@@ -86,7 +87,7 @@ Physics read_physics(const Section& root) {
   const auto type = std::ranges::find(entries, "type", &std::pair<std::string, Entry>::first);
   if (type == entries.end()) return Physics::scalar;
   return static_cast<Physics>(
-      std::max(0, type->second.choice({"poisson", "convection-diffusion", "euler"}) - 1));
+      std::max(0, type->second.choice({"poisson", "convection-diffusion", "euler", "solidification"}) - 1));
 }
 
 }  // namespace
@@ -121,6 +122,7 @@ Case parse_case(std::string_view text, const std::filesystem::path& file,
   switch (result.physics) {
     case Physics::scalar: read_scalar_case(root, result); break;
     case Physics::euler: read_euler_case(root, result); break;
+    case Physics::solidification: read_solidification_case(root, result); break;
   }
   result.resolved = document_text(document);
   return result;

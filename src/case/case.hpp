@@ -57,7 +57,7 @@ struct Equation {
   std::optional<FieldSource> flow;
 };
 
-enum class Physics : std::uint8_t { scalar, euler };
+enum class Physics : std::uint8_t { scalar, euler, solidification };
 
 struct FlowSettings {
   double beta = 0;
@@ -68,6 +68,24 @@ struct FlowSettings {
   bool second_order = true;
   bool unit_weights = false;
   double cfl = 0;
+};
+
+/// In SI units. A pair is the solvent's and the solute's.
+struct AlloySettings {
+  std::array<double, 2> melting_point{}, latent_heat{}, surface_energy{}, kinetic_coefficient{};
+  double temperature = 0, concentration = 0, anisotropy = 0, interface_width = 0;
+  double molar_volume = 0, gas_constant = 0, liquid_diffusivity = 0, solid_diffusivity = 0;
+};
+
+struct SolidificationSettings {
+  AlloySettings alloy;
+  double noise = 0;
+  GlobalIndex noise_seed = 0;
+  std::vector<Point> seeds;
+  double seed_radius = 0;
+  std::optional<Setting> phase, concentration;  ///< at time 0
+  bool general_stars = false;
+  std::string seeds_place, step_place;
 };
 
 enum class Scheme : std::uint8_t { bdf2, backward_euler, crank_nicolson };
@@ -113,9 +131,10 @@ struct Case {
   std::filesystem::path file;
   MeshSource mesh;
   Physics physics = Physics::scalar;
-  Equation equation;                       ///< of a scalar case
-  int dg_order = 0;                        ///< 0 for the continuous method
-  FlowSettings flow;                       ///< of an Euler case
+  Equation equation;  ///< of a scalar case
+  int dg_order = 0;   ///< 0 for the continuous method
+  FlowSettings flow;  ///< of an Euler case
+  SolidificationSettings solidification;
   std::vector<Patch> regions, boundaries;  ///< in the file's order
   std::optional<TimeSettings> time;
   SolverSettings solver;

@@ -1,7 +1,5 @@
 #include "case/euler.hpp"
 
-#include <cmath>
-
 #include "case/shared.hpp"
 
 namespace weft {
@@ -12,21 +10,15 @@ Settings read_boundary_type(const Section& section) {
   return {{"type", {section["type"].place(), section["type"].text(), {}, 0}}};
 }
 
-double within(const Entry& entry, double least, double most) {
-  if (entry.number() < least || entry.number() > most)
-    entry.refuse(fmt::format("must be from {:g} to {:g}", least, most));
-  return entry.number();
-}
-
 }  // namespace
 
 void read_euler_case(const Section& root, Case& result) {
   refuse_sections(root, {"region", "time"}, "Euler flow, which is steady and of one fluid");
   FlowSettings& flow = result.flow;
   const Section equation = root.section("equation", "euler");
-  flow.beta = within(equation["beta"], 1e-3, 1e6);
-  flow.angle_of_attack = within(equation["angle_of_attack"], -360, 360);
-  flow.reference_area = within(equation["reference_area"], 1e-60, 1e60);
+  flow.beta = equation["beta"].within(1e-3, 1e6);
+  flow.angle_of_attack = equation["angle_of_attack"].within(-360, 360);
+  flow.reference_area = equation["reference_area"].within(1e-60, 1e60);
   if (equation.has("lift_axis")) {
     flow.lift_axis = 1 + equation["lift_axis"].choice({"y", "z"});
     flow.lift_axis_place = equation["lift_axis"].place();
@@ -38,7 +30,7 @@ void read_euler_case(const Section& root, Case& result) {
   flow.unit_weights = discretization["gradient_weights"].choice({"inverse-distance", "unit"}) == 1;
 
   const Section solver = root.section("solver", "euler");
-  flow.cfl = within(solver["cfl"], 1e-3, 1e5);
+  flow.cfl = solver["cfl"].within(1e-3, 1e5);
   result.solver.tolerance = read_tolerance(solver["tolerance"]);
   result.solver.max_iterations = read_count(solver["max_iterations"]);
   result.petsc_options = solver["petsc"].text();

@@ -30,7 +30,7 @@ constexpr auto keys = std::to_array<Key>({
     {"mesh.box", "origin", "", "Its lowest corner; 0 if not given."},
     {"mesh.box", "element", "", "`tet` (if not given), `prism` or `hex`; in 2D `triangle` (if not given) or `quad`."},
 
-    {"equation", "type", "", "`poisson`, or `convection-diffusion`, which has a velocity. [`euler`](euler.md) has keys of its own, below."},
+    {"equation", "type", "", "`poisson`, or `convection-diffusion`, which has a velocity. [`euler`](euler.md) and [`solidification`](solidification.md) have keys of their own, below."},
     {"equation", "diffusivity", "1", "A coefficient, `[kx, ky, kz]`, or a symmetric matrix as a list of rows. Not negative. May use `u`."},
     {"equation", "velocity", "", "A coefficient for each axis, or a field from a file; 0 if not given."},
     {"equation", "reaction", "0", "A coefficient."},
@@ -100,6 +100,37 @@ constexpr auto keys = std::to_array<Key>({
 
     {"output/euler", "probes", "[]", "Points at which to report the pressure."},
     {"output/euler", "fields", "true", "Writes `solution.xdmf`."},
+
+    {"equation/solidification", "type", "", "`solidification`: a binary alloy's crystal in its melt, in 2D and in SI units."},
+    {"equation/solidification", "seeds", "", "The centres of the first crystals, such as `[[0, 0]]`."},
+    {"equation/solidification", "seed_radius", "", "If not given, 9.4 times `interface_width`, which is 10 of the usual spacings."},
+    {"equation/solidification", "initial_phase", "", "A formula in place of `seeds`: 0 is solid and 1 liquid."},
+    {"equation/solidification", "initial_concentration", "", "A formula in place of the alloy's `concentration`."},
+    {"equation/solidification", "noise", "0.3", "The amplitude of the fluctuations at the front, from 0 to 1. Side branches grow from them."},
+    {"equation/solidification", "noise_seed", "1", "Another whole number gives other fluctuations."},
+    {"equation/solidification", "alloy", "", "The constants. The defaults are nickel with copper."},
+
+    {"equation.alloy/solidification", "temperature", "1574", "K, the same everywhere."},
+    {"equation.alloy/solidification", "concentration", "0.40831", "The solute's mole fraction at the start."},
+    {"equation.alloy/solidification", "melting_point", "[1728, 1358]", "K. This and the next three are the solvent's and the solute's."},
+    {"equation.alloy/solidification", "latent_heat", "[2.350e9, 1.728e9]", "J/m³."},
+    {"equation.alloy/solidification", "surface_energy", "[0.37, 0.29]", "J/m²."},
+    {"equation.alloy/solidification", "kinetic_coefficient", "[0.0033, 0.0039]", "m/(K s)."},
+    {"equation.alloy/solidification", "anisotropy", "0.04", "Of the surface energy, up to 0.066. Arms grow along the axes."},
+    {"equation.alloy/solidification", "interface_width", "\"4.6e-8 / 0.94\"", "m. The nodes should be no further apart than 0.94 of it."},
+    {"equation.alloy/solidification", "liquid_diffusivity", "1e-9", "m²/s."},
+    {"equation.alloy/solidification", "solid_diffusivity", "1e-13", "m²/s."},
+    {"equation.alloy/solidification", "molar_volume", "7.42e-6", "m³/mol."},
+    {"equation.alloy/solidification", "gas_constant", "8.314", "J/(mol K)."},
+
+    {"discretization/solidification", "stars", "\"automatic\"", "`automatic` takes the fast path for a box of squares. `general` never does."},
+
+    {"time/solidification", "step", "", "s. One that is unstable is refused, with the largest safe one."},
+    {"time/solidification", "end", "", "s."},
+
+    {"output/solidification", "fields", "true", "Writes `solution.xdmf`."},
+    {"output/solidification", "every", "", "Time steps between fields, and between the rows of `growth.csv`; if not given, there are about 100."},
+    {"output/solidification", "checkpoint", "", "As for the other types."},
 
     {"a table", "of", "", "`u` or `t`."},
     {"a table", "table", "", "Rows `[argument, value]` with rising arguments. Linear between rows, constant outside."},

@@ -112,6 +112,11 @@ double Entry::positive() const {
   return value;
 }
 
+double Entry::within(double least, double most) const {
+  if (number() < least || number() > most) refuse(fmt::format("must be from {:g} to {:g}", least, most));
+  return number();
+}
+
 GlobalIndex Entry::integer(GlobalIndex least, GlobalIndex most) const {
   const double value = number();
   if (value != std::floor(value) || value < static_cast<double>(least) || value > static_cast<double>(most)) {
@@ -120,7 +125,8 @@ GlobalIndex Entry::integer(GlobalIndex least, GlobalIndex most) const {
   return static_cast<GlobalIndex>(value);
 }
 
-Section::Section(const Entry& entry, std::string_view kind) : entry_(entry), table_(&table_of(entry)) {
+Section::Section(const Entry& entry, std::string_view kind)
+    : entry_(entry), table_(&table_of(entry)), kind_(kind) {
   for (const auto& [name, node] : in_file_order(*table_)) {
     const auto matches = [&, &wanted = name](const Key& key) {
       return key.section == kind && key.name == wanted;
@@ -146,7 +152,9 @@ Entry Section::operator[](std::string_view key) const {
 
 Section Section::section(std::string_view key, std::string_view type) const {
   table_->insert(key, toml::table{});
-  return {(*this)[key], type.empty() ? std::string(key) : fmt::format("{}/{}", key, type)};
+  const std::string title =
+      kind_.empty() ? std::string(key) : fmt::format("{}.{}", title_of_section(kind_), key);
+  return {(*this)[key], type.empty() ? title : fmt::format("{}/{}", title, type)};
 }
 
 void Section::exclude(std::string_view one, std::string_view other) const {

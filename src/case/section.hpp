@@ -43,6 +43,7 @@ class Entry {
   /// A finite number, or a formula that does not vary.
   double number() const;
   double positive() const;
+  double within(double least, double most) const;
   GlobalIndex integer(GlobalIndex least, GlobalIndex most) const;
 
  private:
@@ -70,6 +71,7 @@ class Section {
  private:
   Entry entry_;
   toml::table* table_;
+  std::string kind_;
 };
 
 /// The entries of a table whose keys are the user's own, in the file's order. `prefix` starts their titles.

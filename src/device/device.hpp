@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <initializer_list>
 #include <memory>
 #include <span>
@@ -47,6 +48,9 @@ struct LocalBytes {
 };
 using Argument = std::variant<Buffer, int, double, LocalBytes>;
 
+/// Calling it waits until a queue has come so far.
+using Milestone = std::function<void()>;
+
 /// Commands that run in order, some time after they are given. Host memory that one names must stay as it is
 /// until `finish` has returned.
 class Queue {
@@ -59,6 +63,8 @@ class Queue {
   virtual void launch(const DeviceKernel& kernel, std::size_t groups, int group_size,
                       std::initializer_list<Argument> arguments) = 0;
   virtual void finish() = 0;
+  /// The end of the commands so far.
+  virtual Milestone mark() = 0;
 
   /// `stop_clock` finishes the commands that were given since `start_clock`, and returns the seconds from the
   /// start of the first to the end of the last, by the device's own clock.

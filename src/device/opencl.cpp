@@ -134,6 +134,15 @@ class OpenClQueue final : public Queue {
     guarded(name_, [&] { queue_.finish(); });
   }
 
+  Milestone mark() override {
+    cl::Event marker;
+    guarded(name_, [&] {
+      queue_.enqueueMarkerWithWaitList(nullptr, &marker);
+      queue_.flush();
+    });
+    return [this, marker] { guarded(name_, [&] { marker.wait(); }); };
+  }
+
   void start_clock() override {
     timed_ = true;
     events_.clear();

@@ -259,8 +259,9 @@ namespace weft {
 
 // From `weft bench --kernels`.
 VolumeKernel fastest_volume_kernel(Shape shape, int degree, bool uniform) {
-  if (uniform && (!is_extruded(shape) || degree <= 4)) return VolumeKernel::reference;
-  return is_extruded(shape) && degree >= 2 ? VolumeKernel::factorised : VolumeKernel::product;
+  if (uniform) return VolumeKernel::reference;
+  if (degree == 1) return VolumeKernel::qss_across;
+  return is_extruded(shape) ? VolumeKernel::factorised : VolumeKernel::product;
 }
 
 void integrate_volumes(Simd simd, VolumeKernel kernel, const ReferenceCell& reference, int cells,

@@ -19,12 +19,14 @@ using VertexFields = std::map<std::string, Array<double>>;
 
 /// All that a transient run needs to go on, on any number of ranks and threads.
 struct Checkpoint {
+  using Lists = std::map<std::string, std::vector<double>>;
+
   std::filesystem::path file;  ///< that it was read from
   Index step = 0;
   double time = 0;
   double step_size = 0;
   VertexFields fields;
-  std::map<std::string, std::vector<double>> lists;  ///< the root's; empty elsewhere
+  Lists lists;  ///< the root's; empty elsewhere
 
   /// Refuses a checkpoint that lacks it.
   const Array<double>& field(const std::string& name) const;

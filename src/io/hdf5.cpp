@@ -195,9 +195,8 @@ Hdf5File Hdf5File::create(const Comm& comm, const std::filesystem::path& path) {
   return file;
 }
 
-template <class T>
-void Hdf5File::write(const std::string& dataset, std::span<const T> rows, std::size_t width) {
-  const auto count = static_cast<GlobalIndex>(rows.size() / width);
+template <class T, class Fill>
+void Hdf5File::make_dataset(const std::string& dataset, GlobalIndex count, std::size_t width, Fill&& fill) {
   const Share mine{comm_.offset(count), count};
   const std::array<hsize_t, 2> extents{static_cast<hsize_t>(comm_.sum(count)), width};
   reserve(static_cast<GlobalIndex>(extents[0] * width * sizeof(T)) + header_bytes);
@@ -209,17 +208,35 @@ void Hdf5File::write(const std::string& dataset, std::span<const T> rows, std::s
     H5Pset_create_intermediate_group(links, 1);
     const Handle layout(H5Pcreate(H5P_DATASET_CREATE));
     H5Pset_fill_time(layout, H5D_FILL_TIME_NEVER);
+    H5Pset_alloc_time(layout, H5D_ALLOC_TIME_EARLY);
     H5Pset_obj_track_times(layout, false);
     errno = 0;
     const Handle data(H5Dcreate2(id_, dataset.c_str(), native_type<T>(), space, links, layout, H5P_DEFAULT));
     error = error_unless(data >= 0);
-    if (error == 0 && count > 0) {
-      // Each rank has one run of bytes, so a collective transfer would have nothing to merge.
-      const Handle memory(select_rows(space, mine));
-      error = error_unless(H5Dwrite(data, native_type<T>(), memory, space, H5P_DEFAULT, rows.data()) >= 0);
-    }
+    if (error == 0 && count > 0) error = fill(data, space, mine);
   }
   check(error);
+}
+
+// Each rank has one run of bytes, so a collective transfer would have nothing to merge.
+template <class T>
+void Hdf5File::write(const std::string& dataset, std::span<const T> rows, std::size_t width) {
+  make_dataset<T>(
+      dataset, static_cast<GlobalIndex>(rows.size() / width), width,
+      [&](hid_t data, hid_t space, Share mine) {
+        const Handle memory(select_rows(space, mine));
+        return error_unless(H5Dwrite(data, native_type<T>(), memory, space, H5P_DEFAULT, rows.data()) >= 0);
+      });
+}
+
+GlobalIndex Hdf5File::set_up(const std::string& dataset, GlobalIndex count, std::size_t width) {
+  GlobalIndex place = 0;
+  make_dataset<double>(dataset, count, width, [&](hid_t data, hid_t /*space*/, Share mine) {
+    const haddr_t start = H5Dget_offset(data);
+    place = static_cast<GlobalIndex>(start + mine.first * width * sizeof(double));
+    return error_unless(start != HADDR_UNDEF);
+  });
+  return place;
 }
 
 void Hdf5File::close() {

@@ -48,12 +48,19 @@ class Hdf5File {
   template <class T>
   void write(const std::string& dataset, std::span<const T> rows, std::size_t width);
 
+  /// Makes such a dataset for `count` rows of doubles from this rank, but only returns where in the file
+  /// they go, to be written there once it is closed. Collective.
+  GlobalIndex set_up(const std::string& dataset, GlobalIndex count, std::size_t width);
+
   /// Finishes a created file. Collective; a failure throws a `RunError` on all ranks.
   void close();
 
  private:
   Hdf5File(const Comm& comm, std::filesystem::path path);
 
+  /// Calls `fill(dataset, space, this rank's rows)`, which returns an `errno`.
+  template <class T, class Fill>
+  void make_dataset(const std::string& dataset, GlobalIndex count, std::size_t width, Fill&& fill);
   void reserve(GlobalIndex bytes);
   void check(int error);
 

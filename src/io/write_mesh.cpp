@@ -149,7 +149,7 @@ void MeshWriter::write_elements(Hdf5File& file, int dimension, const OutputOrder
 
 void MeshWriter::write_field(Hdf5File& file, const std::string& dataset, bool on_cells,
                              const Array<double>& values, int width) const {
-  file.write<double>(dataset, (on_cells ? cells_ : vertices_).arrange(values, width), width);
+  file.write<double>(dataset, arranged(on_cells, values, width), width);
 }
 
 }  // namespace weft

@@ -23,6 +23,11 @@ class MeshWriter {
   void write_field(Hdf5File& file, const std::string& dataset, bool on_cells, const Array<double>& values,
                    int width) const;
 
+  /// This rank's piece of those values, in the file's order.
+  Array<double> arranged(bool on_cells, const Array<double>& values, int width) const {
+    return (on_cells ? cells_ : vertices_).arrange(values, width);
+  }
+
  private:
   template <class Id>
   void write_elements(Hdf5File& file, int dimension, const OutputOrder& order, Grid& grid) const;

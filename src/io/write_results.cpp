@@ -3,9 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <cstring>
 #include <fstream>
 #include <set>
 
+#include "base/cores.hpp"
 #include "base/error.hpp"
 #include "io/checkpoint.hpp"
 
@@ -20,7 +23,7 @@ bool is_result_file(const std::string& name) {
   constexpr auto fixed = std::to_array<std::string_view>(
       {"solution.xdmf", "solution.h5", "summary.json", "case.toml", "matrix.mtx", "rhs.mtx", "probes.csv",
        "convergence.csv", "field.png", "convergence.png", "probes.png", "surface.csv", "surface.png",
-       "forces.png", checkpoint_name});
+       "forces.png", "growth.csv", "growth.png", checkpoint_name});
   constexpr std::string_view step = "solution-";
   const bool is_step = name.starts_with(step) && name.ends_with(".h5") && name.size() >= step.size() + 9 &&
                        name.find_first_not_of("0123456789", step.size()) == name.size() - 3;
@@ -75,6 +78,42 @@ void FieldWriter::write_step(const Frame& frame, const std::vector<Field>& field
   mesh_file_.close();
   Hdf5File file = Hdf5File::create(comm_, folder_.stage(file_of(frame)));
   write_fields(file, fields);
+  add_frame(frame, fields);
+}
+
+void FieldWriter::start_step(const Frame& frame, const std::vector<Field>& fields) {
+  finish_step();
+  mesh_file_.close();
+  Hdf5File file = Hdf5File::create(comm_, folder_.stage(file_of(frame)));
+  std::vector<std::pair<GlobalIndex, Array<double>>> pieces;
+  for (const Field& field : fields) {
+    Array<double> values = writer_.arranged(field.on_cells, field.values, field.width);
+    const GlobalIndex place = file.set_up("/" + field.name, count_of(values) / field.width, field.width);
+    pieces.emplace_back(place, std::move(values));
+  }
+  file.close();
+  add_frame(frame, fields);
+  writing_ = std::async(std::launch::async, [path = file.path(), pieces = std::move(pieces)] {
+    unpin_thread();
+    std::fstream stream(path, std::ios::binary | std::ios::in | std::ios::out);
+    for (const auto& [place, values] : pieces)
+      stream.seekp(place).write(reinterpret_cast<const char*>(values.data()),
+                                std::ssize(std::as_bytes(std::span(values))));
+    stream.close();
+    if (!stream) throw RunError("{}: cannot be written: {}.", path.string(), std::strerror(errno));
+  });
+}
+
+bool FieldWriter::step_is_written() const {
+  return !comm_.any(writing_.valid() &&
+                    writing_.wait_for(std::chrono::seconds(0)) != std::future_status::ready);
+}
+
+void FieldWriter::finish_step() {
+  if (writing_.valid()) writing_.get();
+}
+
+void FieldWriter::add_frame(const Frame& frame, const std::vector<Field>& fields) {
   if (!frames_.empty() && frames_.back().step == frame.step) frames_.pop_back();
   frames_.push_back(frame);
   stage_series(fields);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <future>
 #include <string>
 #include <vector>
 
@@ -42,6 +43,11 @@ class FieldWriter {
   void write_steady(const std::vector<Field>& fields);
   /// Each step has a file of its own, so that writing one can never damage another.
   void write_step(const Frame& frame, const std::vector<Field>& fields);
+  /// The same, but a thread of its own writes the numbers while the caller goes on. That thread calls neither
+  /// MPI nor HDF5. Call `finish_step` before the next commit.
+  void start_step(const Frame& frame, const std::vector<Field>& fields);
+  bool step_is_written() const;
+  void finish_step();
   /// Continues the series in the folder, from those of the root's `frames` that are still there. They hold
   /// fields like these.
   void resume(const std::vector<Frame>& frames, const std::vector<Field>& fields);
@@ -51,6 +57,7 @@ class FieldWriter {
  private:
   void write_fields(Hdf5File& file, const std::vector<Field>& fields) const;
   Grid grid_with(const std::vector<Field>& fields, const std::string& file) const;
+  void add_frame(const Frame& frame, const std::vector<Field>& fields);
   void stage_series(const std::vector<Field>& fields);
 
   Comm comm_;
@@ -59,6 +66,7 @@ class FieldWriter {
   Hdf5File mesh_file_;
   Grid mesh_grid_;
   std::vector<Frame> frames_;
+  std::future<void> writing_;
 };
 
 /// Writes a mesh as XDMF, with an HDF5 file of the same stem beside it. Collective.

@@ -119,13 +119,14 @@ MeshSlice make_box(const Comm& comm, const Box& box) {
 }
 
 Mesh box_layers(const Box& box, GlobalIndex first, GlobalIndex count) {
-  const GlobalIndex plane = (box.cells[0] + 1) * (box.cells[1] + 1);
-  const GlobalIndex layer = box.cells[0] * box.cells[1];
+  const bool solid = dimension_of(box.shape) == 3;
+  const GlobalIndex plane = (box.cells[0] + 1) * (solid ? box.cells[1] + 1 : 1);
+  const GlobalIndex layer = box.cells[0] * (solid ? box.cells[1] : 1);
   MeshSlice slice =
       slice_of(box, {first * plane, count == 0 ? 0 : (count + 1) * plane}, {first * layer, count * layer});
   Mesh mesh;
   mesh.name = slice.name;
-  mesh.dimension = 3;
+  mesh.dimension = slice.dimension;
   mesh.bounds = {box.origin, box.origin + box.size};
   mesh.groups = slice.groups;
   mesh.labels = slice.labels;
@@ -133,7 +134,8 @@ Mesh box_layers(const Box& box, GlobalIndex first, GlobalIndex count) {
   mesh.points = std::move(slice.points);
   mesh.vertex_ids.resize(mesh.points.size());
   std::iota(mesh.vertex_ids.begin(), mesh.vertex_ids.end(), first * plane);
-  mesh.owned = static_cast<Index>(first + count == box.cells[2] ? std::ssize(mesh.points) : count * plane);
+  mesh.owned =
+      static_cast<Index>(first + count == box.cells[solid ? 2 : 1] ? std::ssize(mesh.points) : count * plane);
   for (Block<GlobalIndex>& block : slice.blocks) {
     Block<Index>& local = mesh.blocks[block.shape];
     local = {block.shape, Array<Index>(block.vertices.size()), std::move(block.numbers),
@@ -141,6 +143,7 @@ Mesh box_layers(const Box& box, GlobalIndex first, GlobalIndex count) {
     std::ranges::transform(block.vertices, local.vertices.begin(),
                            [&](GlobalIndex id) { return static_cast<Index>(id - first * plane); });
     release(block.vertices);
+    if (!is_simplex(block.shape)) continue;
     for (auto corners = local.vertices.begin(); corners != local.vertices.end(); corners += local.corners())
       std::sort(corners, corners + local.corners());
   }

@@ -24,8 +24,8 @@ Box box_of_about(Shape shape, double cells);
 /// This rank's even share of a box with the boundaries xmin ... zmax. Vertices run fastest in x.
 MeshSlice make_box(const Comm& comm, const Box& box);
 
-/// Some layers of a box of tetrahedra, counted along z, with no communication. The top plane's vertices are
-/// ghosts, unless it is the box's.
+/// Some layers of a box of tetrahedra, triangles or quadrilaterals, counted along its last axis, with no
+/// communication. The top's vertices are ghosts, unless it is the box's.
 Mesh box_layers(const Box& box, GlobalIndex first, GlobalIndex count);
 
 }  // namespace weft

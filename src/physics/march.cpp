@@ -60,7 +60,7 @@ class Recorder {
     if (!in_place_ || step == time_.steps) stage_frame(step);
     if (!course_.start) return;
     // Whatever checkpoint the folder holds may belong to another series than the one that starts here.
-    stage_probes();
+    stage_histories();
     stage_checkpoint(step);
   }
 
@@ -69,13 +69,26 @@ class Recorder {
     const bool last = step == time_.steps;
     const bool frame = last || step % output_.every == 0;
     const bool checkpoint = last || stopping || (output_.checkpoint > 0 && step % output_.checkpoint == 0);
+    if (unfinished_ &&
+        (frame || checkpoint || (step % 16 == 0 && course_.writer && course_.writer->step_is_written())))
+      commit();
     if (frame) stage_frame(step);
-    if (frame || checkpoint) stage_probes();
+    if (frame || checkpoint) stage_histories();
     if (checkpoint) stage_checkpoint(step);
-    if (checkpoint || (frame && course_.writer)) course_.folder.commit();
+    if (frame && !checkpoint && course_.writer && stepper_.is_brief()) {
+      unfinished_ = true;
+    } else if (checkpoint || (frame && course_.writer)) {
+      commit();
+    }
   }
 
  private:
+  void commit() {
+    if (course_.writer) course_.writer->finish_step();
+    course_.folder.commit();
+    unfinished_ = false;
+  }
+
   // Frames that a killed run wrote after its checkpoint go, since they will be computed again.
   void keep_series(const Checkpoint& start) {
     frames_ = start.list("frames");
@@ -89,20 +102,24 @@ class Recorder {
 
   void stage_frame(Index step) {
     if (!course_.writer) return;
-    course_.writer->write_step({step, time_.at(step)}, stepper_.fields());
+    const auto write = stepper_.is_brief() ? &FieldWriter::start_step : &FieldWriter::write_step;
+    (*course_.writer.*write)({step, time_.at(step)}, stepper_.fields());
     frames_.clear();
     for (const Frame& frame : course_.writer->frames())
       frames_.insert(frames_.end(), {static_cast<double>(frame.step), frame.time});
   }
 
-  void stage_probes() {
+  void stage_histories() {
+    stepper_.keep_histories(histories_, course_.folder);
     if (!output_.probes.empty()) course_.folder.stage("probes.csv", probes_.csv());
   }
 
   void stage_checkpoint(Index step) {
     Checkpoint checkpoint{
         {}, step, time_.at(step), time_.step_size(), stepper_.state(), {{"frames", frames_}}};
+    checkpoint.lists.insert(histories_.begin(), histories_.end());
     probes_.save(checkpoint.lists);
+    if (course_.writer) course_.writer->finish_step();
     checkpoints_.stage(checkpoint, course_.folder);
     course_.folder.flush_staged();
   }
@@ -114,7 +131,9 @@ class Recorder {
   CheckpointWriter checkpoints_;
   ProbeHistory probes_;
   std::vector<double> frames_;  ///< the step and the time of each, as a checkpoint keeps them
+  Checkpoint::Lists histories_;
   bool in_place_ = false;
+  bool unfinished_ = false;  ///< a frame is being written, and is to be committed
 };
 
 }  // namespace

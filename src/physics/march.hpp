@@ -23,6 +23,10 @@ class Stepper {
   virtual std::vector<Field> fields() const = 0;
   /// What a restart needs.
   virtual VertexFields state() const = 0;
+  /// Stages the tables of its own that grow with the run, and adds what a restart needs of them.
+  virtual void keep_histories(Checkpoint::Lists& /*lists*/, OutputFolder& /*folder*/) const {}
+  /// Whether a step is so brief that the fields should be written while the next ones go on.
+  virtual bool is_brief() const { return false; }
 };
 
 /// Where a run's results go and, for a transient run, where it starts and what may stop it.

@@ -134,18 +134,21 @@ LoadedMesh spread_mesh(const Comm& comm, MeshSlice slice, Timings& timings,
 }
 
 nlohmann::ordered_json mesh_summary(const LoadedMesh& loaded) {
-  const Domain& domain = loaded.domain;
-  const Tallies tallies = tally(domain.comm, domain.mesh);
+  return mesh_summary(loaded.domain.comm, loaded.domain.mesh, loaded.bodies.count);
+}
+
+nlohmann::ordered_json mesh_summary(const Comm& comm, const Mesh& mesh, Index bodies) {
+  const Tallies tallies = tally(comm, mesh);
   const auto measures = [](const std::map<std::string, Tally>& groups) {
     nlohmann::json result = nlohmann::json::object();
     for (const auto& [title, group] : groups) result[title] = group.measure;
     return result;
   };
-  return {{"dimension", domain.mesh.dimension},
-          {"vertices", domain.vertices},
+  return {{"dimension", mesh.dimension},
+          {"vertices", comm.sum<GlobalIndex>(mesh.owned)},
           {"cells", static_cast<GlobalIndex>(tallies.cells.elements)},
           {"volume", tallies.cells.measure},
-          {"parts", loaded.bodies.count},
+          {"parts", bodies},
           {"regions", measures(tallies.regions)},
           {"boundaries", measures(tallies.boundaries)}};
 }

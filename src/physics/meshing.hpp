@@ -44,6 +44,7 @@ LoadedMesh spread_mesh(const Comm& comm, MeshSlice slice, Timings& timings,
 
 /// The summary's "mesh" object. Collective.
 nlohmann::ordered_json mesh_summary(const LoadedMesh& loaded);
+nlohmann::ordered_json mesh_summary(const Comm& comm, const Mesh& mesh, Index bodies);
 
 /// Refuses a probe that is outside the mesh. Collective.
 Probes locate_probes(const OutputSettings& output, const Comm& comm, const Mesh& mesh);

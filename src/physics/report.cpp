@@ -28,13 +28,22 @@ void report_results(const Case& given, const nlohmann::ordered_json& summary) {
     return fmt::format("{:.6g}", value.get<double>());
   };
   const auto& u = summary["solution"];
-  report("\n{:<10}min {}, max {}, mean {}", given.physics == Physics::euler ? "pressure" : "u",
-         number(u["min"]), number(u["max"]), number(u["mean"]));
+  report("\n{:<10}min {}, max {}, mean {}",
+         std::array{"u", "pressure", "phase"}[static_cast<int>(given.physics)], number(u["min"]),
+         number(u["max"]), number(u["mean"]));
   for (std::size_t i = 0; i < std::min(most_lines, given.output.probes.size()); ++i) {
     Point point{};
     std::ranges::copy(given.output.probes[i], point.begin());
     report("{:<10}{} at {}", "probe", number(summary["probes"][i]),
            position_text(point, summary["mesh"]["dimension"]));
+  }
+  if (given.physics == Physics::solidification) {
+    report("{:<10}{} of the area", "solid", number(summary["solid_fraction"]));
+    report("{:<10}min {}, max {}, mean {}", "solute", number(summary["concentration"]["min"]),
+           number(summary["concentration"]["max"]), number(summary["mean_concentration"]));
+    report("{:<10}at {} m, moving at {} m/s", "tip", number(summary["tip"]["distance"]),
+           number(summary["tip"]["speed"]));
+    return;
   }
   if (given.physics == Physics::euler) {
     for (const auto& [name, force] : summary["forces"].items()) report("{:<10}{}", name, number(force));

@@ -11,7 +11,7 @@ namespace weft {
 
 /// Each device's share of the work, and the energy.
 void report_devices(const nlohmann::ordered_json& summary);
-/// The range of the solution, the probes, and the flows and errors or the forces.
+/// The range of the solution, the probes, and what else matters to the model.
 void report_results(const Case& given, const nlohmann::ordered_json& summary);
 /// The verdict of a dry run.
 void report_sound(const Comm& comm, const Case& given, double memory_mb);

@@ -9,6 +9,13 @@
 
 namespace weft {
 
+/// Solidification moves its cut between a rank's device and its threads, never between ranks, so there every
+/// rank must have a device.
+inline ResourceRequest resources_for(const Case& given, ResourceRequest request) {
+  request.every_rank_drives = given.physics == Physics::solidification;
+  return request;
+}
+
 /// How to spread a case over unlike ranks in symmetric mode. Each rank times its loop on a sample,
 /// copies included, and its weight is the rate at which it would get through that loop and, if the matrix is
 /// to be `solved`, its rows' part of the solve. Other runs get even weights.

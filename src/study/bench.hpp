@@ -43,6 +43,10 @@ void bench_dg(const Comm& comm, const BenchRequest& request, const Case& given);
 void bench_euler(const Comm& comm, const BenchRequest& request, const Case& given);
 void bench_euler_ablation(const Comm& comm, const BenchRequest& request, const Case& given);
 
+/// For solidification: a time step; and that by the published scheme, by general stars and on the lattice.
+void bench_solidification(const Comm& comm, const BenchRequest& request, const Case& given);
+void bench_solidification_ablation(const Comm& comm, const BenchRequest& request, const Case& given);
+
 /// `weft bench CASE --parts`: the partition that a run on so many ranks would have, beside serial METIS's.
 void bench_partition(const Comm& comm, const BenchRequest& request);
 

@@ -64,7 +64,9 @@ Json measure(const Comm& comm, const BenchRequest& request, const Case& given) {
 void bench_ablation(const Comm& comm, const BenchRequest& request) {
   const Case given = load_case(comm, request.case_file, request.overrides);
   if (given.physics == Physics::euler) return bench_euler_ablation(comm, request, given);
-  require_linear_scalar(given, "--ablation, apart from Euler flow,");
+  if (given.physics == Physics::solidification) return bench_solidification_ablation(comm, request, given);
+  if (given.dg_order > 0)
+    throw InputError("{}: for \"dg\", use bench --kernels in place of --ablation.", given.file.string());
   if (given.solver.method == SolverMethod::multigrid) return bench_multigrid_ablation(comm, request, given);
   const Json rows = measure(comm, request, given);
   if (request.json) return print_report(rows.dump(2));

@@ -144,6 +144,7 @@ Json measure_case(const Comm& comm, const BenchRequest& request, const Case& giv
 void bench_case(const Comm& comm, const BenchRequest& request) {
   const Case given = load_case(comm, request.case_file, request.overrides);
   if (given.physics == Physics::euler) return bench_euler(comm, request, given);
+  if (given.physics == Physics::solidification) return bench_solidification(comm, request, given);
   if (given.dg_order > 0) return bench_dg(comm, request, given);
   if (given.solver.method == SolverMethod::multigrid) return bench_multigrid(comm, request, given);
   const Json result = measure_case(comm, request, given);

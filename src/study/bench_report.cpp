@@ -48,11 +48,12 @@ void report_pass(std::string_view title, const Json& pass, std::string_view an_i
 }
 
 void report_shares(const Json& result) {
-  if (!result.contains("difference_from_cpu")) return;
+  if (result["devices"].size() == 1 && result["devices"][0]["name"] == "cpu") return;
   for (const Json& device : result["devices"]) {
-    report("{:>5.1f}% of the rows in {:.2f} ms on {}", 100 * device["share"].get<double>(),
+    report("{:>5.1f}% of the rows in {:.3f} ms on {}", 100 * device["share"].get<double>(),
            1e3 * device["loop_seconds"].get<double>(), device["name"].get<std::string>());
   }
+  if (!result.contains("difference_from_cpu")) return;
   report("The results differ from the CPU's by {:.1e} of their largest entry.",
          result["difference_from_cpu"].get<double>());
 }

@@ -26,7 +26,7 @@ void report_bench_title(const BenchRequest& request, const nlohmann::ordered_jso
                         std::string_view item);
 /// `an_item` is such as "a cell".
 void report_pass(std::string_view title, const nlohmann::ordered_json& pass, std::string_view an_item);
-/// For a result with "difference_from_cpu".
+/// If a device took part.
 void report_shares(const nlohmann::ordered_json& result);
 
 }  // namespace weft

@@ -90,6 +90,18 @@ def draw_wall_pressure(figure: Any, path: Path) -> bool:
     return True
 
 
+def draw_growth(figure: Any, path: Path) -> bool:
+    if not (columns := read_columns(path)):
+        return False
+    speed, distance = figure.subplots(2, sharex=True)
+    draw_lines(speed, columns, ["tip_speed"])
+    draw_lines(distance, columns, ["tip"])
+    speed.set(xlabel="", ylabel="speed, m/s", title="The leading tip")
+    speed.set_ylim(bottom=min(0, speed.get_ylim()[0]))
+    distance.set(xlabel="t, s", ylabel="distance from the seed, m")
+    return True
+
+
 def main(folder: Path) -> None:
     pictures = [
         ("field.png", "solution.xdmf", draw_field, "the run wrote no fields"),
@@ -101,6 +113,8 @@ def main(folder: Path) -> None:
             ("forces.png", "convergence.csv", draw_forces, "the solver recorded no steps"),
             ("surface.png", "surface.csv", draw_wall_pressure, "the case has no walls"),
         ]
+    if (folder / "growth.csv").is_file():
+        pictures[1:] = [("growth.png", "growth.csv", draw_growth, "the run took no steps")]
     if not any((folder / name).is_file() for name in ["summary.json", *(p[1] for p in pictures)]):
         fail(f"no results in {folder}. Give the output folder of `weft run`, or of a collected study.")
     for name, source, draw, reason in pictures:

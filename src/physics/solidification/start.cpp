@@ -1,0 +1,83 @@
+#include "physics/solidification/start.hpp"
+
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "mesh/element.hpp"
+#include "physics/scalar/diagnosis.hpp"
+#include "physics/solidification/alloy.hpp"
+
+namespace weft {
+namespace {
+
+void refuse_lost_seeds(const Comm& comm, const SolidificationSettings& settings, const Mesh& mesh) {
+  for (const Point& seed : settings.seeds) {
+    const auto is_inside = [&](const Point& point) {
+      return dot(point - seed, point - seed) < settings.seed_radius * settings.seed_radius;
+    };
+    if (comm.any(std::ranges::any_of(mesh.points, is_inside))) continue;
+    throw InputError(
+        "{}: the seed at {}, of radius {:g} m, holds no node of {}, which reaches from {} to {}. Lengths are "
+        "in metres.",
+        settings.seeds_place, position_text(seed, 2), settings.seed_radius, mesh.name,
+        position_text(mesh.bounds.low, 2), position_text(mesh.bounds.high, 2));
+  }
+}
+
+void take_formula(const std::optional<Setting>& formula, const Mesh& mesh, Simd simd, Array<NodeState>& nodes,
+                  double NodeState::* member) {
+  if (!formula) return;
+  const Array<double> values = checked_values(*formula, std::span(mesh.points).first(mesh.owned), 2, 0, simd);
+  for (Index node = 0; node < mesh.owned; ++node) {
+    if (values[node] < -1e-12 || values[node] > 1 + 1e-12)
+      throw InputError("{} must be from 0 to 1, but is {:g} at {}.", formula->place, values[node],
+                       position_text(mesh.points[node], 2));
+    nodes[node].*member = values[node];
+  }
+}
+
+}  // namespace
+
+double seed_distance(const SolidificationSettings& settings, const Point& point) {
+  double square = settings.seeds.empty() ? dot(point, point) : std::numeric_limits<double>::infinity();
+  for (const Point& seed : settings.seeds) square = std::min(square, dot(point - seed, point - seed));
+  return std::sqrt(square);
+}
+
+Array<NodeState> starting_nodes(const Comm& comm, const SolidificationSettings& settings, const Mesh& mesh,
+                                Simd simd) {
+  refuse_lost_seeds(comm, settings, mesh);
+  const double width = 2 * std::numbers::sqrt2 * settings.alloy.interface_width;
+  Array<NodeState> nodes(mesh.owned);
+#pragma omp parallel for
+  for (Index node = 0; node < mesh.owned; ++node) {
+    nodes[node] = {
+        (1 + std::tanh((seed_distance(settings, mesh.points[node]) - settings.seed_radius) / width)) / 2,
+        settings.alloy.concentration};
+  }
+  take_formula(settings.phase, mesh, simd, nodes, &NodeState::phase);
+  take_formula(settings.concentration, mesh, simd, nodes, &NodeState::concentration);
+  return nodes;
+}
+
+void check_resolution(const SolidificationSettings& settings, const Stencil& stencil, double step) {
+  const double safe = longest_safe_step(settings, stencil.stiffness);
+  if (step > safe * (1 + 1e-9)) {
+    const double unit = std::pow(10, std::floor(std::log10(safe)) - 2);
+    throw InputError("{} of {:g} is unstable on this mesh. The largest safe one is {:.2e}.",
+                     settings.step_place, step, std::floor(safe / unit * (1 + 1e-10)) * unit);
+  }
+  const double finest = std::sqrt(10 / (3 * stencil.stiffness));
+  if (finest > 1.5 * settings.alloy.interface_width) {
+    notice(
+        "the nodes are at least {:.2g} m apart, which does not resolve an interface_width of {:.2g} m. The "
+        "usual spacing is 0.94 of that.",
+        finest, settings.alloy.interface_width);
+  }
+}
+
+}  // namespace weft

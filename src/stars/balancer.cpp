@@ -1,0 +1,68 @@
+#include "stars/balancer.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace weft {
+namespace {
+
+// The schedule, in windows of steps: one to warm up, two alone, the search, and two shared.
+constexpr int window_steps = 9;
+constexpr int search_start = 3;
+constexpr int search_end = 11;
+constexpr int verdict = 13;
+constexpr int windows_between_looks = 12;
+static_assert(verdict * window_steps == Balancer::steps_to_settle);
+
+StepTimes medians(std::vector<StepTimes> steps) {
+  StepTimes result;
+  for (double StepTimes::* time : {&StepTimes::device, &StepTimes::cpu, &StepTimes::whole}) {
+    std::ranges::sort(steps, {}, time);
+    result.*time = steps[steps.size() / 2].*time;
+  }
+  return result;
+}
+
+}  // namespace
+
+bool Balancer::wants_sides() const {
+  const GlobalIndex window = step_ / window_steps;
+  return window < verdict ||
+         (!dropped_ && (window - verdict) % windows_between_looks == windows_between_looks - 1);
+}
+
+void Balancer::learn(const StepTimes& times) {
+  if (wants_sides()) window_.push_back(times);
+  if (++step_ % window_steps != 0 || window_.empty()) return;
+  const GlobalIndex finished = step_ / window_steps;
+  if (finished == search_start - 1 || finished == verdict - 1) return;
+  last_ = medians(std::exchange(window_, {}));
+  if (finished == search_start) {
+    alone_ = slowest_(last_.whole);
+    move_to(bands_ - bands_ / 8 - 1);
+  } else if (finished == verdict) {
+    shared_ = slowest_(last_.whole);
+    dropped_ = shared_ > (1 - tolerance) * alone_;
+    if (dropped_) move_to(bands_);
+  } else if (finished > search_start && (finished <= search_end || finished > verdict)) {
+    adjust();
+  }
+}
+
+void Balancer::adjust() {
+  if (cut_ == 0 || cut_ == bands_ ||
+      std::abs(last_.device - last_.cpu) <= tolerance / 2 * std::min(last_.device, last_.cpu))
+    return;
+  const double device_rate = cut_ / last_.device;
+  const double cpu_rate = (bands_ - cut_) / last_.cpu;
+  const auto even = static_cast<Index>(std::lround(bands_ * device_rate / (device_rate + cpu_rate)));
+  move_to(std::clamp(even, 1, bands_ - 1));
+}
+
+void Balancer::move_to(Index cut) {
+  cut = std::max(cut, std::min(bands_, 1));
+  moves_ += std::exchange(cut_, cut) != cut ? 1 : 0;
+}
+
+}  // namespace weft

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <span>
+
+#include "stars/stencil.hpp"
+
+namespace weft {
+
+/// A device's part of the time steps: the first so many bands. Their nodes stay on it. In each step it first
+/// takes the bands that others read, and steps the rest while those travel.
+class DeviceSide {
+ public:
+  /// Refuses a stencil that needs more than `memory` bytes there.
+  DeviceSide(const Stencil& stencil, const Alloy& alloy, Device& device, std::size_t memory);
+
+  /// Moves the cut, and with it the nodes between the old one and the new. `host` is the present state.
+  void take(Index bands, std::span<NodeState> host);
+  /// Brings all its nodes to the host.
+  void fetch(std::span<NodeState> host) { copy_out(0, stencil_.first_node(bands_), host); }
+
+  // A step is these three in turn.
+
+  void start(std::uint64_t noise_key);
+  /// Waits only for the nodes that the host and the other ranks read.
+  void collect(std::span<NodeState> next);
+  /// Sends the nodes that it reads of theirs.
+  void supply(std::span<const NodeState> next);
+
+  Queue& queue() { return device_.queue(0); }
+
+ private:
+  /// Nodes that cross the bus in each step.
+  struct Halo {
+    Array<Index> places;
+    Buffer on_device, packed;
+    Values pinned;
+  };
+
+  void prepare(Halo& halo, Array<Index> places);
+  void copy_out(Index first, Index last, std::span<NodeState> host);
+  void launch(Index first, Index count, std::uint64_t noise_key);
+  void move_nodes(const DeviceKernel& kernel, const Halo& halo, const Buffer& nodes);
+
+  const Stencil& stencil_;
+  Device& device_;
+  Stencil::OnDevice arrays_;
+  int group_, groups_in_band_;
+  DeviceKernel step_, pack_, unpack_;
+  Buffer old_, next_, order_;
+  Index bands_ = 0, early_bands_ = 0;
+  Halo incoming_, outgoing_;
+  Milestone packed_;
+  int unwaited_ = 0;  ///< steps
+};
+
+}  // namespace weft
