@@ -216,7 +216,7 @@ Balancer balanced(double device, double cpu, double halo) {
 TEST(Solidification, TheCutMovesUntilTheSidesFinishTogether) {
   for (const double ratio : {0.2, 1.0, 4.0}) {
     const Balancer balancer = balanced(1, ratio, 1);
-    EXPECT_NEAR(balancer.last().device / balancer.last().cpu, 1, Balancer::tolerance) << ratio;
+    EXPECT_NEAR(balancer.typical().device / balancer.typical().cpu, 1, Balancer::tolerance) << ratio;
     EXPECT_FALSE(balancer.dropped_cpus());
   }
   const Balancer costly = balanced(1, 10, 60);

@@ -13,6 +13,7 @@ constexpr int search_start = 3;
 constexpr int search_end = 11;
 constexpr int verdict = 13;
 constexpr int windows_between_looks = 12;
+constexpr double long_step = 2e-3;  // Seconds. Timing every such step costs nothing.
 static_assert(verdict * window_steps == Balancer::steps_to_settle);
 
 StepTimes medians(std::vector<StepTimes> steps) {
@@ -28,8 +29,14 @@ StepTimes medians(std::vector<StepTimes> steps) {
 
 bool Balancer::wants_sides() const {
   const GlobalIndex window = step_ / window_steps;
-  return window < verdict ||
-         (!dropped_ && (window - verdict) % windows_between_looks == windows_between_looks - 1);
+  if (window < verdict) return true;
+  return !dropped_ && (shared_ > long_step || (window - verdict + 1) % windows_between_looks == 0);
+}
+
+StepTimes Balancer::typical() const {
+  if (dropped_) return {alone_, 0, alone_};
+  if (watched_ == 0) return last_;
+  return {sum_.device / watched_, sum_.cpu / watched_, sum_.whole / watched_};
 }
 
 void Balancer::learn(const StepTimes& times) {
@@ -45,7 +52,11 @@ void Balancer::learn(const StepTimes& times) {
     shared_ = slowest_(last_.whole);
     dropped_ = shared_ > (1 - tolerance) * alone_;
     if (dropped_) move_to(bands_);
-  } else if (finished > search_start && (finished <= search_end || finished > verdict)) {
+  } else if (finished > verdict) {
+    sum_ = {sum_.device + last_.device, sum_.cpu + last_.cpu, sum_.whole + last_.whole};
+    ++watched_;
+    adjust();
+  } else if (finished > search_start && finished <= search_end) {
     adjust();
   }
 }

@@ -15,7 +15,7 @@ struct StepTimes {
 
 /// Decides how many bands a device takes, and the threads the rest, so that both finish together. It first
 /// times the device alone, then jumps to shares in proportion to the measured speeds. If sharing is then no
-/// faster, the threads get nothing; otherwise it looks again now and then.
+/// faster, the threads get nothing; otherwise it keeps following the speeds.
 class Balancer {
  public:
   static constexpr double tolerance = 0.03;
@@ -33,8 +33,8 @@ class Balancer {
 
   bool dropped_cpus() const { return dropped_; }
   int moves() const { return moves_; }
-  /// The medians of the last steps whose sides were timed.
-  const StepTimes& last() const { return last_; }
+  /// The mean of the times since the search, or the last ones during it.
+  StepTimes typical() const;
   /// A step's time with the device alone, and with the threads beside it; 0 until measured.
   double alone() const { return alone_; }
   double shared() const { return shared_; }
@@ -47,7 +47,9 @@ class Balancer {
   std::function<double(double)> slowest_;
   GlobalIndex step_ = 0;
   std::vector<StepTimes> window_;
-  StepTimes last_;
+  StepTimes last_;  ///< the medians of the last window
+  StepTimes sum_;   ///< of those since the search
+  int watched_ = 0;
   double alone_ = 0, shared_ = 0;
   int moves_ = 0;
   bool dropped_ = false;

@@ -58,13 +58,15 @@ void Melt::advance(std::uint64_t noise_key) {
   const Stopwatch watch;
   if (device_) device_->start(noise_key);
   step_bands(early_, pass);
+  double busy = watch.seconds();  // Waits are left out: more nodes would not lengthen them.
   // Only other ranks are in a hurry for the device's nodes.
   const bool alone = stencil_.nodes == stencil_.owned;
   if (device_ && !alone) device_->collect(next_);
   Exchange ghosts = stencil_.halo.start(next_);
+  const Stopwatch late;
   step_bands(late_, pass);
+  busy += late.seconds();
   if (device_ && alone) device_->collect(next_);
-  const double busy = watch.seconds();
   ghosts.wait();
   if (device_) device_->supply(next_);
   std::swap(old_, next_);
@@ -92,9 +94,7 @@ std::span<const NodeState> Melt::nodes() {
 
 Effort Melt::effort() const {
   const Index cut = stencil_.first_node(cut_);
-  StepTimes times = times_;
-  if (balancer_ && device_)
-    times = balancer_->dropped_cpus() ? StepTimes{balancer_->alone()} : balancer_->last();
+  const StepTimes times = balancer_ && device_ ? balancer_->typical() : times_;
   return {{stencil_.owned - cut, times.cpu}, {cut, times.device}};
 }
 

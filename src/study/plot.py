@@ -97,7 +97,7 @@ def draw_growth(figure: Any, path: Path) -> bool:
     draw_lines(speed, columns, ["tip_speed"])
     draw_lines(distance, columns, ["tip"])
     speed.set(xlabel="", ylabel="speed, m/s", title="The leading tip")
-    speed.set_ylim(bottom=min(0, speed.get_ylim()[0]))
+    speed.axhline(0, color="0.6", linewidth=0.8)
     distance.set(xlabel="t, s", ylabel="distance from the seed, m")
     return True
 
