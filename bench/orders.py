@@ -19,7 +19,11 @@ def curve(program: Path, method: str, order: int, limit: float) -> list[tuple[fl
     """The seconds and the L2 error of each run, on one thread."""
     points: list[tuple[float, float]] = []
     for n in DIVISIONS:
-        settings = [f"mesh.box.cells={[n] * 3}", f"discretization.method={method}", f"discretization.order={order}"]
+        settings = [
+            f"mesh.box.cells={[n] * 3}",
+            f"discretization.method={method}",
+            f"discretization.order={order}",
+        ]
         options = [word for each in [*settings, "output.fields=false"] for word in ("--set", each)]
         with tempfile.TemporaryDirectory() as folder:
             case = ROOT / "examples/high-order.toml"
@@ -27,7 +31,9 @@ def curve(program: Path, method: str, order: int, limit: float) -> list[tuple[fl
             subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
             summary = json.loads(Path(folder, "summary.json").read_text())
         seconds, error = summary["seconds"]["total"], summary["error"]["l2"]
-        print(f"{method} {order}, {n}^3 cubes: {summary['unknowns']} unknowns, {seconds:.3f} s, error {error:.2e}")
+        print(
+            f"{method} {order}, {n}^3 cubes: {summary['unknowns']} unknowns, {seconds:.3f} s, error {error:.2e}"
+        )
         points.append((seconds, error))
         if seconds > limit:
             break

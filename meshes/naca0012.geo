@@ -20,7 +20,7 @@ Curve Loop(1) = {10 : 13};  Curve Loop(2) = {1, 2};  Plane Surface(1) = {1, 2};
 
 // Cells grow with the distance from the two edges, and from the surface.
 Field[1] = Distance;  Field[1].PointsList = {100, 100 + n};
-Field[2] = Distance;  Field[2].CurvesList = {1, 2};  Field[2].Sampling = 300;
+Field[2] = Distance;  Field[2].CurvesList = {1, 2};  Field[2].NumPointsPerCurve = 300;
 Field[3] = MathEval;  Field[3].F = "Min(0.0015 + 0.15 * F1, 0.016 + 0.17 * F2)";
 Background Field = 3;
 Mesh.MeshSizeExtendFromBoundary = 0;

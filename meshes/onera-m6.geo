@@ -40,9 +40,9 @@ Curve Loop(20) = {10 : 13};  Curve Loop(21) = {1, 2};  Plane Surface(20) = {20, 
 Surface Loop(1) = {1 : 3, 10 : 13, 20};  Volume(1) = {1};
 
 // Cells grow with the distance from the leading edge, from the other edges, and from the wing.
-Field[1] = Distance;  Field[1].CurvesList = {5};  Field[1].Sampling = 1500;
-Field[2] = Distance;  Field[2].CurvesList = {3, 4, 6};  Field[2].Sampling = 800;
-Field[3] = Distance;  Field[3].SurfacesList = {1, 2};  Field[3].Sampling = 150;
+Field[1] = Distance;  Field[1].CurvesList = {5};  Field[1].NumPointsPerCurve = 1500;
+Field[2] = Distance;  Field[2].CurvesList = {3, 4, 6};  Field[2].NumPointsPerCurve = 800;
+Field[3] = Distance;  Field[3].SurfacesList = {1, 2};  Field[3].NumPointsPerCurve = 150;
 Field[4] = MathEval;
 Field[4].F = Sprintf("Min(0.004 + 0.24 * F1, Min(0.01 + 0.24 * F2, 0.023 + 0.19 * F3)) / %g", fineness);
 Background Field = 4;

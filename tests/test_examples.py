@@ -132,21 +132,23 @@ def test_plot_refuses(tmp_path, damage):
     assert damage in message
 
 
-def test_naca0012_and_the_heat_that_its_flow_carries(tmp_path):
+def test_naca0012(tmp_path):
     summary = run("naca0012", tmp_path / "flow")
     assert summary["forces"]["lift"] == approx(0.362, rel=0.01)
     assert summary["forces"]["drag"] == approx(0, abs=0.001)
     assert 2 * (summary["by_boundary"]["airfoil"]["min"] - 1) == approx(-1.115, rel=0.02)
     plot(tmp_path / "flow", "field", "convergence", "forces", "surface")
+    steep = run("naca0012", tmp_path / "steep", "equation.angle_of_attack=5")
+    assert steep["forces"]["lift"] == approx(0.603, rel=0.015)
 
+
+def test_heated_airfoil(tmp_path):
     # In potential flow the heat that a body loses depends only on the range of the potential along it.
     level = run("naca0012", tmp_path / "level", "equation.angle_of_attack=0")
     assert 2 * (level["by_boundary"]["airfoil"]["min"] - 1) == approx(-0.414, rel=0.02)
     flow = f'equation.velocity.file="{tmp_path}/level/solution.xdmf"'
     heat = run("heated-airfoil", tmp_path / "heat", flow)
     assert heat["inflow"]["airfoil"] == approx(4 * math.sqrt(0.01 * 1.09 / math.pi), rel=0.05)
-    steep = run("naca0012", tmp_path / "steep", "equation.angle_of_attack=5")
-    assert steep["forces"]["lift"] == approx(0.603, rel=0.015)
 
 
 @pytest.mark.gmsh
@@ -159,9 +161,10 @@ def test_onera_m6(tmp_path):
     plot(tmp_path / "flow", "field", "convergence", "forces", "surface")
 
 
-def test_high_order_shows_more_than_the_corners(tmp_path):
+def test_high_order(tmp_path):
     summary = run("high-order", tmp_path)
-    assert summary["error"]["l2"] < 3e-5
+    coarse = run("high-order", tmp_path / "coarse", "mesh.box.cells=[2, 2, 2]")
+    assert math.log2(coarse["error"]["l2"] / summary["error"]["l2"]) == approx(5, abs=0.2)
     shown = meshio.read(tmp_path / "solution.xdmf")
     assert len(shown.points) == summary["unknowns"]
     assert sum(len(block) for block in shown.cells) == 4**3 * summary["mesh"]["cells"]
@@ -170,9 +173,9 @@ def test_high_order_shows_more_than_the_corners(tmp_path):
     plot(tmp_path, "field", "convergence")
 
 
-def test_dendrite_on_a_small_lattice(tmp_path):
+def test_dendrite(tmp_path):
     box = "mesh.box={cells = [150, 150], size = [6.9e-6, 6.9e-6], element = 'quad'}"
-    summary = run("dendrite", tmp_path, box, "time.end=4e-4")
+    summary = run("dendrite", tmp_path, box, "time.end=4e-4", "output.every=500")
     assert summary["tip"]["speed"] == approx(0.0132, rel=0.03)
     with meshio.xdmf.TimeSeriesReader(tmp_path / "solution.xdmf") as series:
         series.read_points_cells()
@@ -180,4 +183,9 @@ def test_dendrite_on_a_small_lattice(tmp_path):
     assert len(solid) == 5
     assert solid == sorted(solid)
     plot(tmp_path, "field", "growth")
-    weft("run", EXAMPLES / "dendrite-full.toml", "--dry-run", "-o", tmp_path / "full")
+
+
+def test_dendrite_full(tmp_path):
+    summary = run("dendrite-full", tmp_path, "time.end=1e-6", "output.fields=false")
+    assert (summary["mesh"]["vertices"], summary["stars"]) == (2000**2, "lattice")
+    assert summary["tip"]["distance"] == approx(10 * 4.6e-8, rel=0.1)

@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+from itertools import pairwise
 from pathlib import Path
 
 from .environments import Environment
@@ -67,7 +68,7 @@ class Su2:
         """The fastest explicit iteration. SU2 prints the mean time of its iterations so far."""
         _, history = self._run(mesh, EXPLICIT)
         totals = [row["Time(sec)"] * (i + 1) for i, row in enumerate(history)]
-        return {"seconds": min(b - a for a, b in zip(totals, totals[1:], strict=False))}
+        return {"seconds": min(b - a for a, b in pairwise(totals))}
 
     def solve(self, mesh: Path) -> Figures:
         cost, history = self._run(mesh, IMPLICIT)

@@ -146,7 +146,9 @@ ROWS = {
         f"large-{figure}": Row(f"Ten times the cells: {figure}", partial(growth, figure), GROWTH, target=1.4)
         for figure in ("read", "partition", "setup", "assemble", "write", "memory")
     },
-    "threads": Row("Assembly on 2 threads", partial(scaling, "threads", "tetrahedra"), EFFICIENCY, target=0.9),
+    "threads": Row(
+        "Assembly on 2 threads", partial(scaling, "threads", "tetrahedra"), EFFICIENCY, target=0.9
+    ),
     "ranks": Row("Assembly on 2 ranks", partial(scaling, "ranks", "tetrahedra"), EFFICIENCY, target=0.9),
     "dg": Row("DG of degree 3, with faces", partial(dg_assembly, "dg"), target=5),
     "dg-varying": Row("The same, varying velocity and reaction", partial(dg_assembly, "dg-varying")),

@@ -39,7 +39,7 @@ std::vector<int> join_cells(DgSpace& space) {
     if (other.cell >= 0 && other.rank != comm.rank()) ghosts.emplace_back(other.rank, other.cell);
   }
   std::ranges::sort(ghosts);
-  ghosts.erase(std::unique(ghosts.begin(), ghosts.end()), ghosts.end());
+  ghosts.erase(std::ranges::unique(ghosts).begin(), ghosts.end());
   std::vector<int> owners;
   std::vector<Index> places;
   for (const auto& [rank, cell] : ghosts) {

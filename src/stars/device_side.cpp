@@ -52,7 +52,7 @@ DeviceSide::DeviceSide(const Stencil& stencil, const Alloy& alloy, Device& devic
 
 void DeviceSide::prepare(Halo& halo, Array<Index> places) {
   std::ranges::sort(places);
-  places.erase(std::unique(places.begin(), places.end()), places.end());
+  places.erase(std::ranges::unique(places).begin(), places.end());
   halo.places = std::move(places);
   halo.on_device = device_.upload(halo.places);
   if (halo.pinned.size() >= 2 * halo.places.size()) return;

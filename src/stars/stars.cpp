@@ -155,7 +155,7 @@ void Stars::number_neighbours(const Comm& comm, const Array<GlobalIndex>& rows) 
   std::vector<GlobalIndex> ghosts;
   std::ranges::copy_if(rows, std::back_inserter(ghosts), is_foreign);
   std::ranges::sort(ghosts);
-  ghosts.erase(std::unique(ghosts.begin(), ghosts.end()), ghosts.end());
+  ghosts.erase(std::ranges::unique(ghosts).begin(), ghosts.end());
   std::vector<int> owners;
   std::vector<Index> places;
   for (const GlobalIndex row : ghosts) {

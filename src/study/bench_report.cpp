@@ -9,8 +9,11 @@
 #include "physics/sharing.hpp"
 
 namespace weft {
+namespace {
 
 using Json = nlohmann::ordered_json;
+
+}  // namespace
 
 Json pass_figures(const Roofline& roofline, const ItemWork& work, const Timing& timing) {
   return {{"ns_per_item", timing.best},

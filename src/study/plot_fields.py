@@ -248,7 +248,9 @@ def draw_field(figure: Any, path: Path) -> bool:
     else:
         figure.set_size_inches(10.5, 4.2)
         draw_solid(figure, scale, field)
-    figure.colorbar(scale, ax=figure.axes, shrink=0.85, pad=0.03).ax.set_title("u" if field.name == "u" else "")
+    figure.colorbar(scale, ax=figure.axes, shrink=0.85, pad=0.03).ax.set_title(
+        "u" if field.name == "u" else ""
+    )
     when = "" if field.time is None else f" at t = {field.time:.6g}"
     figure.suptitle(f"{field.name} from {low:.5g} to {high:.5g}{when}")
     return True

@@ -9,7 +9,7 @@
 namespace weft {
 
 /// The memory of a run for each cell, from the peak on fine meshes. Most is the Jacobian and its factors.
-inline double flow_cell_bytes(Shape shape) { return dimension_of(shape) == 3 ? 2000 : 1500; }
+inline double flow_cell_bytes(Shape shape) { return dimension_of(shape) == 3 ? 2000 : 1900; }
 
 /// An Euler case on its mesh. Making one refuses a mesh or boundaries that do not suit it. Collective.
 struct FlowProblem {

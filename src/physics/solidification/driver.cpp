@@ -44,7 +44,8 @@ class CrystalStepper final : public Stepper {
   }
 
   void advance() override {
-    const bool frame = ++step_ % given_.output.every == 0 || step_ == time_.steps;
+    ++step_;
+    const bool frame = step_ % given_.output.every == 0 || step_ == time_.steps;
     timings_.measure(Phase::solve, [&] {
       melt_.advance(noise_key(settings_.noise_seed, step_ - 1));
       if (frame) melt_.wait();

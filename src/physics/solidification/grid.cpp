@@ -15,8 +15,8 @@ namespace weft {
 namespace {
 
 // From the peak memory of runs of four million nodes. Much of it is for writing the mesh.
-constexpr double lattice_node_bytes = 330;
-constexpr double star_node_bytes = 850;
+constexpr double lattice_node_bytes = 150;
+constexpr double star_node_bytes = 560;
 
 }  // namespace
 
