@@ -218,6 +218,8 @@ TEST(Dg, IterationsBarelyGrowWithTheMesh) {
       dg(3) + "[boundary.'*']\nvalue = 0\n[output]\nfields = false\n" + poisson + "source = 1";
   EXPECT_LT(study.run(box(32, "triangle") + text)["solver/iterations"],
             1.3 * study.run(box(8, "triangle") + text)["solver/iterations"]);
+  EXPECT_LT(study.run(box(8, "tet") + text)["solver/iterations"],
+            1.2 * study.run(box(4, "tet") + text)["solver/iterations"]);
 }
 
 TEST(Dg, RefusesWhatItCannotSolve) {

@@ -99,7 +99,10 @@ TEST(Solidification, ReferenceRunIsTheSameByEveryPath) {
 
   for (const Processors processors : built_processors) {
     for (const std::string& stars : {std::string(), general_stars}) {
-      study.run(text + stars, {.resources = {2, {}, processors}});
+      const Summary other = study.run(text + stars, {.resources = {2, {}, processors}});
+      if (processors == Processors::all) {
+        EXPECT_GT(other["balance/moves"], 0);
+      }
       EXPECT_LT(largest_difference(last_field(study, "phase"), phase), 1e-10) << stars;
       EXPECT_LT(largest_difference(last_field(study, "concentration"), solute), 1e-10) << stars;
     }

@@ -31,7 +31,7 @@ DgSolver::DgSolver(const DgSpace& space, const SolverSettings& settings, bool sy
   };
   krylov_ = std::make_unique<BlockKrylov>(matrix_, product, preconditioner);
   BlockKrylov::override_limits(settings_.tolerance, settings_.max_iterations);
-  convergence_.method = krylov_->name();
+  convergence_.method = krylov_->name("two-level");
   convergence_.backend = "threads";
 }
 

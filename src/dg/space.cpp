@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "dg/neighbours.hpp"
+#include "partition/ghosts.hpp"
 
 namespace weft {
 namespace {
@@ -34,20 +35,13 @@ void take_cells(DgSpace& space) {
 std::vector<int> join_cells(DgSpace& space) {
   const Comm& comm = space.domain.comm;
   const Lists<Neighbour> neighbours = find_neighbours(space);
-  std::vector<std::pair<int, Index>> ghosts;
+  std::vector<Ghosts::Address> foreign;
   for (const Neighbour& other : neighbours.items) {
-    if (other.cell >= 0 && other.rank != comm.rank()) ghosts.emplace_back(other.rank, other.cell);
+    if (other.cell >= 0 && other.rank != comm.rank()) foreign.emplace_back(other.rank, other.cell);
   }
-  std::ranges::sort(ghosts);
-  ghosts.erase(std::ranges::unique(ghosts).begin(), ghosts.end());
-  std::vector<int> owners;
-  std::vector<Index> places;
-  for (const auto& [rank, cell] : ghosts) {
-    owners.push_back(rank);
-    places.push_back(cell);
-  }
+  const Ghosts ghosts(space.owned, std::move(foreign));
   space.cells.resize(space.owned + ghosts.size());
-  space.cell_halo = {comm, space.owned, owners, places};
+  space.cell_halo = ghosts.halo(comm);
   space.cell_halo.update(space.cells);
 
   const auto trace = [&](Index cell, const Rim& rim) {
@@ -58,14 +52,11 @@ std::vector<int> join_cells(DgSpace& space) {
       DgSide& side =
           space.sides.items.emplace_back(DgSide{other.cell, other.label, trace(cell, other.own_rim)});
       if (other.cell < 0) continue;
-      if (other.rank != comm.rank())
-        side.neighbour = space.owned + static_cast<Index>(std::ranges::lower_bound(
-                                                              ghosts, std::pair(other.rank, other.cell)) -
-                                                          ghosts.begin());
+      if (other.rank != comm.rank()) side.neighbour = ghosts.number_of({other.rank, other.cell});
       side.beyond = trace(side.neighbour, other.rim);
     }
   }
-  return owners;
+  return ghosts.owners();
 }
 
 void make_nodes(DgSpace& space, const std::vector<int>& ghost_owners) {

@@ -151,6 +151,9 @@ std::string find_steady_flow(const Domain& domain, FlowResidual& residual, const
   set_schwarz_defaults();
   NewtonStepper newton(domain, residual, timings);
   const double first = newton.residual();
+  if (!std::isfinite(first))
+    throw InputError("{}: the fluxes overflow. Check the mesh's units, and its flattest cells.",
+                     domain.mesh.name);
   PseudoStep step{.residual = first > newton.floor() ? 1.0 : 0.0, .cfl = settings.cfl};
   observe(step);
   // Switched evolution relaxation: the time step grows as the residual falls.
@@ -166,7 +169,7 @@ std::string find_steady_flow(const Domain& domain, FlowResidual& residual, const
           "separates, as from a blunt body on a coarse mesh, may have no steady state.",
           counted(step.number, "step"), step.residual, settings.tolerance,
           step.number == settings.max_steps && step.taken
-              ? "Try a larger solver.max_iterations or solver.cfl."
+              ? "Try a larger solver.max_iterations or solver.cfl, or accept it with solver.tolerance."
               : "Its last steps failed. Try a smaller solver.cfl, or discretization.order = 1.");
     }
     ++step.number;

@@ -103,7 +103,8 @@ void refuse_other_mesh(const Comm& comm, const Mesh& mesh, const Hdf5File& file)
     return fmt::format("{} and {}", counted(identity[0], "vertex", "vertices"), counted(identity[1], "cell"));
   };
   throw InputError(
-      "{}: this checkpoint is from another mesh than {}: {}. Keep the [mesh] of the run that wrote it.",
+      "{}: this checkpoint is from another mesh than {}: {}. Keep the [mesh] and [discretization] of the run "
+      "that wrote it.",
       file.path().string(), mesh.name,
       size(here) == size(there) ? "the vertices lie elsewhere, or are numbered or joined differently"
                                 : fmt::format("it has {}, not {}", size(there), size(here)));

@@ -2,10 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <fcntl.h>
 #include <algorithm>
 #include <cerrno>
+#include <cstdio>
 #include <cstring>
-#include <fstream>
 #include <set>
 
 #include "base/cores.hpp"
@@ -14,6 +15,22 @@
 
 namespace weft {
 namespace {
+
+// Without the lock, nodes that share a page of a file on NFS may undo each other's writes. File systems that
+// have no such locks do not need them.
+void write_at(const std::filesystem::path& path, GlobalIndex place, std::span<const std::byte> bytes) {
+  if (bytes.empty()) return;
+  std::FILE* file = std::fopen(path.c_str(), "r+b");
+  bool written = file != nullptr && fseeko(file, place, SEEK_SET) == 0;
+  if (written) {
+    struct flock range{
+        .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = place, .l_len = std::ssize(bytes), .l_pid = 0};
+    fcntl(fileno(file), F_SETLKW, &range);
+    written = std::fwrite(bytes.data(), bytes.size(), 1, file) == 1;
+  }
+  if (file == nullptr || std::fclose(file) != 0 || !written)
+    throw RunError("{}: cannot be written: {}.", path.string(), std::strerror(errno));
+}
 
 std::string file_of(const Frame& frame) { return fmt::format("solution-{:06}.h5", frame.step); }
 
@@ -95,12 +112,7 @@ void FieldWriter::start_step(const Frame& frame, const std::vector<Field>& field
   add_frame(frame, fields);
   writing_ = std::async(std::launch::async, [path = file.path(), pieces = std::move(pieces)] {
     unpin_thread();
-    std::fstream stream(path, std::ios::binary | std::ios::in | std::ios::out);
-    for (const auto& [place, values] : pieces)
-      stream.seekp(place).write(reinterpret_cast<const char*>(values.data()),
-                                std::ssize(std::as_bytes(std::span(values))));
-    stream.close();
-    if (!stream) throw RunError("{}: cannot be written: {}.", path.string(), std::strerror(errno));
+    for (const auto& [place, values] : pieces) write_at(path, place, std::as_bytes(std::span(values)));
   });
 }
 

@@ -10,6 +10,9 @@
 namespace weft {
 namespace {
 
+/// Asking the other ranks after each brief step would tie them all together.
+constexpr Index steps_between_polls = 16;
+
 /// A line with the time left: often on a terminal, seldom in a log.
 class Progress {
  public:
@@ -64,13 +67,19 @@ class Recorder {
     stage_checkpoint(step);
   }
 
+  /// Before a step is taken. A model looks at its fields when it has a frame, and may then fail, which must
+  /// not cost the frame before.
+  void expect(Index step) {
+    if (unfinished_ && has_frame(step)) commit();
+  }
+
   void record(Index step, bool stopping) {
     probes_.add(time_.at(step), stepper_.probes());
     const bool last = step == time_.steps;
-    const bool frame = last || step % output_.every == 0;
+    const bool frame = has_frame(step);
     const bool checkpoint = last || stopping || (output_.checkpoint > 0 && step % output_.checkpoint == 0);
-    if (unfinished_ &&
-        (frame || checkpoint || (step % 16 == 0 && course_.writer && course_.writer->step_is_written())))
+    if (unfinished_ && (checkpoint || (step % steps_between_polls == 0 && course_.writer &&
+                                       course_.writer->step_is_written())))
       commit();
     if (frame) stage_frame(step);
     if (frame || checkpoint) stage_histories();
@@ -83,6 +92,8 @@ class Recorder {
   }
 
  private:
+  bool has_frame(Index step) const { return step == time_.steps || step % output_.every == 0; }
+
   void commit() {
     if (course_.writer) course_.writer->finish_step();
     course_.folder.commit();
@@ -176,8 +187,9 @@ void march(Stepper& stepper, const Comm& comm, const Mesh& mesh, const TimeSetti
 
   Progress progress(time, first);
   for (Index step = first + 1; step <= time.steps; progress.show(step++)) {
+    course.timings.measure(Phase::write, [&] { recorder.expect(step); });
     stepper.advance();
-    const std::string_view name = signal();
+    const std::string_view name = stepper.is_brief() && step % steps_between_polls != 0 ? "" : signal();
     course.timings.measure(Phase::write, [&] { recorder.record(step, !name.empty()); });
     if (name.empty() || step == time.steps) continue;
     throw RunError(

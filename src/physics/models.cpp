@@ -8,6 +8,7 @@
 #include "physics/report.hpp"
 #include "physics/scalar/driver.hpp"
 #include "physics/sharing.hpp"
+#include "physics/solidification/alloy.hpp"
 #include "physics/solidification/driver.hpp"
 #include "physics/solidification/start.hpp"
 #include "solve/petsc.hpp"
@@ -17,8 +18,8 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-ModelResults run_on_lattice(const RunRequest& request, const Case& given, const Resources& resources,
-                            Course& course) {
+ModelResults run_lattice_case(const RunRequest& request, const Case& given, const Resources& resources,
+                              Course& course) {
   const LatticeProblem problem(given, resources);
   if (!given.petsc_options.empty() || !request.petsc_options.empty() || given.solver.plain_petsc)
     notice(
@@ -65,8 +66,8 @@ Json summarised(const LoadedMesh& loaded, Json mesh, const Mesh& shown, const Ca
   return summary;
 }
 
-ModelResults run_on_mesh(const RunRequest& request, Case& given, const Resources& resources,
-                         const std::filesystem::path& checkpoint, Course& course) {
+ModelResults run_scalar_case(const RunRequest& request, Case& given, const Resources& resources,
+                             const std::filesystem::path& checkpoint, Course& course) {
   const Comm& comm = resources.comm;
   Timings& timings = course.timings;
   LoadedMesh loaded = load_mesh(comm, given.mesh, timings, distribution_for(given, resources, true));
@@ -87,10 +88,12 @@ ModelResults run_on_mesh(const RunRequest& request, Case& given, const Resources
   return {summary, problem.effort};
 }
 
-ModelResults run_high_order(const RunRequest& request, Case& given, const Resources& resources,
-                            const std::filesystem::path& checkpoint, Course& course) {
+ModelResults run_dg_case(const RunRequest& request, Case& given, const Resources& resources,
+                         const std::filesystem::path& checkpoint, Course& course) {
   const Comm& comm = resources.comm;
   Timings& timings = course.timings;
+  if (given.solver.plain_petsc)
+    notice("\"dg\" always iterates on the threads, so solver.backend has no effect.");
   LoadedMesh loaded = load_mesh(comm, given.mesh, timings, dg_distribution(given));
   const Json mesh = timings.measure(Phase::setup, [&] { return mesh_summary(loaded); });
   const Problem linear = timings.measure(Phase::setup, [&] {
@@ -111,8 +114,8 @@ ModelResults run_high_order(const RunRequest& request, Case& given, const Resour
   return {summary, problem.effort};
 }
 
-ModelResults run_flow(const RunRequest& request, const Case& given, const Resources& resources,
-                      Course& course) {
+ModelResults run_euler_case(const RunRequest& request, const Case& given, const Resources& resources,
+                            Course& course) {
   const Comm& comm = resources.comm;
   Timings& timings = course.timings;
   LoadedMesh loaded = load_mesh(comm, given.mesh, timings, {.cell_bytes = flow_cell_bytes});
@@ -131,17 +134,17 @@ ModelResults run_flow(const RunRequest& request, const Case& given, const Resour
   return {summary, problem.residual.effort()};
 }
 
-ModelResults run_crystal(const RunRequest& request, Case& given, const Resources& resources,
-                         const std::filesystem::path& checkpoint, Course& course) {
+ModelResults run_solidification_case(const RunRequest& request, Case& given, const Resources& resources,
+                                     const std::filesystem::path& checkpoint, Course& course) {
   const Comm& comm = resources.comm;
   if (!request.petsc_options.empty())
     notice("solidification does not use PETSc, so its options have no effect.");
   const NodeGrid grid(comm, given, course.timings);
   resume(comm, grid.mesh(), checkpoint, given, course);
   const TimeSettings time = given.time.value_or(TimeSettings{});
-  check_resolution(given.solidification, grid.stencil(), time.step_size());
+  check_resolution(given.solidification, grid.stencil().stiffness, time.step_size());
   if (request.dry_run) {
-    starting_nodes(comm, given.solidification, grid.mesh(), resources.simd);
+    first_nodes(comm, given.solidification, grid.mesh(), course.start, resources.simd);
     report_sound(comm, given, grid.memory_mb());
     return {};
   }
@@ -156,12 +159,12 @@ ModelResults run_crystal(const RunRequest& request, Case& given, const Resources
 
 ModelResults run_model(const RunRequest& request, Case& given, const Resources& resources,
                        const std::filesystem::path& checkpoint, Course& course) {
-  if (given.physics == Physics::euler) return run_flow(request, given, resources, course);
+  if (given.physics == Physics::euler) return run_euler_case(request, given, resources, course);
   if (given.physics == Physics::solidification)
-    return run_crystal(request, given, resources, checkpoint, course);
-  if (given.dg_order > 0) return run_high_order(request, given, resources, checkpoint, course);
-  if (wants_lattice(given)) return run_on_lattice(request, given, resources, course);
-  return run_on_mesh(request, given, resources, checkpoint, course);
+    return run_solidification_case(request, given, resources, checkpoint, course);
+  if (given.dg_order > 0) return run_dg_case(request, given, resources, checkpoint, course);
+  if (wants_lattice(given)) return run_lattice_case(request, given, resources, course);
+  return run_scalar_case(request, given, resources, checkpoint, course);
 }
 
 }  // namespace weft

@@ -9,10 +9,10 @@
 
 namespace weft {
 
-/// Solidification moves its cut between a rank's device and its threads, never between ranks, so there every
-/// rank must have a device.
+/// Flow and solidification move their cut between a rank's device and its threads, never between ranks, so
+/// there every rank must have a device.
 inline ResourceRequest resources_for(const Case& given, ResourceRequest request) {
-  request.every_rank_drives = given.physics == Physics::solidification;
+  request.every_rank_drives = given.physics == Physics::euler || given.physics == Physics::solidification;
   return request;
 }
 

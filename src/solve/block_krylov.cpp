@@ -77,18 +77,22 @@ BlockKrylov::~BlockKrylov() {
   if (std::uncaught_exceptions() > 0 && objects_->matrix.comm().size() > 1) objects_->solver.release();
 }
 
-std::string BlockKrylov::name() const {
+std::string BlockKrylov::name(std::string_view own) const {
   KSPType method = nullptr;
   PC preconditioner = nullptr;
   PCType kind = nullptr;
   check_petsc(KSPGetType(objects_->solver, &method));
   check_petsc(KSPGetPC(objects_->solver, &preconditioner));
   check_petsc(PCGetType(preconditioner, &kind));
-  return fmt::format("{} + {}", method, objects_->preconditioner || kind == nullptr ? "two-level" : kind);
+  return fmt::format("{} + {}", method, objects_->preconditioner || kind == nullptr ? own : kind);
 }
 
 void BlockKrylov::accept_matrix() {
   check_petsc(KSPSetOperators(objects_->solver, objects_->product_shell, objects_->matrix.publish()));
+  // Schwarz would remember a zero pivot of the last matrix.
+  PC preconditioner = nullptr;
+  check_petsc(KSPGetPC(objects_->solver, &preconditioner));
+  check_petsc(PCSetFailedReason(preconditioner, PC_NOERROR));
 }
 
 void BlockKrylov::override_limits(double& tolerance, int& max_iterations) {

@@ -22,8 +22,8 @@ class BlockKrylov {
   BlockKrylov(const BlockKrylov&) = delete;
   BlockKrylov& operator=(const BlockKrylov&) = delete;
 
-  /// Such as "gmres + asm".
-  std::string name() const;
+  /// Such as "gmres + asm". `own` names the caller's preconditioner.
+  std::string name(std::string_view own = "default") const;
 
   /// Has the next solve make its preconditioner again.
   void accept_matrix();

@@ -11,9 +11,7 @@ namespace weft {
 
 struct BlockMatrix::Handle : PetscHandle<Mat, MatDestroy> {};
 
-BlockMatrix::BlockMatrix(const Comm& comm, const Pattern& pattern, std::span<const GlobalIndex> ghost_rows,
-                         int width)
-    : comm_(comm), pattern_(pattern), width_(width), matrix_(std::make_unique<Handle>()) {
+void BlockMatrix::require_indices(const Comm& comm, const Pattern& pattern, int width) {
   const Index rows = pattern.inner.size();
   const GlobalIndex entries = comm.max(static_cast<GlobalIndex>(pattern.size())) * width * width;
   if (std::max(entries, comm.sum<GlobalIndex>(rows) * width) > std::numeric_limits<PetscInt>::max()) {
@@ -22,6 +20,13 @@ BlockMatrix::BlockMatrix(const Comm& comm, const Pattern& pattern, std::span<con
         "more ranks, or a PETSc configured --with-64-bit-indices.",
         entries, 8 * sizeof(PetscInt));
   }
+}
+
+BlockMatrix::BlockMatrix(const Comm& comm, const Pattern& pattern, std::span<const GlobalIndex> ghost_rows,
+                         int width)
+    : comm_(comm), pattern_(pattern), width_(width), matrix_(std::make_unique<Handle>()) {
+  require_indices(comm, pattern, width);
+  const Index rows = pattern.inner.size();
   const GlobalIndex first = comm.offset(rows);
   Array<PetscInt> starts{0};
   Array<PetscInt> columns;

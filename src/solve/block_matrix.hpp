@@ -19,6 +19,9 @@ class BlockMatrix {
   BlockMatrix(const BlockMatrix&) = delete;
   BlockMatrix& operator=(const BlockMatrix&) = delete;
 
+  /// Refuses a matrix that PETSc's indices cannot count, as making it does. Collective.
+  static void require_indices(const Comm& comm, const Pattern& pattern, int width);
+
   const Comm& comm() const { return comm_; }
   const Pattern& pattern() const { return pattern_; }
   int width() const { return width_; }

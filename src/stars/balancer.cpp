@@ -13,8 +13,14 @@ constexpr int search_start = 3;
 constexpr int search_end = 11;
 constexpr int verdict = 13;
 constexpr int windows_between_looks = 12;
+constexpr std::size_t windows_remembered = 255;
 constexpr double long_step = 2e-3;  // Seconds. Timing every such step costs nothing.
 static_assert(verdict * window_steps == Balancer::steps_to_settle);
+
+double gap_of(const StepTimes& times) {
+  const double shorter = std::min(times.device, times.cpu);
+  return shorter > 0 ? std::abs(times.device - times.cpu) / shorter : 0;
+}
 
 StepTimes medians(std::vector<StepTimes> steps) {
   StepTimes result;
@@ -35,8 +41,14 @@ bool Balancer::wants_sides() const {
 
 StepTimes Balancer::typical() const {
   if (dropped_) return {alone_, 0, alone_};
-  if (watched_ == 0) return last_;
-  return {sum_.device / watched_, sum_.cpu / watched_, sum_.whole / watched_};
+  return recent_.empty() ? last_ : medians({recent_.begin(), recent_.end()});
+}
+
+double Balancer::gap() const {
+  std::vector<double> gaps(recent_.size());
+  std::ranges::transform(recent_, gaps.begin(), gap_of);
+  std::ranges::sort(gaps);
+  return gaps.empty() ? 0 : gaps[gaps.size() / 2];
 }
 
 void Balancer::learn(const StepTimes& times) {
@@ -53,22 +65,20 @@ void Balancer::learn(const StepTimes& times) {
     dropped_ = shared_ > (1 - tolerance) * alone_;
     if (dropped_) move_to(bands_);
   } else if (finished > verdict) {
-    sum_ = {sum_.device + last_.device, sum_.cpu + last_.cpu, sum_.whole + last_.whole};
-    ++watched_;
-    adjust();
+    recent_.push_back(last_);
+    if (recent_.size() > windows_remembered) recent_.pop_front();
+    adjust(0.5);  // From here on, much of a gap is noise.
   } else if (finished > search_start && finished <= search_end) {
-    adjust();
+    adjust(1);
   }
 }
 
-void Balancer::adjust() {
-  if (cut_ == 0 || cut_ == bands_ ||
-      std::abs(last_.device - last_.cpu) <= tolerance / 2 * std::min(last_.device, last_.cpu))
-    return;
+void Balancer::adjust(double part) {
+  if (cut_ == 0 || cut_ == bands_ || gap_of(last_) <= tolerance / 2) return;
   const double device_rate = cut_ / last_.device;
   const double cpu_rate = (bands_ - cut_) / last_.cpu;
-  const auto even = static_cast<Index>(std::lround(bands_ * device_rate / (device_rate + cpu_rate)));
-  move_to(std::clamp(even, 1, bands_ - 1));
+  const double even = bands_ * device_rate / (device_rate + cpu_rate);
+  move_to(std::clamp(cut_ + static_cast<Index>(std::lround(part * (even - cut_))), 1, bands_ - 1));
 }
 
 void Balancer::move_to(Index cut) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <vector>
 
@@ -33,23 +34,25 @@ class Balancer {
 
   bool dropped_cpus() const { return dropped_; }
   int moves() const { return moves_; }
-  /// The mean of the times since the search, or the last ones during it.
+  /// The medians of the latest times since the search, or the last ones during it.
   StepTimes typical() const;
+  /// The median, over the same, of how much longer one side took than the other.
+  double gap() const;
   /// A step's time with the device alone, and with the threads beside it; 0 until measured.
   double alone() const { return alone_; }
   double shared() const { return shared_; }
 
  private:
-  void adjust();
+  /// Goes a `part` of the way to shares in proportion to the speeds.
+  void adjust(double part);
   void move_to(Index cut);
 
   Index bands_, cut_;
   std::function<double(double)> slowest_;
   GlobalIndex step_ = 0;
   std::vector<StepTimes> window_;
-  StepTimes last_;  ///< the medians of the last window
-  StepTimes sum_;   ///< of those since the search
-  int watched_ = 0;
+  StepTimes last_;                ///< the medians of the last window
+  std::deque<StepTimes> recent_;  ///< those of the windows since the search
   double alone_ = 0, shared_ = 0;
   int moves_ = 0;
   bool dropped_ = false;

@@ -50,14 +50,15 @@ DeviceSide::DeviceSide(const Stencil& stencil, const Alloy& alloy, Device& devic
   next_ = device.allocate(field);
 }
 
-void DeviceSide::prepare(Halo& halo, Array<Index> places) {
+void DeviceSide::prepare(Transfer& transfer, Array<Index> places) {
   std::ranges::sort(places);
   places.erase(std::ranges::unique(places).begin(), places.end());
-  halo.places = std::move(places);
-  halo.on_device = device_.upload(halo.places);
-  if (halo.pinned.size() >= 2 * halo.places.size()) return;
-  halo.pinned = device_.allocate_pinned(4 * halo.places.size());  // Pinning is slow, so with room to grow.
-  halo.packed = device_.allocate(halo.pinned.size_bytes());
+  transfer.places = std::move(places);
+  transfer.on_device = device_.upload(transfer.places);
+  if (transfer.pinned.size() >= 2 * transfer.places.size()) return;
+  transfer.pinned =
+      device_.allocate_pinned(4 * transfer.places.size());  // Pinning is slow, so with room to grow.
+  transfer.packed = device_.allocate(transfer.pinned.size_bytes());
 }
 
 void DeviceSide::take(Index bands, std::span<NodeState> host) {
@@ -102,9 +103,9 @@ void DeviceSide::launch(Index first, Index count, std::uint64_t noise_key) {
                   arrays_.neighbours, arrays_.weights, arrays_.ids});
 }
 
-void DeviceSide::move_nodes(const DeviceKernel& kernel, const Halo& halo, const Buffer& nodes) {
-  queue().launch(kernel, (halo.places.size() + pack_group - 1) / pack_group, pack_group,
-                 {count_of(halo.places), halo.on_device, nodes, halo.packed});
+void DeviceSide::move_nodes(const DeviceKernel& kernel, const Transfer& transfer, const Buffer& nodes) {
+  queue().launch(kernel, (transfer.places.size() + pack_group - 1) / pack_group, pack_group,
+                 {count_of(transfer.places), transfer.on_device, nodes, transfer.packed});
 }
 
 void DeviceSide::start(std::uint64_t noise_key) {

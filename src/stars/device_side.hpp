@@ -30,16 +30,16 @@ class DeviceSide {
 
  private:
   /// Nodes that cross the bus in each step.
-  struct Halo {
+  struct Transfer {
     Array<Index> places;
     Buffer on_device, packed;
     Values pinned;
   };
 
-  void prepare(Halo& halo, Array<Index> places);
+  void prepare(Transfer& transfer, Array<Index> places);
   void copy_out(Index first, Index last, std::span<NodeState> host);
   void launch(Index first, Index count, std::uint64_t noise_key);
-  void move_nodes(const DeviceKernel& kernel, const Halo& halo, const Buffer& nodes);
+  void move_nodes(const DeviceKernel& kernel, const Transfer& transfer, const Buffer& nodes);
 
   const Stencil& stencil_;
   Device& device_;
@@ -48,7 +48,7 @@ class DeviceSide {
   DeviceKernel step_, pack_, unpack_;
   Buffer old_, next_, order_;
   Index bands_ = 0, early_bands_ = 0;
-  Halo incoming_, outgoing_;
+  Transfer incoming_, outgoing_;
   Milestone packed_;
   int unwaited_ = 0;  ///< steps
 };

@@ -60,7 +60,7 @@ void Melt::advance(std::uint64_t noise_key) {
   step_bands(early_, pass);
   double busy = watch.seconds();  // Waits are left out: more nodes would not lengthen them.
   // Only other ranks are in a hurry for the device's nodes.
-  const bool alone = stencil_.nodes == stencil_.owned;
+  const bool alone = stencil_.nodes == stencil_.owned && stencil_.halo.shared().empty();
   if (device_ && !alone) device_->collect(next_);
   Exchange ghosts = stencil_.halo.start(next_);
   const Stopwatch late;

@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "partition/ghosts.hpp"
 #include "stars/loops.hpp"
 
 namespace weft {
@@ -152,18 +153,17 @@ void Stars::number_neighbours(const Comm& comm, const Array<GlobalIndex>& rows) 
   const std::vector<GlobalIndex> firsts = comm.all_gather(std::array{comm.offset(owned)});
   const GlobalIndex first = firsts[comm.rank()];
   const auto is_foreign = [&](GlobalIndex row) { return row < first || row >= first + owned; };
-  std::vector<GlobalIndex> ghosts;
-  std::ranges::copy_if(rows, std::back_inserter(ghosts), is_foreign);
-  std::ranges::sort(ghosts);
-  ghosts.erase(std::ranges::unique(ghosts).begin(), ghosts.end());
-  std::vector<int> owners;
-  std::vector<Index> places;
-  for (const GlobalIndex row : ghosts) {
-    owners.push_back(static_cast<int>(std::ranges::upper_bound(firsts, row) - firsts.begin()) - 1);
-    places.push_back(static_cast<Index>(row - firsts[owners.back()]));
+  const auto address_of = [&](GlobalIndex row) {
+    const auto owner = static_cast<int>(std::ranges::upper_bound(firsts, row) - firsts.begin()) - 1;
+    return Ghosts::Address(owner, static_cast<Index>(row - firsts[owner]));
+  };
+  std::vector<Ghosts::Address> foreign;
+  for (const GlobalIndex row : rows) {
+    if (is_foreign(row)) foreign.push_back(address_of(row));
   }
-  nodes = owned + count_of(ghosts);
-  halo = {comm, owned, owners, places};
+  const Ghosts ghosts(owned, std::move(foreign));
+  nodes = owned + ghosts.size();
+  halo = ghosts.halo(comm);
 
   neighbours.resize(rows.size());
   reach_.resize(bands());
@@ -172,8 +172,7 @@ void Stars::number_neighbours(const Comm& comm, const Array<GlobalIndex>& rows) 
     const std::size_t start = place(which * band_size, star_size, 0);
     const auto own = std::span(neighbours).subspan(start, std::size_t{star_size} * band_size);
     std::ranges::transform(std::span(rows).subspan(start, own.size()), own.begin(), [&](GlobalIndex row) {
-      return static_cast<Index>(
-          is_foreign(row) ? owned + (std::ranges::lower_bound(ghosts, row) - ghosts.begin()) : row - first);
+      return is_foreign(row) ? ghosts.number_of(address_of(row)) : static_cast<Index>(row - first);
     });
     reach_[which] = {std::ranges::min(own), std::ranges::max(own)};
   }

@@ -23,10 +23,13 @@ Json row_of(const ReferenceCell& reference, VolumeKernel kernel, double seconds,
           {"fraction_of_peak", flops / seconds / roofline.flops}};
 }
 
-void check(std::span<const double> found, const ReferenceCell& reference, Simd simd, bool uniform) {
-  DgSamples samples(reference, simd, uniform);
-  const double difference = relative_difference(
-      found, samples.integrate(VolumeKernel::product, count_of(found) / reference.size / reference.size));
+/// Against another kernel.
+void check(std::span<const double> found, VolumeKernel kernel, const ReferenceCell& reference, Simd simd) {
+  DgSamples samples(reference, simd, kernel == VolumeKernel::reference);
+  const VolumeKernel other =
+      kernel == VolumeKernel::product ? VolumeKernel::qss_within : VolumeKernel::product;
+  const double difference =
+      relative_difference(found, samples.integrate(other, count_of(found) / reference.size / reference.size));
   if (difference > 1e-12)
     throw RunError("a volume kernel of degree {} is off by {:.1e}.", reference.degree, difference);
 }
@@ -42,7 +45,7 @@ Json on_threads(const Resources& resources, const ReferenceCell& reference, Volu
       for (int i = 0; i < repeats; ++i) samples[thread].integrate(kernel, cells);
     });
   });
-  check(samples[0].integrate(kernel, cells), reference, resources.simd, uniform);
+  check(samples[0].integrate(kernel, cells), kernel, reference, resources.simd);
   Json row = row_of(reference, kernel,
                     timing.best / (repeats * cells * resources.threads * resources.comm.size()), roofline);
   row["used"] = kernel == fastest_volume_kernel(reference.shape, reference.degree, uniform);
@@ -68,11 +71,10 @@ Json on_device(const Resources& resources, const ReferenceCell& reference, const
     device.queue(0).finish();
   });
   volumes.fetch(cells);
-  check({volumes.matrix(cells - 1), static_cast<std::size_t>(reference.size) * reference.size}, reference,
-        resources.simd, false);
-  Json row =
-      row_of(reference, is_extruded(reference.shape) ? VolumeKernel::factorised : VolumeKernel::product,
-             timing.best / cells, roofline);
+  const VolumeKernel kernel = is_extruded(reference.shape) ? VolumeKernel::factorised : VolumeKernel::product;
+  check({volumes.matrix(cells - 1), static_cast<std::size_t>(reference.size) * reference.size}, kernel,
+        reference, resources.simd);
+  Json row = row_of(reference, kernel, timing.best / cells, roofline);
   row["used"] = true;
   return row;
 }

@@ -8,6 +8,7 @@
 #include "mesh/element.hpp"
 #include "physics/euler/problem.hpp"
 #include "physics/meshing.hpp"
+#include "physics/sharing.hpp"
 #include "study/bench_report.hpp"
 #include "study/edge_threading.hpp"
 #include "study/plain_edges.hpp"
@@ -150,7 +151,7 @@ Json measure_threadings(Trials trials) {
 }  // namespace
 
 void bench_euler(const Comm& comm, const BenchRequest& request, const Case& given) {
-  const Resources resources(comm, request.resources);
+  const Resources resources(comm, resources_for(given, request.resources));
   const Json result = measure_residual(resources, request, given);
   if (request.json) return print_report(result.dump(2));
   report_bench_title(request, result, "edge");

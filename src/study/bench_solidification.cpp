@@ -29,9 +29,9 @@ struct MeltBench {
         grid(comm, given, timings),
         alloy(alloy_of(given.solidification, given.time.value_or(TimeSettings{}).step_size())),
         melt(grid.stencil(), alloy, resources,
-             starting_nodes(comm, given.solidification, grid.mesh(), resources.simd)),
+             first_nodes(comm, given.solidification, grid.mesh(), {}, resources.simd)),
         nodes(comm.sum<double>(grid.mesh().owned)) {
-    check_resolution(given.solidification, grid.stencil(), alloy.step);
+    check_resolution(given.solidification, grid.stencil().stiffness, alloy.step);
   }
 
   void advance(int steps) {

@@ -44,6 +44,7 @@ nlohmann::ordered_json run_dg(DgProblem& problem, Course& course) {
 
 void check_dg(const DgProblem& problem) {
   const WithoutReport quiet;
+  BlockMatrix::require_indices(problem.comm, problem.space.pattern, problem.space.width);
   check_scalar(problem.linear, {});
 }
 

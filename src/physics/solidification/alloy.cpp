@@ -4,6 +4,9 @@
 #include <cmath>
 #include <numbers>
 
+#include "base/error.hpp"
+#include "base/log.hpp"
+
 namespace weft {
 namespace {
 
@@ -52,6 +55,22 @@ double longest_safe_step(const SolidificationSettings& settings, double stiffnes
   const double relaxation = mobility * (2 * (alloy.barrier[0] + c * alloy.barrier[1]) +
                                         0.2 * std::abs(alloy.cooling[0] + c * alloy.cooling[1]));
   return std::min(2 / (3 * diffusivity * stiffness), 1 / relaxation);
+}
+
+void check_resolution(const SolidificationSettings& settings, double stiffness, double step) {
+  const double safe = longest_safe_step(settings, stiffness);
+  if (step > safe * (1 + 1e-9)) {
+    const double unit = std::pow(10, std::floor(std::log10(safe)) - 2);
+    throw InputError("{} of {:g} is unstable on this mesh. The largest safe one is {:.2e}.",
+                     settings.step_place, step, std::floor(safe / unit * (1 + 1e-10)) * unit);
+  }
+  const double finest = std::sqrt(10 / (3 * stiffness));
+  if (finest > 1.5 * settings.alloy.interface_width) {
+    notice(
+        "the nodes are at least {:.2g} m apart, which does not resolve an interface_width of {:.2g} m. The "
+        "usual spacing is 0.94 of that.",
+        finest, settings.alloy.interface_width);
+  }
 }
 
 Equilibrium equilibrium_of(const AlloySettings& alloy) {

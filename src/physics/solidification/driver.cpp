@@ -17,14 +17,6 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Array<NodeState> nodes_of(const Checkpoint& start, Index owned) {
-  const Array<double>& phase = start.field("phase");
-  const Array<double>& concentration = start.field("concentration");
-  Array<NodeState> nodes(owned);
-  for (Index node = 0; node < owned; ++node) nodes[node] = {phase[node], concentration[node]};
-  return nodes;
-}
-
 class CrystalStepper final : public Stepper {
  public:
   CrystalStepper(const Case& given, const TimeSettings& time, const NodeGrid& grid,
@@ -37,8 +29,7 @@ class CrystalStepper final : public Stepper {
         timings_(course.timings),
         step_(course.start ? course.start->step : 0),
         melt_(grid.stencil(), alloy_of(settings_, time.step_size()), resources,
-              course.start ? nodes_of(*course.start, grid.mesh().owned)
-                           : starting_nodes(comm_, settings_, grid.mesh(), resources.simd)),
+              first_nodes(comm_, settings_, grid.mesh(), course.start, resources.simd)),
         history_(course.start ? course.start->list("growth") : std::vector<double>()) {
     if (!course.start || step_ == time.steps) measure();
   }
@@ -98,6 +89,7 @@ class CrystalStepper final : public Stepper {
     if (const std::optional<Balancer>& balancer = melt_.balancer()) {
       result["balance"] = {{"moves", comm_.max(balancer->moves())},
                            {"cpus_used", !balancer->dropped_cpus()},
+                           {"gap", comm_.max(balancer->gap())},
                            {"seconds_alone", balancer->alone()},
                            {"seconds_shared", balancer->shared()}};
     }

@@ -5,11 +5,9 @@
 #include <numbers>
 
 #include "base/error.hpp"
-#include "base/log.hpp"
 #include "base/text.hpp"
 #include "mesh/element.hpp"
 #include "physics/scalar/diagnosis.hpp"
-#include "physics/solidification/alloy.hpp"
 
 namespace weft {
 namespace {
@@ -40,6 +38,14 @@ void take_formula(const std::optional<Setting>& formula, const Mesh& mesh, Simd 
   }
 }
 
+Array<NodeState> nodes_of(const Checkpoint& start, Index owned) {
+  const Array<double>& phase = start.field("phase");
+  const Array<double>& concentration = start.field("concentration");
+  Array<NodeState> nodes(owned);
+  for (Index node = 0; node < owned; ++node) nodes[node] = {phase[node], concentration[node]};
+  return nodes;
+}
+
 }  // namespace
 
 double seed_distance(const SolidificationSettings& settings, const Point& point) {
@@ -48,8 +54,9 @@ double seed_distance(const SolidificationSettings& settings, const Point& point)
   return std::sqrt(square);
 }
 
-Array<NodeState> starting_nodes(const Comm& comm, const SolidificationSettings& settings, const Mesh& mesh,
-                                Simd simd) {
+Array<NodeState> first_nodes(const Comm& comm, const SolidificationSettings& settings, const Mesh& mesh,
+                             const std::optional<Checkpoint>& start, Simd simd) {
+  if (start) return nodes_of(*start, mesh.owned);
   refuse_lost_seeds(comm, settings, mesh);
   const double width = 2 * std::numbers::sqrt2 * settings.alloy.interface_width;
   Array<NodeState> nodes(mesh.owned);
@@ -62,22 +69,6 @@ Array<NodeState> starting_nodes(const Comm& comm, const SolidificationSettings& 
   take_formula(settings.phase, mesh, simd, nodes, &NodeState::phase);
   take_formula(settings.concentration, mesh, simd, nodes, &NodeState::concentration);
   return nodes;
-}
-
-void check_resolution(const SolidificationSettings& settings, const Stencil& stencil, double step) {
-  const double safe = longest_safe_step(settings, stencil.stiffness);
-  if (step > safe * (1 + 1e-9)) {
-    const double unit = std::pow(10, std::floor(std::log10(safe)) - 2);
-    throw InputError("{} of {:g} is unstable on this mesh. The largest safe one is {:.2e}.",
-                     settings.step_place, step, std::floor(safe / unit * (1 + 1e-10)) * unit);
-  }
-  const double finest = std::sqrt(10 / (3 * stencil.stiffness));
-  if (finest > 1.5 * settings.alloy.interface_width) {
-    notice(
-        "the nodes are at least {:.2g} m apart, which does not resolve an interface_width of {:.2g} m. The "
-        "usual spacing is 0.94 of that.",
-        finest, settings.alloy.interface_width);
-  }
 }
 
 }  // namespace weft
