@@ -269,6 +269,8 @@ TEST(Euler, LiftIsOddInTheAngleAndTheSameOnEveryDevice) {
     EXPECT_NEAR(down["forces/lift"], -up["forces/lift"], 1e-7);
     EXPECT_NEAR(down["forces/drag"], up["forces/drag"], 1e-7);
   }
+  EXPECT_NEAR(study.run(text + "4", {.overrides = {"solver.cfl=0.1"}})["forces/lift"], up["forces/lift"],
+              1e-7);
   EXPECT_GT(study.run(text + "4\n[discretization]\norder = 1")["forces/drag"], 2 * up["forces/drag"]);
 }
 

@@ -142,6 +142,21 @@ def test_naca0012(tmp_path):
     assert steep["forces"]["lift"] == approx(0.603, rel=0.015)
 
 
+@pytest.mark.parametrize(
+    ("side", "kind", "advice"),
+    [("ymin", "symmetry", ""), ("xmax", "symmetry", "lift_axis"), ("xmax", "wall", "no inlet or outlet")],
+)
+def test_doubtful_flows_get_a_notice(tmp_path, side, kind, advice):
+    case = tmp_path / "duct.toml"
+    case.write_text(
+        "[mesh]\nbox = { cells = [4, 4] }\n[equation]\ntype = 'euler'\n"
+        f"[boundary.{side}]\ntype = '{kind}'\n[boundary.'*']\ntype = 'farfield'\n"
+    )
+    said = weft("run", case, "-o", tmp_path / "out", "--threads", 1).stderr
+    assert advice in said
+    assert ("notice" in said) == bool(advice)
+
+
 def test_heated_airfoil(tmp_path):
     # In potential flow the heat that a body loses depends only on the range of the potential along it.
     level = run("naca0012", tmp_path / "level", "equation.angle_of_attack=0")

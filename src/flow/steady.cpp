@@ -15,6 +15,7 @@ namespace weft {
 namespace {
 
 constexpr double largest_cfl = 1e5;
+constexpr double usual_cfl = 50;
 constexpr double smallest_cfl = 1e-3;
 constexpr int most_halvings = 3;
 
@@ -37,6 +38,9 @@ class NewtonStepper {
         krylov_(jacobian_, [this](auto direction, auto result) { multiply(direction, result); }) {
     BlockKrylov::override_limits(linear_reduction_, most_iterations_);
     accept(residual_.evaluate());
+    if (!std::isfinite(norm_))
+      throw InputError("{}: the fluxes overflow. Check the mesh's units, and its flattest cells.",
+                       domain.mesh.name);
     linearise(1);
   }
 
@@ -151,9 +155,6 @@ std::string find_steady_flow(const Domain& domain, FlowResidual& residual, const
   set_schwarz_defaults();
   NewtonStepper newton(domain, residual, timings);
   const double first = newton.residual();
-  if (!std::isfinite(first))
-    throw InputError("{}: the fluxes overflow. Check the mesh's units, and its flattest cells.",
-                     domain.mesh.name);
   PseudoStep step{.residual = first > newton.floor() ? 1.0 : 0.0, .cfl = settings.cfl};
   observe(step);
   // Switched evolution relaxation: the time step grows as the residual falls.
@@ -162,7 +163,10 @@ std::string find_steady_flow(const Domain& domain, FlowResidual& residual, const
       notice_rounding(step.residual, settings.tolerance);
       break;
     }
-    if (step.number > 0) step.cfl = caution * std::min(largest_cfl, 1.1 * settings.cfl / step.residual);
+    // Short steps follow a transient whose residual need not fall, so they grow in any case.
+    const double least = std::min(usual_cfl, settings.cfl * std::pow(1.5, step.number));
+    if (step.number > 0)
+      step.cfl = caution * std::clamp(1.1 * settings.cfl / step.residual, least, largest_cfl);
     if (step.number == settings.max_steps || !(step.cfl >= std::min(smallest_cfl, settings.cfl))) {
       throw RunError(
           "the flow did not converge: after {} the residual is {:.1e} of the first, not {:g}. {} A flow that "
@@ -179,6 +183,11 @@ std::string find_steady_flow(const Domain& domain, FlowResidual& residual, const
     observe(step);
   }
   return newton.name();
+}
+
+void check_steady_flow(const Domain& domain, FlowResidual& residual, Timings& timings) {
+  set_schwarz_defaults();
+  const NewtonStepper newton(domain, residual, timings);
 }
 
 }  // namespace weft

@@ -29,4 +29,7 @@ struct PseudoStep {
 std::string find_steady_flow(const Domain& domain, FlowResidual& residual, const PseudoTimeSettings& settings,
                              Timings& timings, const std::function<void(const PseudoStep&)>& observe);
 
+/// Makes the solver and its first matrix, which is all that can fail before a step. Collective.
+void check_steady_flow(const Domain& domain, FlowResidual& residual, Timings& timings);
+
 }  // namespace weft

@@ -165,7 +165,7 @@ Probes locate_probes(const OutputSettings& output, const Comm& comm, const Mesh&
   }
   Probes probes(comm, mesh, points);
   if (const std::optional<Index> lost = probes.lost()) {
-    throw InputError("{}: the probe at {} is in no cell of {}, which reaches from {} to {}.",
+    throw InputError("{}: the probe at {} is in no cell of {}, which reaches from {} to {}, less any holes.",
                      output.probes_place, position_text(points[*lost], mesh.dimension), mesh.name,
                      position_text(mesh.bounds.low, mesh.dimension),
                      position_text(mesh.bounds.high, mesh.dimension));

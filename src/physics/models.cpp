@@ -126,6 +126,7 @@ ModelResults run_euler_case(const RunRequest& request, const Case& given, const 
   });
   timings.announce(Phase::setup, counted(problem.unknowns(), "unknown"));
   if (request.dry_run) {
+    check_euler(problem, timings);
     report_sound(comm, given, loaded.estimated_memory_mb);
     return {};
   }

@@ -7,6 +7,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "flow/steady.hpp"
+#include "physics/euler/doubts.hpp"
 #include "physics/euler/results.hpp"
 #include "physics/statistics.hpp"
 
@@ -50,6 +51,7 @@ Json forces_summary(const FlowProblem& problem) {
 Json run_euler(FlowProblem& problem, Course& course) {
   const Domain& domain = problem.domain;
   const SolverSettings& solver = problem.given.solver;
+  doubt_symmetry(problem);
   History history;
   const std::string method = find_steady_flow(
       domain, problem.residual, {problem.settings.cfl, solver.tolerance, solver.max_iterations},
@@ -59,6 +61,7 @@ Json run_euler(FlowProblem& problem, Course& course) {
       Phase::solve,
       fmt::format("{}: {} in {}, residual {:.1e}", method, counted(history.iterations, "iteration"),
                   counted(history.last.number, "step"), history.last.residual));
+  doubt_far_field(problem);
 
   return course.timings.measure(Phase::write, [&] {
     if (course.writer) course.writer->write_steady(flow_fields(problem));
@@ -78,6 +81,11 @@ Json run_euler(FlowProblem& problem, Course& course) {
     summary.update(forces_summary(problem));
     return summary;
   });
+}
+
+void check_euler(FlowProblem& problem, Timings& timings) {
+  doubt_symmetry(problem);
+  check_steady_flow(problem.domain, problem.residual, timings);
 }
 
 }  // namespace weft
