@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numbers>
 
 #include "cases.hpp"
 #include "study/dg_samples.hpp"
@@ -165,6 +166,22 @@ TEST(Dg, RegionsAndJumpingFormulasGiveTheSlab) {
   }
 }
 
+TEST(Dg, ADiffusivityMayJumpInsideACell) {
+  Study study;
+  for (const char* shape : {"quad", "triangle"}) {
+    for (const int order : {1, 2, 4}) {
+      for (const double edge : {0.405, 0.43, 0.5, 0.59}) {
+        const Summary summary = study.run(box(5, shape) + dg(order) + unit_drop + poisson +
+                                          fmt::format("diffusivity = 'x < {} ? 1000 : 1'", edge));
+        EXPECT_LT(summary["solver/iterations"], 200) << shape << order << ' ' << edge;
+        // The edge is found to within about the cell that it crosses.
+        EXPECT_GT(summary["inflow/xmax"], 1 / 0.62) << shape << order << ' ' << edge;
+        EXPECT_LT(summary["inflow/xmax"], 1 / 0.39) << shape << order << ' ' << edge;
+      }
+    }
+  }
+}
+
 TEST(Dg, FlowsBalanceTheSources) {
   Study study;
   const std::string mesh = study.use(mixed_mesh(2, 4)) + dg(3) + tight + poisson + "source = 2\n";
@@ -220,6 +237,33 @@ TEST(Dg, IterationsBarelyGrowWithTheMesh) {
             1.3 * study.run(box(8, "triangle") + text)["solver/iterations"]);
   EXPECT_LT(study.run(box(8, "tet") + text)["solver/iterations"],
             1.2 * study.run(box(4, "tet") + text)["solver/iterations"]);
+}
+
+TEST(Dg, CrankNicolsonDoesNotRingAfterAQuench) {
+  Study study;
+  const Summary summary = study.run(box(4, "triangle") + dg(3) + "[boundary.xmin]\nvalue = 0\n" + poisson +
+                                    "[time]\ninitial = 1\nscheme = 'crank-nicolson'\nstep = 0.01\nend = 0.1");
+  EXPECT_NEAR(summary["inflow/xmin"], -1 / std::sqrt(0.1 * std::numbers::pi), 0.02);
+}
+
+TEST(Dg, ThinCellsDoNotStallTheSolver) {
+  Study study;
+  const auto thin = [](const char* shape, const char* size) {
+    return fmt::format("[mesh]\nbox = {{ cells = [4, 4, 4], element = '{}', size = [{}] }}\n", shape, size) +
+           dg(2);
+  };
+  for (const char* shape : {"tet", "prism", "hex"}) {
+    for (const char* size : {"1, 1, 0.002", "1, 0.002, 0.002"}) {
+      const Summary summary =
+          study.run(thin(shape, size) + "[boundary.xmin]\nvalue = 0\n[output]\nexact = 'x - x^2/2'\n" +
+                    poisson + "source = 1");
+      EXPECT_LT(summary["solver/iterations"], 200) << shape << size;
+      EXPECT_LT(summary["error/max"], 1e-6) << shape << size;
+    }
+  }
+  const std::string floating =
+      "[boundary.xmax]\nflux = -1\n[output]\nexact = '1/6 - x^2/2'\n" + poisson + "source = 1";
+  EXPECT_LT(study.run(thin("tet", "1, 0.01, 0.01") + floating)["error/max"], 1e-6);
 }
 
 TEST(Dg, RefusesWhatItCannotSolve) {

@@ -89,11 +89,12 @@ Effort DgAssembler::assemble(const WeakForm& form, const DgState& state, DgMatri
                              std::span<double> load) {
   const CompiledForm compiled(form, state);
   const Stopwatch watch;
+  const Contrast contrast(space_, form, state);
   const bool on_device = matrix != nullptr && !device_.empty();
   if (on_device) integrate_on_device(compiled, *matrix);
   parallel_for_each(space_.threads(), [&](int thread) {
     Sampler sampler(space_, compiled);
-    FaceIntegrator faces(space_, compiled, face_matrices_, sampler);
+    FaceIntegrator faces(space_, compiled, contrast, face_matrices_, sampler);
     Array<double> coupling(largest_matrix(space_));
     VolumePass(space_, compiled, sampler)
         .run(thread, matrix != nullptr && !on_device, load, [&](Index cell, double* own) {
@@ -104,7 +105,8 @@ Effort DgAssembler::assemble(const WeakForm& form, const DgState& state, DgMatri
           for (auto side = sides.begin(); side != sides.end(); ++side) {
             faces.add_condition(cell, *side, terms);
             if (side->neighbour < 0 || matrix == nullptr) continue;
-            faces.add_exchange(cell, *side, terms);
+            matrix->stiff_sides[&*side - space_.sides.items.data()] =
+                faces.add_exchange(cell, *side, terms) ? 1 : 0;
             const bool met = std::ranges::count(sides.begin(), side, side->neighbour, &DgSide::neighbour) > 0;
             met ? matrix->add(cell, side->neighbour, 1, terms.coupling)
                 : matrix->set(cell, side->neighbour, terms.coupling);
@@ -157,8 +159,9 @@ void DgAssembler::assemble_cells(const WeakForm& form, const DgState& state, Cel
 // The first mode is constant, so the flows are the conditions' residuals in its row, and balance the sources.
 std::vector<double> DgAssembler::inflows(const WeakForm& form, const DgState& state) const {
   const CompiledForm compiled(form, state);
+  const Contrast contrast(space_, form, state);
   Sampler sampler(space_, compiled);
-  FaceIntegrator faces(space_, compiled, face_matrices_, sampler);
+  FaceIntegrator faces(space_, compiled, contrast, face_matrices_, sampler);
   std::vector<double> flows(form.of_label.size(), 0.0);
   Array<double> own;
   Array<double> load;

@@ -6,6 +6,8 @@
 namespace weft {
 namespace {
 
+constexpr double stiff_contrast = 8;
+
 enum RowSet : std::uint8_t { own_rows, neighbours_rows, mixed_rows };
 
 Rows<const double> read_only(Rows<double> rows) { return {rows.data, rows.stride}; }
@@ -35,24 +37,28 @@ FaceMatrices face_matrices(const DgSpace& space) {
   return matrices;
 }
 
-FaceIntegrator::FaceIntegrator(const DgSpace& space, const CompiledForm& form, const FaceMatrices& matrices,
-                               Sampler& sampler)
-    : space_(space), form_(form), matrices_(matrices), sampler_(sampler) {
+FaceIntegrator::FaceIntegrator(const DgSpace& space, const CompiledForm& form, const Contrast& contrast,
+                               const FaceMatrices& matrices, Sampler& sampler)
+    : space_(space), form_(form), contrast_(contrast), matrices_(matrices), sampler_(sampler) {
   for (const auto& [shape, reference] : space.references)
     stride_ = std::max(stride_, reference.volume.stride);
   rows_.resize(std::size_t{3} * 2 * (space.degree + 1) * (space.degree + 1) * stride_);
 }
 
-// Twice what coercivity needs on an affine cell, and twice that again on another.
-double FaceIntegrator::measure(Index cell, const Trace& trace, int points, FaceFactors& face) {
+// Twice what coercivity needs on an affine cell, and twice that again on another. The margin covers a
+// contrast of 2.
+FaceIntegrator::Bound FaceIntegrator::measure(Index cell, const Trace& trace, int points, FaceFactors& face) {
   const DgCell& own = space_.cells[cell];
-  face_factors(space_.simd, trace, own, sampler_.inside(cell, trace), points, face);
+  const PointValues values = sampler_.inside(cell, trace);
+  face_factors(space_.simd, trace, own, values, points, face);
   const auto sum = [](const auto& numbers, int count) {
     return std::accumulate(numbers.begin(), numbers.begin() + count, 0.0);
   };
   const double area = sum(face.area, points) * sum(trace.weights, trace.points) / sum(trace.weights, points);
   const double diffusivity = *std::max_element(face.diffusivity.begin(), face.diffusivity.begin() + points);
-  return (own.affine ? 1 : 2) * trace.penalty * diffusivity * area / own.volume;
+  const double contrast = contrast_(cell, values, points);
+  const double safety = (own.affine ? 1 : 2) * std::max(1.0, contrast / 2);
+  return {safety * trace.penalty * diffusivity * area / own.volume, contrast};
 }
 
 void FaceIntegrator::multiply_rows(const Trace& test, const Trace& trial, double* matrix, Into into) {
@@ -62,22 +68,25 @@ void FaceIntegrator::multiply_rows(const Trace& test, const Trace& trial, double
 
 // With G the flux K grad . n out of each function's own cell, and u' the neighbour's, the integrand is
 //   (penalty + inflow) (u - u') w - (G(u) - G(u')) w / 2 - (u - u') G(w) / 2.
-void FaceIntegrator::add_exchange(Index cell, const DgSide& side, const SideTerms& terms) {
+bool FaceIntegrator::add_exchange(Index cell, const DgSide& side, const SideTerms& terms) {
   const Trace& trace = *side.trace;
   const Trace& beyond = *side.beyond;
   const CompiledIntegrand* condition = form_.integrand(side.label);
   if (condition != nullptr && (condition->options & GIVEN_VALUE) != 0) {
     std::fill_n(terms.coupling, trace.size * beyond.size, 0.0);
-    return;
+    return false;
   }
   const auto is_uniform = [&](const DgCell& one) {
     return is_simplex(one.shape) && form_.integrand(one.label)->uniform_matrix;
   };
-  if (is_uniform(space_.cells[cell]) && is_uniform(space_.cells[side.neighbour]))
-    return exchange_uniformly(cell, side, terms);
+  if (is_uniform(space_.cells[cell]) && is_uniform(space_.cells[side.neighbour])) {
+    exchange_uniformly(cell, side, terms);
+    return false;
+  }
 
-  const double penalty =
-      (measure(cell, trace, trace.points, here_) + measure(side.neighbour, beyond, trace.points, there_)) / 2;
+  const Bound own = measure(cell, trace, trace.points, here_);
+  const Bound other = measure(side.neighbour, beyond, trace.points, there_);
+  const double penalty = (own.penalty + other.penalty) / 2;
   for (int q = 0; q < trace.points; ++q) penalties_[q] = penalty * here_.area[q] + here_.inflow[q];
   face_rows(space_.simd, trace, here_, rows(own_rows));
   mix_face_rows(space_.simd, trace, read_only(rows(own_rows)), penalties_.data(), -0.5, rows(mixed_rows));
@@ -88,11 +97,13 @@ void FaceIntegrator::add_exchange(Index cell, const DgSide& side, const SideTerm
   mix_face_rows(space_.simd, beyond, read_only(rows(neighbours_rows)), penalties_.data(), 0.5,
                 rows(mixed_rows));
   multiply_rows(trace, beyond, terms.coupling, Into::set);
+  return std::max(own.contrast, other.contrast) > stiff_contrast;
 }
 
 void FaceIntegrator::exchange_uniformly(Index cell, const DgSide& side, const SideTerms& terms) {
-  const double penalty =
-      (measure(cell, *side.trace, 1, here_) + measure(side.neighbour, *side.beyond, 1, there_)) / 2;
+  const double penalty = (measure(cell, *side.trace, 1, here_).penalty +
+                          measure(side.neighbour, *side.beyond, 1, there_).penalty) /
+                         2;
   const auto combine = [&](const Trace* trial, const FaceFactors& face, double sign, double* matrix,
                            Into into) {
     const double scale = sign / side.trace->weights[0];
@@ -115,7 +126,7 @@ void FaceIntegrator::add_condition(Index cell, const DgSide& side, const SideTer
   if (condition == nullptr) return;
   const Trace& trace = *side.trace;
   const bool given = (condition->options & GIVEN_VALUE) != 0;
-  const double penalty = 2 * measure(cell, trace, trace.points, here_);
+  const double penalty = 2 * measure(cell, trace, trace.points, here_).penalty;
   const PointValues values = sampler_(side.label, cell, trace);
   std::array<double, 2 * std::tuple_size_v<FaceFactors::Numbers>> sources;
   for (int q = 0; q < trace.points; ++q) {

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "dg/sampler.hpp"
+#include "dg/contrast.hpp"
 
 namespace weft {
 
@@ -23,17 +23,20 @@ struct SideTerms {
 /// own.
 class FaceIntegrator {
  public:
-  FaceIntegrator(const DgSpace& space, const CompiledForm& form, const FaceMatrices& matrices,
-                 Sampler& sampler);
+  FaceIntegrator(const DgSpace& space, const CompiledForm& form, const Contrast& contrast,
+                 const FaceMatrices& matrices, Sampler& sampler);
 
-  /// The flux between two cells. A side with a given value has none.
-  void add_exchange(Index cell, const DgSide& side, const SideTerms& terms);
+  /// The flux between two cells. A side with a given value has none. Returns whether the side is stiff.
+  bool add_exchange(Index cell, const DgSide& side, const SideTerms& terms);
   /// The condition of the side's facet, if it has one. Two cells take half of an inner facet's flux each.
   void add_condition(Index cell, const DgSide& side, const SideTerms& terms);
 
  private:
+  struct Bound {
+    double penalty, contrast;
+  };
   /// Sets `face` at the first so many points, and returns the cell's bound on the penalty.
-  double measure(Index cell, const Trace& trace, int points, FaceFactors& face);
+  Bound measure(Index cell, const Trace& trace, int points, FaceFactors& face);
   void exchange_uniformly(Index cell, const DgSide& side, const SideTerms& terms);
   /// Multiplies the mixed rows of a trial function by the cell's own rows.
   void multiply_rows(const Trace& test, const Trace& trial, double* matrix, Into into);
@@ -41,6 +44,7 @@ class FaceIntegrator {
 
   const DgSpace& space_;
   const CompiledForm& form_;
+  const Contrast& contrast_;
   const FaceMatrices& matrices_;
   Sampler& sampler_;
   FaceFactors here_, there_;

@@ -30,7 +30,9 @@ class DgMatrix : public BlockMatrix {
  public:
   /// Collective.
   explicit DgMatrix(const DgSpace& space)
-      : BlockMatrix(space.domain.comm, space.pattern, space.ghost_rows, space.width), space_(space) {}
+      : BlockMatrix(space.domain.comm, space.pattern, space.ghost_rows, space.width),
+        stiff_sides(space.sides.items.size(), 0),
+        space_(space) {}
 
   /// The coupling of an owned cell's test functions to a cell's trial functions, as [trial][test].
   void get(Index cell, Index other, double* values) const;
@@ -52,6 +54,9 @@ class DgMatrix : public BlockMatrix {
 
   /// y += scale A x, where x includes the ghosts.
   void add_product(std::span<const double> x, double scale, std::span<double> y) const;
+
+  /// Marks the sides whose penalty is raised by a large contrast of the diffusivity.
+  Array<std::uint8_t> stiff_sides;
 
  private:
   /// Calls `visit(in the matrix, offset in a coupling, count)` for each run of numbers that is whole in both.

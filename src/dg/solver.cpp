@@ -15,13 +15,13 @@ DgSolver::DgSolver(const DgSpace& space, const SolverSettings& settings, bool sy
       matrix_(space),
       ghosted_(space.ghosted_size()) {
   LinearMap preconditioner;
-  if (settings.method == SolverMethod::direct) {
-    set_direct_defaults();
-  } else if (users_petsc_options().contains("-pc_type")) {
-    set_level_defaults(space.domain, symmetric, false);
-  } else {
+  if (uses_two_levels(settings)) {
     TwoLevel& levels = two_level_.emplace(space, matrix_, symmetric, std::move(fixed_vertices));
     preconditioner = [&levels](auto residual, auto correction) { levels.apply(residual, correction); };
+  } else if (settings.method == SolverMethod::direct) {
+    set_direct_defaults();
+  } else {
+    set_level_defaults(space.domain, symmetric, false);
   }
   const auto product = [this](std::span<const double> x, std::span<double> y) {
     std::ranges::copy(x, ghosted_.begin());
@@ -33,6 +33,10 @@ DgSolver::DgSolver(const DgSpace& space, const SolverSettings& settings, bool sy
   BlockKrylov::override_limits(settings_.tolerance, settings_.max_iterations);
   convergence_.method = krylov_->name("two-level");
   convergence_.backend = "threads";
+}
+
+bool DgSolver::uses_two_levels(const SolverSettings& settings) {
+  return settings.method != SolverMethod::direct && !users_petsc_options().contains("-pc_type");
 }
 
 void DgSolver::accept_matrix(const std::function<Array<double>()>& linear_matrix) {

@@ -17,6 +17,8 @@ class DgSolver final : public Refinement {
   DgSolver(const DgSpace& space, const SolverSettings& settings, bool symmetric,
            Array<std::uint8_t> fixed_vertices);
 
+  static bool uses_two_levels(const SolverSettings& settings);
+
   /// Fill it, then call `accept_matrix`.
   DgMatrix& matrix() { return matrix_; }
   /// `linear_matrix` is asked for the continuous method's matrix of the same equation, if that is needed.

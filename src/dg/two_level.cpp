@@ -27,6 +27,12 @@ void TwoLevel::set_up(Array<double> linear_matrix) {
   if (!symmetric_) parallel_for_each(space_.threads(), [&](int thread) { order_downwind(thread); });
   turn_ = inverted(order_);
   coarse_.set_matrix(std::move(linear_matrix));
+  if (space_.domain.comm.any(stiff_sides_ != matrix_.stiff_sides)) {
+    stiff_sides_ = matrix_.stiff_sides;
+    tight_.reset();
+    if (TightPart part(space_, *stiff_sides_); part.entries > 0) tight_.emplace(space_, std::move(part));
+  }
+  if (tight_) tight_->set_up(matrix_);
 }
 
 void TwoLevel::invert_cells() {
@@ -104,6 +110,7 @@ void TwoLevel::apply(std::span<const double> residual, std::span<double> correct
         -1, own);
   });
   add_linear_function(space_, coarse_.apply(load_on_vertices(space_, remainder_)), live_);
+  if (tight_) tight_->add_correction(remainder_, live_);
 
   space_.update(live_);
   std::ranges::copy(live_, frozen_.begin());

@@ -1,15 +1,17 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
-#include "dg/matrix.hpp"
+#include "dg/tight_cells.hpp"
 #include "solve/amg_cycle.hpp"
 
 namespace weft {
 
 /// A preconditioner: a sweep of Gauss-Seidel over whole cells, a cycle of algebraic multigrid on the
 /// continuous linear functions, and another sweep. The sweeps damp what varies within a cell or jumps between
-/// two, and the cycle what is smooth, so the iterations do not grow with the mesh. Every call is collective.
+/// two, and the cycle what is smooth, so the iterations do not grow with the mesh. Cells that the penalty
+/// ties tightly are solved beside the cycle. Every call is collective.
 class TwoLevel {
  public:
   TwoLevel(const DgSpace& space, const DgMatrix& matrix, bool symmetric, Array<std::uint8_t> fixed_vertices);
@@ -35,6 +37,8 @@ class TwoLevel {
   CellMatrices inverses_;
   Array<Index> order_, turn_;  ///< the cells as they are swept, and each one's place in that
   AmgCycle coarse_;
+  std::optional<TightSolver> tight_;
+  std::optional<Array<std::uint8_t>> stiff_sides_;  ///< that it was made for
   Array<double> live_, frozen_, remainder_;
 };
 

@@ -87,7 +87,7 @@ void require_memory(const Comm& comm, std::string_view place, double cells, doub
   const double present = usable_memory_mb(comm);
   if (needed_mb <= slack * present) return;
   throw InputError(
-      "{}: {:.3g} cells need about {:.1f} GB of memory, and this job's nodes have {:.1f} GB. Use {} or more "
+      "{}: {:.10g} cells need about {:.1f} GB of memory, and this job's nodes have {:.1f} GB. Use {} or more "
       "nodes.",
       place, cells, needed_mb / 1024, present / 1024, remedy);
 }

@@ -101,12 +101,13 @@ ModelResults run_dg_case(const RunRequest& request, Case& given, const Resources
     return Problem(given, loaded, resources, timings);
   });
   DgProblem problem = timings.measure(Phase::setup, [&] { return DgProblem(linear); });
+  const double memory = memory_with_thin_cells(problem, loaded.estimated_memory_mb);
   resume(comm, problem.display.mesh, checkpoint, given, course);
   timings.announce(Phase::setup,
                    fmt::format("{} at order {}", counted(problem.unknowns, "unknown"), given.dg_order));
   if (request.dry_run) {
     check_dg(problem);
-    report_sound(comm, given, loaded.estimated_memory_mb);
+    report_sound(comm, given, memory);
     return {};
   }
   const Json summary =

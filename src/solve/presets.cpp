@@ -44,6 +44,12 @@ void set_direct_defaults() {
   if (has_mumps) set_petsc_default("-pc_factor_mat_solver_type", "mumps");
 }
 
+void set_factors_defaults() {
+  set_petsc_default("-factors_pc_type", has_mumps ? "lu" : "bjacobi");
+  set_petsc_default(has_mumps ? "-factors_pc_factor_mat_solver_type" : "-factors_sub_pc_type",
+                    has_mumps ? "mumps" : "lu");
+}
+
 void set_schwarz_defaults() {
   set_petsc_default("-ksp_type", "gmres");
   set_petsc_default("-ksp_gmres_restart", "30");

@@ -9,6 +9,9 @@ namespace weft {
 
 void set_direct_defaults();
 
+/// For a `Factorisation`: MUMPS, or where PETSc lacks that, the factors of each rank's own block.
+void set_factors_defaults();
+
 /// GMRES(30) with restricted additive Schwarz: a subdomain to a rank, an overlap of one, and ILU(1).
 void set_schwarz_defaults();
 

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "dg/linear_space.hpp"
+#include "dg/solver.hpp"
 #include "physics/scalar/diagnosis.hpp"
 
 namespace weft {
@@ -73,6 +74,16 @@ Distribution dg_distribution(const Case& given) {
     return sizeof(double) * size * (blocks * size + vectors) + 150 * pieces + 1200;
   };
   return {.cell_bytes = cell_bytes, .remedy = "a lower order, a coarser mesh"};
+}
+
+double memory_with_thin_cells(const DgProblem& problem, double estimated_mb) {
+  const Case& given = problem.given;
+  if (!DgSolver::uses_two_levels(given.solver)) return estimated_mb;
+  const double needed = estimated_mb + TightPart(problem.space).memory_mb();
+  require_memory(problem.comm, given.mesh.place,
+                 static_cast<double>(problem.comm.sum<GlobalIndex>(problem.space.owned)), needed,
+                 "a lower order, fewer thin cells", 1);
+  return needed;
 }
 
 DgProblem::DgProblem(const Problem& the_linear)

@@ -9,6 +9,12 @@ namespace weft {
 /// Knows the memory of a run, nearly all of which is the matrices.
 Distribution dg_distribution(const Case& given);
 
+struct DgProblem;
+
+/// Adds what the solver takes for thin cells to that estimate, and refuses a run that does not fit.
+/// Collective.
+double memory_with_thin_cells(const DgProblem& problem, double estimated_mb);
+
 /// A scalar case by discontinuous Galerkin. It stands on the same case with linear elements, which has its
 /// coefficients and makes the coarse level of its solver. Every call is collective.
 struct DgProblem {

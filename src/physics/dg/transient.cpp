@@ -2,11 +2,14 @@
 
 #include "base/error.hpp"
 #include "physics/scalar/steady.hpp"
-#include "physics/scalar/transient.hpp"
 #include "solve/algebra.hpp"
 
 namespace weft {
 namespace {
+
+// Crank-Nicolson hardly damps the penalty's modes, which a start that misses the boundary values is full of.
+// So its first steps are two halves of backward Euler each, which have the same matrix (Rannacher, 1984).
+constexpr Index damped_steps = 2;
 
 bool matrix_varies(const WeakForm& form) {
   return std::ranges::any_of(form.integrands, [](const Integrand& integrand) {
@@ -40,24 +43,33 @@ DgStepper::DgStepper(DgProblem& problem, const TimeSettings& settings, const std
   } else {
     before_ = now_.u = problem.project(settings.initial, 0);
   }
-  if (theta_ == 1) return;
+  if (theta_ == 1 || step_ < damped_steps) return;
   problem.assemble(problem.state(now_.time, now_.u), &solver_.matrix(), load_);
   keep_defect();
 }
 
 void DgStepper::advance() {
-  const TimeDerivative rate = time_derivative(settings_, has_history_, now_.u, before_);
+  TimeDerivative rate = time_derivative(settings_, has_history_, now_.u, before_);
   before_ = now_.u;
-  now_.time = settings_.at(++step_);
+  const double end = settings_.at(++step_);
+  if (theta_ < 1 && step_ <= damped_steps) {
+    step_to((now_.time + end) / 2, rate);
+    rate = time_derivative(settings_, false, now_.u, {});
+  }
+  step_to(end, rate);
+  has_history_ = true;
+  now_.convergence = solver_.convergence();
+  if (theta_ < 1 && step_ >= damped_steps) keep_defect();
+}
+
+void DgStepper::step_to(double time, const TimeDerivative& rate) {
+  now_.time = time;
   try {
     iterate(problem_.linear, count_of(load_), now_,
             [&](Array<double>& u) { solve_step(u, rate.weight / theta_, rate.history); });
   } catch (const RunError& error) {
-    throw RunError("in step {}, to t = {:g}: {}", step_, now_.time, error.what());
+    throw RunError("in step {}, to t = {:g}: {}", step_, time, error.what());
   }
-  has_history_ = true;
-  now_.convergence = solver_.convergence();
-  if (theta_ < 1) keep_defect();
 }
 
 // The equation is divided by theta.

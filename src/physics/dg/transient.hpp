@@ -2,7 +2,7 @@
 
 #include "dg/solver.hpp"
 #include "physics/dg/results.hpp"
-#include "physics/march.hpp"
+#include "physics/scalar/transient.hpp"
 
 namespace weft {
 
@@ -22,6 +22,7 @@ class DgStepper final : public Stepper {
   const Solution& solution() const { return now_; }
 
  private:
+  void step_to(double time, const TimeDerivative& rate);
   void solve_step(Array<double>& u, double weight, std::span<const double> history);
   void keep_defect();
 
@@ -33,7 +34,7 @@ class DgStepper final : public Stepper {
   double weight_ = 0;  ///< of M in the solver's matrix
   bool assembled_ = false;
   Array<double> load_;
-  Array<double> defect_;  ///< A u - f at the old time
+  Array<double> defect_;  ///< A u - f at the old time, or 0 for backward Euler
   Index step_ = 0;
   Solution now_;
   Array<double> before_;
