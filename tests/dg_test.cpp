@@ -174,9 +174,8 @@ TEST(Dg, ADiffusivityMayJumpInsideACell) {
         const Summary summary = study.run(box(5, shape) + dg(order) + unit_drop + poisson +
                                           fmt::format("diffusivity = 'x < {} ? 1000 : 1'", edge));
         EXPECT_LT(summary["solver/iterations"], 200) << shape << order << ' ' << edge;
-        // The edge is found to within about the cell that it crosses.
-        EXPECT_GT(summary["inflow/xmax"], 1 / 0.62) << shape << order << ' ' << edge;
-        EXPECT_LT(summary["inflow/xmax"], 1 / 0.39) << shape << order << ' ' << edge;
+        // The poor conductor's thickness is right to within a cell.
+        EXPECT_NEAR(1 / summary["inflow/xmax"], 1 - edge, 0.2) << shape << order << ' ' << edge;
       }
     }
   }

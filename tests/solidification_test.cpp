@@ -1,6 +1,7 @@
 #include <cmath>
 #include <random>
 
+#include "base/log.hpp"
 #include "cases.hpp"
 #include "io/hdf5.hpp"
 #include "stars/balancer.hpp"
@@ -242,6 +243,34 @@ TEST(Solidification, StarsDifferentiateQuadraticsExactly) {
   EXPECT_FALSE(star_weights(arms));
 }
 
+TEST(Solidification, SaysWhenItsResultsMislead) {
+  Study study;
+  const auto notices = [&](const std::string& text, const RunRequest& request = {}) {
+    set_verbosity(Verbosity::notices);
+    testing::internal::CaptureStderr();
+    EXPECT_EQ(study.attempt(text, request).status(), Status::done);
+    set_verbosity(Verbosity::silent);
+    return testing::internal::GetCapturedStderr();
+  };
+  const std::string square = lattice_of(20, 20);
+  const std::string alloy = crystal(0, 0) + "[equation.alloy]\n";
+  EXPECT_FALSE(mentions(notices(square + steps_of(2e-7, 20) + alloy), {" t = "}));
+  EXPECT_TRUE(mentions(notices(square + steps_of(2e-7, 40) + crystal(20, 0), {.restart = study.output()}),
+                       {"plants none"}));
+  EXPECT_TRUE(mentions(notices(square + steps_of(1e-8, 2000) + alloy + "molar_volume = 1e-4"),
+                       {"range from 0 to 1"}));
+  EXPECT_TRUE(mentions(notices(square + steps_of(2e-7, 400) + alloy + "temperature = 1500"),
+                       {"no front", "all solid"}));
+  EXPECT_EQ(rows_of(study.result("growth.csv")).back()[2], 0);
+
+  SampleMesh graded = mixed_mesh(2, 20, 0);
+  graded.move([](const Point& point) {
+    return Point{(1 + 4 * point[0]) * point[0] * 20 * spacing, point[1] * 20 * spacing, 0};
+  });
+  EXPECT_TRUE(mentions(notices(study.use(graded) + steps_of(1e-7, 2) + crystal(0, 0) + "seed_radius = 1e-6"),
+                       {"solid has reached"}));
+}
+
 TEST(Solidification, RefusesWhatItCannotSolve) {
   Study study;
   const std::string square = lattice_of(20, 20);
@@ -249,6 +278,11 @@ TEST(Solidification, RefusesWhatItCannotSolve) {
   EXPECT_TRUE(study.refuses(square + steps_of(4.3e-7, 2) + crystal(0, 0), {"step", "unstable", "4.23e-07"}));
   EXPECT_EQ(study.attempt(square + steps_of(4.23e-7, 2) + crystal(0, 0)).status(), Status::done);
   EXPECT_TRUE(study.refuses(square + steps_of(4e-7, 2) + crystal(100, 0), {"seed at", "holds no node"}));
+  EXPECT_TRUE(
+      study.refuses(good + "initial_concentration = 'x < 4e-7 ? 0.4 : 0.2'", {"unstable", "2.21e-07"}));
+  EXPECT_TRUE(
+      study.refuses(good + "[equation.alloy]\ntemperature = 1301", {"far from equilibrium, at 1301 K"}));
+  EXPECT_TRUE(study.refuses(good + "seed_radius = 10", {"holds every node", "metres"}));
   EXPECT_TRUE(study.refuses(box(2, "tet") + steps_of(4e-7, 2) + crystal(0, 0), {"only a 2D mesh"}));
   EXPECT_TRUE(study.refuses(square + crystal(0, 0), {"needs \"step\""}));
   EXPECT_TRUE(study.refuses(good + "[boundary.xmin]\nvalue = 1", {"no place in solidification"}));

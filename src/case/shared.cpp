@@ -57,8 +57,8 @@ TimeSettings read_steps(const Section& time) {
   if (ratio > most_steps) time["step"].refuse(fmt::format("must give at most {} steps", most_steps));
   const Index steps = step_count(end, step);
   if (std::abs(ratio - steps) > whole_to * ratio)
-    notice("{} is shortened to {:g}, so that {} steps end at {:g}.", time["step"].place(), end / steps, steps,
-           end);
+    notice("{} is shortened to {:g}, so as to end at {:g} after {}.", time["step"].place(), end / steps, end,
+           counted(steps, "step"));
   return {end, step, steps, Scheme::bdf2, {}};
 }
 

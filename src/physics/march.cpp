@@ -165,8 +165,8 @@ TimeSettings resumed(const TimeSettings& time, const Checkpoint& checkpoint) {
   rest.origin_step = checkpoint.step - (finished ? 1 : 0);
   rest.origin_time = checkpoint.time - (finished ? checkpoint.step_size : 0);
   if (std::abs(rest.step_size() - time.step_size()) > slack && !finished)
-    notice("from t = {:g} the step is {:g}, so that {} steps end at {:g}.", checkpoint.time, rest.step_size(),
-           count, time.end);
+    notice("from t = {:g} the step is {:g}, so as to end at {:g} after {}.", checkpoint.time,
+           rest.step_size(), time.end, counted(count, "step"));
   return rest;
 }
 

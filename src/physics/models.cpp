@@ -8,10 +8,11 @@
 #include "physics/report.hpp"
 #include "physics/scalar/driver.hpp"
 #include "physics/sharing.hpp"
-#include "physics/solidification/alloy.hpp"
+#include "physics/solidification/checks.hpp"
 #include "physics/solidification/driver.hpp"
 #include "physics/solidification/start.hpp"
 #include "solve/petsc.hpp"
+#include "stars/device_side.hpp"
 
 namespace weft {
 namespace {
@@ -144,9 +145,11 @@ ModelResults run_solidification_case(const RunRequest& request, Case& given, con
   const NodeGrid grid(comm, given, course.timings);
   resume(comm, grid.mesh(), checkpoint, given, course);
   const TimeSettings time = given.time.value_or(TimeSettings{});
-  check_resolution(given.solidification, grid.stencil().stiffness, time.step_size());
+  const double safe_step = check_step(comm, given.solidification, grid, time.step_size(), resources.simd);
   if (request.dry_run) {
     first_nodes(comm, given.solidification, grid.mesh(), course.start, resources.simd);
+    if (resources.device() != nullptr)
+      DeviceSide::require_room(grid.stencil(), *resources.device(), resources.device_memory());
     report_sound(comm, given, grid.memory_mb());
     return {};
   }
@@ -154,6 +157,7 @@ ModelResults run_solidification_case(const RunRequest& request, Case& given, con
   results.summary.update(with_writer(comm, grid.mesh(), given, course, [&] {
     return run_solidification(given, time, grid, resources, course, results.effort);
   }));
+  results.summary["time"]["safe_step"] = safe_step;
   return results;
 }
 

@@ -31,13 +31,18 @@ std::string source_for(const std::string& definitions, const Alloy& alloy) {
 
 }  // namespace
 
-DeviceSide::DeviceSide(const Stencil& stencil, const Alloy& alloy, Device& device, std::size_t memory)
-    : stencil_(stencil), device_(device) {
-  const std::size_t field = stencil.nodes * sizeof(NodeState);
-  if (const std::size_t bytes = 2 * field + stencil.device_bytes(); bytes > memory) {
+void DeviceSide::require_room(const Stencil& stencil, const Device& device, std::size_t memory) {
+  if (const std::size_t bytes = 2 * sizeof(NodeState) * stencil.nodes + stencil.device_bytes();
+      bytes > memory) {
     throw InputError("a rank's nodes need {} MB on {}, where it has {}. Use more devices, or --device cpu.",
                      1 + (bytes >> 20), device.info().name, memory >> 20);
   }
+}
+
+DeviceSide::DeviceSide(const Stencil& stencil, const Alloy& alloy, Device& device, std::size_t memory)
+    : stencil_(stencil), device_(device) {
+  require_room(stencil, device, memory);
+  const std::size_t field = stencil.nodes * sizeof(NodeState);
   arrays_ = stencil.send_to(device);
   group_ = std::min({128, arrays_.items, device.info().largest_group});
   groups_in_band_ = (arrays_.items + group_ - 1) / group_;

@@ -10,8 +10,10 @@ namespace weft {
 /// takes the bands that others read, and steps the rest while those travel.
 class DeviceSide {
  public:
-  /// Refuses a stencil that needs more than `memory` bytes there.
   DeviceSide(const Stencil& stencil, const Alloy& alloy, Device& device, std::size_t memory);
+
+  /// Refuses a stencil that needs more than `memory` bytes there, as making it does.
+  static void require_room(const Stencil& stencil, const Device& device, std::size_t memory);
 
   /// Moves the cut, and with it the nodes between the old one and the new. `host` is the present state.
   void take(Index bands, std::span<NodeState> host);

@@ -4,6 +4,7 @@
 #include "base/log.hpp"
 #include "physics/sharing.hpp"
 #include "physics/solidification/alloy.hpp"
+#include "physics/solidification/checks.hpp"
 #include "physics/solidification/start.hpp"
 #include "stars/melt.hpp"
 #include "study/bench_report.hpp"
@@ -31,7 +32,7 @@ struct MeltBench {
         melt(grid.stencil(), alloy, resources,
              first_nodes(comm, given.solidification, grid.mesh(), {}, resources.simd)),
         nodes(comm.sum<double>(grid.mesh().owned)) {
-    check_resolution(given.solidification, grid.stencil().stiffness, alloy.step);
+    check_step(comm, given.solidification, grid, alloy.step, resources.simd);
   }
 
   void advance(int steps) {

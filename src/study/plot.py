@@ -99,6 +99,7 @@ def draw_growth(figure: Any, path: Path) -> bool:
     speed.set(xlabel="", ylabel="speed, m/s", title="The leading tip")
     speed.axhline(0, color="0.6", linewidth=0.8)
     distance.set(xlabel="t, s", ylabel="distance from the seed, m")
+    distance.ticklabel_format(scilimits=(-2, 3))
     return True
 
 

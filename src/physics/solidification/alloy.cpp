@@ -4,9 +4,6 @@
 #include <cmath>
 #include <numbers>
 
-#include "base/error.hpp"
-#include "base/log.hpp"
-
 namespace weft {
 namespace {
 
@@ -24,6 +21,10 @@ struct Metal {
 
   double barrier, mobility, cooling;
 };
+
+double largest_mobility(const Alloy& alloy) {
+  return alloy.step_mobility[0] + std::max(0.0, alloy.step_mobility[1]);
+}
 
 }  // namespace
 
@@ -45,32 +46,17 @@ Alloy alloy_of(const SolidificationSettings& settings, double step) {
       .step = step};
 }
 
-// The phase diffuses too, and relaxes at a rate of up to M (2 W + 30 |Q| max g').
-double longest_safe_step(const SolidificationSettings& settings, double stiffness) {
+double largest_diffusivity(const SolidificationSettings& settings) {
   const Alloy alloy = alloy_of(settings, 1);
-  const double c = settings.alloy.concentration;
-  const double mobility = alloy.step_mobility[0] + std::max(0.0, alloy.step_mobility[1]);
-  const double diffusivity = std::max({settings.alloy.liquid_diffusivity, settings.alloy.solid_diffusivity,
-                                       mobility * alloy.gradient_energy});
-  const double relaxation = mobility * (2 * (alloy.barrier[0] + c * alloy.barrier[1]) +
-                                        0.2 * std::abs(alloy.cooling[0] + c * alloy.cooling[1]));
-  return std::min(2 / (3 * diffusivity * stiffness), 1 / relaxation);
+  return std::max({settings.alloy.liquid_diffusivity, settings.alloy.solid_diffusivity,
+                   largest_mobility(alloy) * alloy.gradient_energy});
 }
 
-void check_resolution(const SolidificationSettings& settings, double stiffness, double step) {
-  const double safe = longest_safe_step(settings, stiffness);
-  if (step > safe * (1 + 1e-9)) {
-    const double unit = std::pow(10, std::floor(std::log10(safe)) - 2);
-    throw InputError("{} of {:g} is unstable on this mesh. The largest safe one is {:.2e}.",
-                     settings.step_place, step, std::floor(safe / unit * (1 + 1e-10)) * unit);
-  }
-  const double finest = std::sqrt(10 / (3 * stiffness));
-  if (finest > 1.5 * settings.alloy.interface_width) {
-    notice(
-        "the nodes are at least {:.2g} m apart, which does not resolve an interface_width of {:.2g} m. The "
-        "usual spacing is 0.94 of that.",
-        finest, settings.alloy.interface_width);
-  }
+// M (2 W + 30 |Q| max g').
+double relaxation_rate(const SolidificationSettings& settings, double concentration) {
+  const Alloy alloy = alloy_of(settings, 1);
+  return largest_mobility(alloy) * (2 * (alloy.barrier[0] + concentration * alloy.barrier[1]) +
+                                    0.2 * std::abs(alloy.cooling[0] + concentration * alloy.cooling[1]));
 }
 
 Equilibrium equilibrium_of(const AlloySettings& alloy) {

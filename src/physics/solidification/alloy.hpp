@@ -8,11 +8,11 @@ namespace weft {
 /// The kernels' constants, for steps of the given length.
 Alloy alloy_of(const SolidificationSettings& settings, double step);
 
-/// The longest step that is safe, given the largest sum of a star's weights in the Laplacian.
-double longest_safe_step(const SolidificationSettings& settings, double stiffness);
+/// Of the solute, or of the phase.
+double largest_diffusivity(const SolidificationSettings& settings);
 
-/// Refuses a step that is longer, and says if the nodes are too far apart for the interface.
-void check_resolution(const SolidificationSettings& settings, double stiffness, double step);
+/// How fast the phase may fall into one of its wells, per second.
+double relaxation_rate(const SolidificationSettings& settings, double concentration);
 
 /// The concentrations of liquid and solid that meet at a flat front at rest.
 struct Equilibrium {

@@ -7,7 +7,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "physics/solidification/alloy.hpp"
-#include "physics/solidification/growth.hpp"
+#include "physics/solidification/checks.hpp"
 #include "physics/solidification/start.hpp"
 #include "physics/statistics.hpp"
 #include "stars/melt.hpp"
@@ -30,7 +30,8 @@ class CrystalStepper final : public Stepper {
         step_(course.start ? course.start->step : 0),
         melt_(grid.stencil(), alloy_of(settings_, time.step_size()), resources,
               first_nodes(comm_, settings_, grid.mesh(), course.start, resources.simd)),
-        history_(course.start ? course.start->list("growth") : std::vector<double>()) {
+        history_(course.start ? course.start->list("growth") : std::vector<double>()),
+        watch_(comm_, settings_, grid) {
     if (!course.start || step_ == time.steps) measure();
   }
 
@@ -65,6 +66,7 @@ class CrystalStepper final : public Stepper {
   }
   void keep_histories(Checkpoint::Lists& lists, OutputFolder& folder) const override {
     lists["growth"] = history_.numbers();
+    lists["seeds"] = seed_coordinates(settings_);
     folder.stage("growth.csv", history_.csv());
   }
   bool is_brief() const override { return true; }
@@ -73,10 +75,7 @@ class CrystalStepper final : public Stepper {
     Json result{
         {"unknowns", 2 * comm_.sum<GlobalIndex>(grid_.mesh().owned)},
         {"solver", {{"converged", true}, {"iterations", 0}, {"residual", 0.0}, {"method", "forward Euler"}}},
-        {"time",
-         {{"end", time_.end},
-          {"steps", time_.steps},
-          {"safe_step", longest_safe_step(settings_, grid_.stencil().stiffness)}}},
+        {"time", {{"end", time_.end}, {"steps", time_.steps}}},
         {"stars", is_square_lattice(given_) ? "lattice" : "general"}};
     result.update(statistics_summary(tally(comm_, grid_.mesh(), field(&NodeState::phase))));
     result["probes"] = Json::array();
@@ -112,12 +111,13 @@ class CrystalStepper final : public Stepper {
     const Growth growth = measure_growth(comm_, grid_, settings_, time_.at(step_), melt_.nodes());
     if (!std::isfinite(growth.solid_fraction + growth.mean_concentration)) blow_up();
     history_.add(growth);
+    watch_.look_at(melt_.nodes(), history_);
   }
 
   [[noreturn]] void blow_up() const {
     throw RunError(
         "the fields have blown up by step {}, t = {:g}. Use a shorter time.step, or a finer and more even "
-        "mesh.",
+        "mesh, and check that the alloy is in SI units.",
         step_, time_.at(step_));
   }
 
@@ -130,6 +130,7 @@ class CrystalStepper final : public Stepper {
   Index step_;
   mutable Melt melt_;  ///< looking at it may fetch it from a device
   GrowthHistory history_;
+  GrowthWatch watch_;
   bool noticed_ = false;
 };
 

@@ -62,6 +62,7 @@ void GrowthHistory::add(const Growth& growth) {
 double GrowthHistory::speed_at(std::size_t row) const {
   if (rows_.size() < 2) return 0;
   row = std::max<std::size_t>(row, 1);
+  if (rows_[row].tip == 0 || rows_[row - 1].tip == 0) return 0;
   return (rows_[row].tip - rows_[row - 1].tip) / (rows_[row].time - rows_[row - 1].time);
 }
 

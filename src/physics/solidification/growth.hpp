@@ -10,7 +10,7 @@ namespace weft {
 /// What the crystal amounts to at one time.
 struct Growth {
   double time = 0;
-  double tip = 0;  ///< the greatest distance from a seed at which the phase is one half
+  double tip = 0;  ///< the greatest distance from a seed at which the phase is one half; 0 if there is none
   double solid_fraction = 0, mean_concentration = 0;
 };
 
@@ -26,6 +26,7 @@ class GrowthHistory {
 
   /// It replaces the last one if that is of the same time.
   void add(const Growth& growth);
+  const Growth& first() const { return rows_.front(); }
   const Growth& last() const { return rows_.back(); }
   /// Over the time between the last two; 0 if there is only one.
   double tip_speed() const { return speed_at(rows_.size() - 1); }

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "base/error.hpp"
+#include "base/log.hpp"
 #include "base/text.hpp"
 #include "mesh/element.hpp"
 #include "physics/scalar/diagnosis.hpp"
@@ -17,25 +18,30 @@ void refuse_lost_seeds(const Comm& comm, const SolidificationSettings& settings,
     const auto is_inside = [&](const Point& point) {
       return dot(point - seed, point - seed) < settings.seed_radius * settings.seed_radius;
     };
-    if (comm.any(std::ranges::any_of(mesh.points, is_inside))) continue;
+    const bool holds_any = comm.any(std::ranges::any_of(mesh.points, is_inside));
+    if (holds_any && comm.any(!std::ranges::all_of(mesh.points, is_inside))) continue;
     throw InputError(
-        "{}: the seed at {}, of radius {:g} m, holds no node of {}, which reaches from {} to {}. Lengths are "
+        "{}: the seed at {}, of radius {:g} m, holds {} node of {}, which reaches from {} to {}. Lengths are "
         "in metres.",
-        settings.seeds_place, position_text(seed, 2), settings.seed_radius, mesh.name,
-        position_text(mesh.bounds.low, 2), position_text(mesh.bounds.high, 2));
+        settings.seeds_place, position_text(seed, 2), settings.seed_radius, holds_any ? "every" : "no",
+        mesh.name, position_text(mesh.bounds.low, 2), position_text(mesh.bounds.high, 2));
   }
+}
+
+Array<double> fractions_of(const Setting& formula, const Mesh& mesh, Simd simd) {
+  Array<double> values = checked_values(formula, std::span(mesh.points).first(mesh.owned), 2, 0, simd);
+  for (Index node = 0; node < mesh.owned; ++node) {
+    if (values[node] < -1e-12 || values[node] > 1 + 1e-12)
+      throw InputError("{} must be from 0 to 1, but is {:g} at {}.", formula.place, values[node],
+                       position_text(mesh.points[node], 2));
+  }
+  return values;
 }
 
 void take_formula(const std::optional<Setting>& formula, const Mesh& mesh, Simd simd, Array<NodeState>& nodes,
                   double NodeState::* member) {
   if (!formula) return;
-  const Array<double> values = checked_values(*formula, std::span(mesh.points).first(mesh.owned), 2, 0, simd);
-  for (Index node = 0; node < mesh.owned; ++node) {
-    if (values[node] < -1e-12 || values[node] > 1 + 1e-12)
-      throw InputError("{} must be from 0 to 1, but is {:g} at {}.", formula->place, values[node],
-                       position_text(mesh.points[node], 2));
-    nodes[node].*member = values[node];
-  }
+  for (Index node = 0; const double value : fractions_of(*formula, mesh, simd)) nodes[node++].*member = value;
 }
 
 Array<NodeState> nodes_of(const Checkpoint& start, Index owned) {
@@ -54,8 +60,29 @@ double seed_distance(const SolidificationSettings& settings, const Point& point)
   return std::sqrt(square);
 }
 
+std::array<double, 2> starting_concentrations(const Comm& comm, const SolidificationSettings& settings,
+                                              const Mesh& mesh, Simd simd) {
+  if (!settings.concentration) return {settings.alloy.concentration, settings.alloy.concentration};
+  double low = 1;
+  double high = 0;
+  for (const double value : fractions_of(*settings.concentration, mesh, simd)) {
+    low = std::min(low, value);
+    high = std::max(high, value);
+  }
+  return {comm.min(low), comm.max(high)};
+}
+
+std::vector<double> seed_coordinates(const SolidificationSettings& settings) {
+  std::vector<double> all;
+  for (const Point& seed : settings.seeds) all.insert(all.end(), {seed[0], seed[1]});
+  return all;
+}
+
 Array<NodeState> first_nodes(const Comm& comm, const SolidificationSettings& settings, const Mesh& mesh,
                              const std::optional<Checkpoint>& start, Simd simd) {
+  if (start && start->list("seeds") != seed_coordinates(settings))
+    notice("{} are not those of the checkpoint. A restart plants none, but measures the tip from them.",
+           settings.seeds_place);
   if (start) return nodes_of(*start, mesh.owned);
   refuse_lost_seeds(comm, settings, mesh);
   const double width = 2 * std::numbers::sqrt2 * settings.alloy.interface_width;
