@@ -1,6 +1,7 @@
 #include <cmath>
 #include <complex>
 #include <numbers>
+#include <sstream>
 
 #include "cases.hpp"
 #include "flow/residual.hpp"
@@ -272,6 +273,25 @@ TEST(Euler, LiftIsOddInTheAngleAndTheSameOnEveryDevice) {
   EXPECT_NEAR(study.run(text + "4", {.overrides = {"solver.cfl=0.1"}})["forces/lift"], up["forces/lift"],
               1e-7);
   EXPECT_GT(study.run(text + "4\n[discretization]\norder = 1")["forces/drag"], 2 * up["forces/drag"]);
+}
+
+TEST(Euler, EachWallHasItsOwnRowsAndForces) {
+  SampleMesh mesh = cylinder(32, 21);
+  for (auto& element : mesh.elements) {
+    if (element.groups[0] == "body" && element.vertices[0] < 16) element.groups = {"upper, half"};
+  }
+  Study study;
+  const Summary summary =
+      study.run(study.use(mesh) + "[boundary.'upper, half']\ntype = 'wall'\n" + body_in_stream + euler);
+  EXPECT_GT(summary["forces_by_boundary/upper, half/lift"], 1);
+  EXPECT_NEAR(summary["forces_by_boundary/body/lift"], -summary["forces_by_boundary/upper, half/lift"], 1e-5);
+  std::istringstream table(study.result("surface.csv"));
+  std::array<int, 2> rows{};
+  for (std::string row; std::getline(table, row);) {
+    rows[0] += row.ends_with(",\"upper, half\"") ? 1 : 0;
+    rows[1] += row.ends_with(",body") ? 1 : 0;
+  }
+  EXPECT_EQ(rows, (std::array{17, 17}));
 }
 
 TEST(Euler, AStreamWithNoBodyIsSteadyFromTheStart) {

@@ -142,6 +142,12 @@ def test_naca0012(tmp_path):
     assert steep["forces"]["lift"] == approx(0.603, rel=0.015)
 
 
+def test_plot_walls_of_any_name(tmp_path):
+    rows = [f"{i},{i},0,0,{i % 7},{wall}" for wall in ["_flap", '"$\\slat, main$"'] for i in range(200)]
+    (tmp_path / "surface.csv").write_text("\n".join(["vertex,x,y,z,cp,wall", *rows]))
+    plot(tmp_path, "surface")
+
+
 @pytest.mark.parametrize(
     ("side", "kind", "advice"),
     [("ymin", "symmetry", ""), ("xmax", "symmetry", "lift_axis"), ("xmax", "wall", "no inlet or outlet")],

@@ -53,4 +53,11 @@ std::string position_text(const Point& point, int dimension) {
   return fmt::format("({:.8g})", fmt::join(point.begin(), point.begin() + dimension, ", "));
 }
 
+std::string csv_text(std::string_view text) {
+  if (text.find_first_of(",\"\r\n") == std::string_view::npos) return std::string(text);
+  std::string quoted = "\"";
+  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
 }  // namespace weft

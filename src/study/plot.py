@@ -30,7 +30,7 @@ def read_columns(path: Path) -> dict[str, Array]:
         rows = [row for row in csv.reader(file) if row]
     if len(rows) < 2 or len(rows[0]) < 2:
         return {}
-    return dict(zip(rows[0], np.array(rows[1:], dtype=float).T, strict=True))
+    return {name: np.array(cells, str if name == "wall" else float) for name, *cells in zip(*rows, strict=True)}
 
 
 def draw_lines(axes: Any, columns: dict[str, Array], names: list[str]) -> None:
@@ -80,7 +80,11 @@ def draw_wall_pressure(figure: Any, path: Path) -> bool:
         return False
     axes = figure.subplots()
     if np.ptp(columns["z"]) == 0:
-        axes.plot(columns["x"], columns["cp"], ".", markersize=4)
+        walls = {str(wall): columns["wall"] == wall for wall in np.unique(columns["wall"])}
+        dots = [axes.plot(columns["x"][on], columns["cp"][on], ".", markersize=4)[0] for on in walls.values()]
+        if len(walls) > 1:
+            for text, wall in zip(axes.legend(dots, ["wall"] * len(dots)).get_texts(), walls, strict=True):
+                text.set(text=wall, parse_math=False)  # As a label, a name that starts with _ is left out.
     else:
         span = max("yz", key=lambda name: np.ptp(columns[name]))
         figure.colorbar(axes.scatter(columns["x"], columns["cp"], 2, columns[span], linewidths=0), label=span)

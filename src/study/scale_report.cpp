@@ -15,13 +15,6 @@ namespace {
 namespace fs = std::filesystem;
 using Points = std::vector<Measurement>;
 
-std::string csv_text(std::string_view text) {
-  if (text.find_first_of(",\"\r\n") == std::string_view::npos) return std::string(text);
-  std::string quoted = "\"";
-  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + '"';
-}
-
 std::string csv_of(const StudyPlan& plan, const Points& points) {
   std::string text =
       "case,study,device,ranks,threads,cores,oversubscribed,phase,speedup,efficiency,seconds,min_seconds,"

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
+#include "base/text.hpp"
 #include "mesh/element.hpp"
 
 namespace weft {
@@ -51,25 +53,31 @@ std::vector<Field> flow_fields(const FlowProblem& problem) {
 
 std::string surface_table(const FlowProblem& problem) {
   struct Row {
+    int wall;
     GlobalIndex id;
     Point point;
     double pressure;
   };
   const Mesh& mesh = problem.domain.mesh;
-  std::vector<bool> seen(mesh.owned, false);
+  std::set<std::pair<int, Index>> seen;
   std::vector<Row> mine;
   for (const OuterFacet& facet : problem.dual.facets) {
-    for (const Index vertex : std::span(facet.corners).first(mesh.dimension)) {
-      if (facet.kind != FlowBoundary::wall || vertex >= mesh.owned || seen[vertex]) continue;
-      seen[vertex] = true;
-      mine.push_back({mesh.vertex_ids[vertex], mesh.points[vertex], pressure_coefficient(problem, vertex)});
+    if (facet.kind != FlowBoundary::wall) continue;
+    for (const int wall : problem.labels[facet.label].boundaries) {
+      for (const Index vertex : std::span(facet.corners).first(mesh.dimension)) {
+        if (vertex >= mesh.owned || !seen.emplace(wall, vertex).second) continue;
+        mine.push_back(
+            {wall, mesh.vertex_ids[vertex], mesh.points[vertex], pressure_coefficient(problem, vertex)});
+      }
     }
   }
   std::vector<Row> rows = problem.domain.comm.gather(mine);
-  std::ranges::sort(rows, {}, &Row::id);
-  std::string text = "vertex,x,y,z,cp\n";
-  for (const auto& [id, point, pressure] : rows)
-    text += fmt::format("{},{},{}\n", id, fmt::join(point, ","), pressure);
+  std::ranges::sort(rows, {}, [](const Row& row) { return std::pair(row.wall, row.id); });
+  std::string text = "vertex,x,y,z,cp,wall\n";
+  for (const auto& [wall, id, point, pressure] : rows) {
+    text += fmt::format("{},{},{},{}\n", id, fmt::join(point, ","), pressure,
+                        csv_text(problem.given.boundaries[wall].name));
+  }
   return text;
 }
 

@@ -22,7 +22,7 @@ std::vector<Forces> forces_on(const FlowProblem& problem);
 Array<double> pressure_of(const FlowProblem& problem);
 std::vector<Field> flow_fields(const FlowProblem& problem);
 
-/// The text of `surface.csv` on the root: the walls' vertices in the input's order. Collective.
+/// The text of `surface.csv` on the root: each wall's vertices in the input's order. Collective.
 std::string surface_table(const FlowProblem& problem);
 
 }  // namespace weft
