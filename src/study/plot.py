@@ -30,7 +30,9 @@ def read_columns(path: Path) -> dict[str, Array]:
         rows = [row for row in csv.reader(file) if row]
     if len(rows) < 2 or len(rows[0]) < 2:
         return {}
-    return {name: np.array(cells, str if name == "wall" else float) for name, *cells in zip(*rows, strict=True)}
+    return {
+        name: np.array(cells, str if name == "wall" else float) for name, *cells in zip(*rows, strict=True)
+    }
 
 
 def draw_lines(axes: Any, columns: dict[str, Array], names: list[str]) -> None:
