@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "mesh/element.hpp"
+
 namespace weft {
 namespace {
 
