@@ -192,3 +192,22 @@ def test_paraview(result, reader):
         check_fields(mesh, time, points, cells, u, region, flux)
         check_orientation(grid, points, dimension_of(mesh))
     assert times == (TIMES if transient else [0])
+
+
+@pytest.mark.paraview
+@pytest.mark.parametrize("element", ["tet", "prism"])
+def test_paraview_shows_a_cubic_inside_the_cells(element, tmp_path):
+    cubic = "x^3 - 3*x*y^2 + z"
+    (tmp_path / "cubic.toml").write_text(
+        f'[mesh]\nbox = {{ cells = [1, 1, 1], element = "{element}" }}\n[equation]\ntype = "poisson"\n'
+        f'[boundary."*"]\nvalue = "{cubic}"\n[discretization]\nmethod = "dg"\norder = 3\n'
+        "[solver]\ntolerance = 1e-12\n"
+    )
+    weft("run", tmp_path / "cubic.toml", "-o", tmp_path / "out", "--threads", 1)
+    [(_, grid)] = read_in_paraview("XDMFReader", tmp_path / "out" / "solution.xdmf")
+    from vtkmodules.util.numpy_support import vtk_to_numpy
+
+    x, y, z = vtk_to_numpy(grid.GetPoints().GetData()).T
+    np.testing.assert_allclose(np.unique(x.round(12)), [0, 1 / 3, 2 / 3, 1], atol=1e-11)
+    u = vtk_to_numpy(grid.GetPointData().GetArray("u"))
+    np.testing.assert_allclose(u, x**3 - 3 * x * y**2 + z, atol=1e-9)
