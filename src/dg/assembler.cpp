@@ -115,7 +115,7 @@ Effort DgAssembler::assemble(const WeakForm& form, const DgState& state, DgMatri
         });
   });
   Effort effort;
-  (device_.empty() ? effort.cpu : effort.device) = {space_.owned, watch.seconds()};
+  (device_.empty() ? effort.cpu : effort.device) = Effort::Side{space_.owned, watch.seconds()};
   return effort;
 }
 
