@@ -13,7 +13,11 @@ find_package(MPI REQUIRED COMPONENTS C CXX)
 list(APPEND CMAKE_PREFIX_PATH ${petsc_prefix})
 
 find_package(OpenMP REQUIRED COMPONENTS CXX)
-find_package(HDF5 REQUIRED COMPONENTS C)
+# These are the first with H5Pset_file_locking.
+find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
+if(HDF5_VERSION VERSION_EQUAL 1.12.0)
+  message(FATAL_ERROR "Weft needs HDF5 1.10.7 or later, but not 1.12.0. Set HDF5_ROOT to another, in a new build folder.")
+endif()
 if(NOT HDF5_IS_PARALLEL)
   message(FATAL_ERROR "Weft needs an HDF5 built with MPI; the one in ${HDF5_INCLUDE_DIRS} is serial. "
                       "Set HDF5_ROOT to another, in a new build folder.")

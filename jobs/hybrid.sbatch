@@ -2,7 +2,6 @@
 # Ranks with a thread on each of their cores:  sbatch --ntasks=16 --cpus-per-task=8 jobs/hybrid.sbatch CASE [OPTION]...
 # WEFT names the program. If the site's srun does not start it, try SLURM_MPI_TYPE=pmix.
 #SBATCH --job-name=weft
-#SBATCH --ntasks=1
 #SBATCH --cpus-per-task=2
 #SBATCH --threads-per-core=1
 #SBATCH --time=00:30:00

@@ -2,7 +2,6 @@
 # One rank on each core:  sbatch --ntasks=256 jobs/mpi.sbatch CASE [OPTION]...
 # WEFT names the program. If the site's srun does not start it, try SLURM_MPI_TYPE=pmix.
 #SBATCH --job-name=weft
-#SBATCH --ntasks=2
 #SBATCH --threads-per-core=1
 #SBATCH --time=00:30:00
 set -euo pipefail

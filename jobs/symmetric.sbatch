@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # On each node one rank drives each GPU, and the other ranks assemble on the CPU beside them:
 #   sbatch --nodes=2 --ntasks-per-node=64 --gpus-per-node=4 jobs/symmetric.sbatch CASE [OPTION]...
-# Ask for GPUs by the node, not by the task: every rank must see all of its node's.
+# With --gpus-per-task=1 each rank drives its own, beside its threads.
 # WEFT names the program. If the site's srun does not start it, try SLURM_MPI_TYPE=pmix.
 #SBATCH --job-name=weft
 #SBATCH --threads-per-core=1

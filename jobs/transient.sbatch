@@ -3,7 +3,6 @@
 # Five minutes before the limit it writes a checkpoint and requeues itself. It continues from any checkpoint in DIR.
 # WEFT names the program. If the site's srun does not start it, try SLURM_MPI_TYPE=pmix.
 #SBATCH --job-name=weft-transient
-#SBATCH --ntasks=2
 #SBATCH --cpus-per-task=1
 #SBATCH --threads-per-core=1
 #SBATCH --time=04:00:00

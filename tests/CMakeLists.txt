@@ -24,7 +24,7 @@ add_test(NAME one_rank_assembly COMMAND weft_tests --gtest_filter=${half}-${skip
 add_test(NAME one_rank COMMAND weft_tests --gtest_filter=-${half}:${skipped})
 add_test(NAME several_ranks COMMAND ${launcher} $<TARGET_FILE:weft_tests> --gtest_brief=1 --gtest_filter=-${skipped})
 add_test(NAME command_line
-         COMMAND ${WEFT_PYTHON} -B -m pytest -q -p no:cacheprovider -m "not paraview and not slurm and not gmsh" ${CMAKE_CURRENT_SOURCE_DIR})
+         COMMAND ${WEFT_PYTHON} -B -m pytest -q -p no:cacheprovider -m "not paraview and not slurm and not hosts and not gmsh" ${CMAKE_CURRENT_SOURCE_DIR})
 
 file(GLOB sources CONFIGURE_DEPENDS api/*.cpp)
 add_executable(weft_library_tests ${sources})

@@ -35,6 +35,18 @@ void add_study_options(CLI::App& scale, scaling::ScaleRequest& request) {
       "--no-dry-run", [&] { request.dry_run_first = false; }, "Do not try the case on this machine first");
 }
 
+void add_network_options(CLI::App& scale, scaling::Network& network) {
+  CLI::Option* latency =
+      scale.add_option("--latency", network.latency, "Predicts the times on a network with this latency")
+          ->type_name("MICROSECONDS")
+          ->check(CLI::Range(0.0, 1e7));
+  scale.add_option("--bandwidth", network.bandwidth, "That network's bandwidth for each rank")
+      ->type_name("GB/S")
+      ->check(CLI::Range(1e-6, 1e6))
+      ->needs(latency);
+  latency->needs("--bandwidth");
+}
+
 void add_slurm_options(CLI::App& scale, scaling::ScaleRequest& request) {
   CLI::Option* slurm = scale.add_flag("--slurm", request.slurm, "Submit a job for each layout, and return");
   for (const std::string name : {"--partition", "--account", "--time"}) {
@@ -60,16 +72,17 @@ void add_scale_command(CLI::App& app, const Comm& comm, const std::vector<std::s
   CLI::App* scale = app.add_subcommand("scale", "Time a case on several numbers of ranks and threads");
   const auto request = std::make_shared<scaling::ScaleRequest>();
   add_study_options(*scale, *request);
+  add_network_options(*scale, request->network);
   add_slurm_options(*scale, *request);
   CLI::Option* collect = scale->add_option("--collect", "Report on the study in a folder, and run nothing");
   collect->type_name("DIR");
   scale->footer("Whatever follows -- goes to PETSc.");
   scale->callback([=, &petsc_options, &status] {
-    if (*collect && scale->parse_order().size() > 1)
-      throw InputError("--collect takes a folder, and nothing else.");
+    if (*collect && scale->parse_order().size() > (request->network.is_given() ? 3U : 1U))
+      throw InputError("--collect takes a folder, and nothing else but --latency and --bandwidth.");
     if (!*collect && request->case_file.empty()) throw InputError("scale needs a case file, or --collect.");
     request->petsc_options = petsc_options;
-    status = *collect ? scaling::collect_study(comm, collect->as<std::string>())
+    status = *collect ? scaling::collect_study(comm, collect->as<std::string>(), request->network)
                       : scaling::run_study(comm, *request);
   });
 }

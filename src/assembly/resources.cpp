@@ -5,6 +5,7 @@
 #include "base/cores.hpp"
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "device/seating.hpp"
 
 namespace weft::assembly {
 namespace {
@@ -36,39 +37,36 @@ Resources::Resources(const Comm& ranks, const ResourceRequest& request)
 }
 
 void Resources::open(const ResourceRequest& request) {
-  // Starting a driver takes long, so a rank that will use none only hears how many devices there are.
-  std::vector<device::DeviceInfo> devices;
-  const Node node(comm);
-  const int place = node.comm().rank();
-  const int neighbours = node.comm().size();
-  if (place == 0) devices = device::list_devices();
-  // In symmetric mode a node without a device lends its cores.
-  const bool needed = processors != Processors::all || !comm.any(!devices.empty());
-  if (place == 0 && (needed || !devices.empty())) devices = device::usable_devices(devices, request.single);
-  comm.sync();
-  const int count = node.comm().max(count_of(devices));
-  const int leader = node.comm().all_gather(std::array{comm.rank()})[place % std::max(count, 1)];
-  const int drivers = count > 0 && (processors != Processors::all || request.every_rank_drives)
-                          ? neighbours
-                          : std::min(count, neighbours);
-  const int solvers = neighbours <= most_solvers_on_a_device * count ? neighbours : drivers;
-  const auto memory_among = [&](int sharers) {
+  // In symmetric mode a rank without a device lends its cores.
+  const std::vector<device::Seat> seats =
+      device::seat_node(comm, processors == Processors::all, request.single);
+  const device::Seat seat = *std::ranges::find(seats, comm.rank(), &device::Seat::rank);
+  const int sharers = seat.sharers;
+  const int leader = seat.leader;
+  const bool all_drive = processors != Processors::all || request.every_rank_drives;
+  const bool drives = leader == comm.rank() || (all_drive && sharers > 0);
+  const int drivers = all_drive ? sharers : 1;
+  const bool all_solve =
+      all_drive || std::ranges::max(seats, {}, &device::Seat::sharers).sharers <= most_solvers_on_a_device;
+  const auto memory_among = [&](int ranks) {
     const std::size_t whole = solver_device_->info().memory / 10 * 9;
     const std::size_t allowed =
         request.device_memory_mb ? std::size_t{1} * *request.device_memory_mb << 20 : whole;
-    return std::min(allowed, whole) / ((sharers + count - 1) / count);
+    return std::min(allowed, whole) / ranks;
   };
-  if (place < solvers) {
-    if (place > 0) devices = device::usable_devices(device::list_devices(), request.single);
-    solver_device_ = device::open_device(devices[place % devices.size()]);
-    solver_memory_ = memory_among(solvers);
+  if (drives || (all_solve && sharers > 0)) {
+    solver_device_ =
+        device::open_device(device::usable_devices(device::list_devices(), request.single).at(seat.device));
+    solver_memory_ = memory_among(all_solve ? sharers : 1);
   }
-  if (place < drivers) {
+  if (drives) {
     device_ = solver_device_;
     tuning_ = std::make_shared<Tuning>(device_->info());
     device_memory_ = memory_among(drivers);
     device_leader_ = leader;
-    offloads_ = processors == Processors::all && (threads > 1 || drivers == neighbours);
+    offloads_ = processors == Processors::all &&
+                (threads > 1 || all_drive ||
+                 std::ranges::all_of(seats, [](const device::Seat& one) { return one.leader == one.rank; }));
   }
   comm.sync();
 }

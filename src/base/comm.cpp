@@ -1,77 +1,43 @@
 #include "base/comm.hpp"
 
 #include <algorithm>
-#include <chrono>
-#include <cstdio>
 #include <limits>
 #include <numeric>
 #include <optional>
-#include <thread>
 
 #include "base/error.hpp"
 
 namespace weft::inline base {
-namespace {
 
-/// An error that every rank is throwing.
-class AgreedError : public Error {
- public:
-  using Error::Error;
-};
-
-// Bad input is found between collective calls, so the others will come. Any other failure may have struck
-// inside a library where they are waiting for this rank, and then ending the job is the only way out.
-void wait_or_abort(const Comm& comm, MPI_Request& request, const Error& error) {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(60);
-  for (int arrived = 0;; std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
-    MPI_Test(&request, &arrived, MPI_STATUS_IGNORE);
-    if (arrived != 0) return;
-    if (error.status() != Status::bad_input && std::chrono::steady_clock::now() > deadline) {
-      fmt::print(stderr, "weft: rank {}: {}\n", comm.rank(), error.what());
-      MPI_Abort(comm.handle(), static_cast<int>(error.status()));
-    }
-  }
-}
-
-/// Where all ranks meet, each with its error or none. Throws on all if any has one.
-void meet(const Comm& comm, const std::optional<Error>& error) {
-  int failed = error ? comm.rank() : comm.size();
-  MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Iallreduce(MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_MIN, comm.handle(), &request);
-  if (error) wait_or_abort(comm, request, *error);
-  MPI_Wait(&request, MPI_STATUS_IGNORE);
-  if (failed == comm.size()) return;
-
-  std::string message = error ? error->what() : "";
-  std::array<int, 2> header{error ? static_cast<int>(error->status()) : 0, count_of(message)};
-  MPI_Bcast(header.data(), 2, MPI_INT, failed, comm.handle());
-  message.resize(header[1]);
-  MPI_Bcast(message.data(), header[1], MPI_CHAR, failed, comm.handle());
-  throw AgreedError(static_cast<Status>(header[0]), message);
-}
-
-}  // namespace
-
-Comm::Comm(MPI_Comm handle) : handle_(handle) {
+Comm::Comm(MPI_Comm handle) : handle_(handle), channel_(&Channel::of(handle)) {
   MPI_Comm_rank(handle, &rank_);
   MPI_Comm_size(handle, &size_);
 }
 
 void Comm::sync() const {
-  if (size_ > 1) meet(*this, std::nullopt);
+  Meeting meeting;
+  channel_->meet(meeting);
 }
 
-GlobalIndex Comm::offset(GlobalIndex count) const {
+Meeting::Operation Comm::operation_of(MPI_Op operation) {
+  const std::array known{MPI_SUM, MPI_MIN, MPI_MAX, MPI_BXOR};
+  const auto* found = std::ranges::find(known, operation);
+  if (found == known.end()) throw std::logic_error("a meeting has no such operation");
+  return static_cast<Meeting::Operation>(found - known.begin());
+}
+
+std::vector<GlobalIndex> Comm::offsets(std::vector<GlobalIndex> counts) const {
+  std::vector<GlobalIndex> through_mine(counts.size());
   sync();
-  GlobalIndex through_mine = 0;
-  MPI_Scan(&count, &through_mine, 1, MPI_INT64_T, MPI_SUM, handle_);
-  return through_mine - count;
+  MPI_Scan(counts.data(), through_mine.data(), count_of(counts), MPI_INT64_T, MPI_SUM, handle_);
+  std::ranges::transform(through_mine, counts, counts.begin(), std::minus{});
+  return counts;
 }
 
 std::vector<int> Comm::starts_of(std::size_t count) const {
+  std::vector<int> starts(size_ + 1, 0);
   checked_count(sum(static_cast<GlobalIndex>(count)), "gathered items");
   const int mine = static_cast<int>(count);
-  std::vector<int> starts(size_ + 1, 0);
   MPI_Allgather(&mine, 1, MPI_INT, &starts[1], 1, MPI_INT, handle_);
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   return starts;
@@ -101,8 +67,9 @@ void agree(const Comm& comm, const std::function<void()>& work) {
   std::optional<Error> error;
   try {
     work();
-  } catch (const AgreedError&) {
-    throw;
+  } catch (const AgreedError& thrown) {
+    if (thrown.comm() == comm.handle()) throw;
+    error = thrown;
   } catch (const Error& thrown) {
     error = thrown;
   } catch (const std::bad_alloc&) {
@@ -110,7 +77,13 @@ void agree(const Comm& comm, const std::function<void()>& work) {
   } catch (const std::exception& thrown) {
     error = Error(Status::failed, thrown.what());
   }
-  meet(comm, error);
+  Meeting meeting;
+  comm.channel().meet(meeting, error ? &*error : nullptr);
+}
+
+Subgroup::Subgroup(const Comm& comm, int colour) {
+  comm.sync();
+  MPI_Comm_split(comm.handle(), colour, comm.rank(), &handle_);
 }
 
 ItemType::ItemType(std::size_t bytes) {

@@ -10,17 +10,18 @@
 #include <type_traits>
 #include <vector>
 
-#include "base/array.hpp"
+#include "base/channel.hpp"
 
 namespace weft::inline base {
 
 /// A view of an MPI communicator whose collective calls cannot be left waiting for a rank that has thrown.
-/// Each begins with `sync`; a rank that throws meets the others there, from `agree`.
+/// Each is a meeting, or begins with one; a rank that throws meets the others there, from `agree`.
 class Comm {
  public:
   explicit Comm(MPI_Comm handle);
 
   MPI_Comm handle() const { return handle_; }
+  Channel& channel() const { return *channel_; }
   int rank() const { return rank_; }
   int size() const { return size_; }
   bool is_root() const { return rank_ == 0; }
@@ -44,15 +45,24 @@ class Comm {
   bool any(bool value) const { return max(static_cast<int>(value)) != 0; }
 
   /// Combines equally long arrays entry by entry, in place.
-  template <class Range>
+  template <class Range, class T = typename Range::value_type>
   void reduce(Range& values, MPI_Op operation) const {
-    sync();
-    MPI_Allreduce(MPI_IN_PLACE, values.data(), count_of(values), type_of<typename Range::value_type>(),
-                  operation, handle_);
+    if (values.size() > Meeting::capacity) {
+      sync();
+      MPI_Allreduce(MPI_IN_PLACE, values.data(), count_of(values), type_of<T>(), operation, handle_);
+      return;
+    }
+    Meeting meeting{.operation = operation_of(operation),
+                    .is_real = std::is_same_v<T, double>,
+                    .count = static_cast<std::uint8_t>(values.size())};
+    for (std::size_t i = 0; i < values.size(); ++i) meeting.set(i, values[i]);
+    channel_->meet(meeting);
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = meeting.get<T>(i);
   }
 
   /// The sum of `count` over the lower ranks.
-  GlobalIndex offset(GlobalIndex count) const;
+  GlobalIndex offset(GlobalIndex count) const { return offsets({count})[0]; }
+  std::vector<GlobalIndex> offsets(std::vector<GlobalIndex> counts) const;
 
   /// All ranks' values, in rank order, on every rank.
   template <class Range, class T = typename Range::value_type>
@@ -97,18 +107,39 @@ class Comm {
     return all;
   }
 
+  static Meeting::Operation operation_of(MPI_Op operation);
   std::vector<int> starts_of(std::size_t count) const;
   void gather_items(const void* mine, void* all, const std::vector<int>& starts, std::size_t item_bytes,
                     bool everywhere) const;
   void broadcast_items(void* items, std::size_t count, std::size_t item_bytes) const;
 
   MPI_Comm handle_;
+  Channel* channel_;
   int rank_ = 0;
   int size_ = 1;
 };
 
 /// Runs `work` on all ranks. If it throws on any of them, all throw the same `Error`, the lowest rank's.
 void agree(const Comm& comm, const std::function<void()>& work);
+
+/// Some of a communicator's ranks. Making one is collective. Work on it that may throw needs an `agree` of
+/// its own.
+class Subgroup {
+ public:
+  /// Those that give the same `colour`.
+  Subgroup(const Comm& comm, int colour);
+  ~Subgroup() { MPI_Comm_free(&handle_); }
+  Subgroup(const Subgroup&) = delete;
+  Subgroup& operator=(const Subgroup&) = delete;
+
+  Comm comm() const { return Comm(handle_); }
+
+ protected:
+  explicit Subgroup(MPI_Comm handle) : handle_(handle) {}
+
+ private:
+  MPI_Comm handle_{};
+};
 
 /// An MPI datatype of so many bytes, so that messages count items and not bytes.
 class ItemType {

@@ -132,7 +132,16 @@ std::string binding_text(const Comm& node, const std::vector<Index>& usable) {
   return fmt::format("{} on cores {}", count, fmt::join(ranks, " | "));
 }
 
+MPI_Comm split_by_node(const Comm& comm) {
+  MPI_Comm node{};
+  comm.sync();
+  MPI_Comm_split_type(comm.handle(), MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+  return node;
+}
+
 }  // namespace
+
+Node::Node(const Comm& comm) : Subgroup(split_by_node(comm)) {}
 
 int start_threads(const Comm& comm, std::optional<int> requested, double useful) {
   const Room room = room_of(Node(comm).comm(), usable_cores());

@@ -11,20 +11,9 @@
 namespace weft::inline base {
 
 /// The ranks that share this rank's memory. Making one is collective.
-class Node {
+class Node : public Subgroup {
  public:
-  explicit Node(const Comm& comm) {
-    comm.sync();
-    MPI_Comm_split_type(comm.handle(), MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &handle_);
-  }
-  ~Node() { MPI_Comm_free(&handle_); }
-  Node(const Node&) = delete;
-  Node& operator=(const Node&) = delete;
-
-  Comm comm() const { return Comm(handle_); }
-
- private:
-  MPI_Comm handle_{};
+  explicit Node(const Comm& comm);
 };
 
 /// Sets the number of threads of every rank, and returns it: `requested`, else OMP_NUM_THREADS, else the

@@ -1,6 +1,7 @@
 #include "base/file.hpp"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
@@ -11,6 +12,13 @@
 #include "base/parallel.hpp"
 
 namespace weft::inline base {
+
+Descriptor::Descriptor(const std::filesystem::path& path, int flags)
+    : number_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {}
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
 
 Array<char> read_file(const std::filesystem::path& path) {
   std::error_code error;

@@ -8,6 +8,26 @@
 
 namespace weft::inline base {
 
+/// Owns a file descriptor, or the -1 of a failed `open`.
+class Descriptor {
+ public:
+  Descriptor() = default;
+  /// As `open` with these flags. A new file gets the usual permissions.
+  Descriptor(const std::filesystem::path& path, int flags);
+  ~Descriptor();
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+
+  int number() const { return number_; }
+  explicit operator bool() const { return number_ >= 0; }
+
+ private:
+  int number_ = -1;
+};
+
 /// A whole file's bytes. Throws an `InputError` with the system's reason if it cannot be read.
 Array<char> read_file(const std::filesystem::path& path);
 

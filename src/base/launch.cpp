@@ -74,6 +74,9 @@ void start_mpi(int& argc, char**& argv) {
     setenv("OMPI_MCA_pml", "ob1", 0);
     setenv("OMPI_MCA_btl", "self", 0);
   }
+  // Open MPI's default for a short MPI_Iallreduce goes up a tree and down again. Recursive doubling, which
+  // its MPI_Allreduce uses, waits for half as many messages.
+  setenv("OMPI_MCA_coll_libnbc_iallreduce_algorithm", "recursive_doubling", 0);
   // Only cores are wanted of hwloc, and listing OpenCL devices would load their compilers into every rank.
   setenv("HWLOC_PLUGINS_BLACKLIST", "hwloc_opencl,hwloc_gl", 0);
   int provided = 0;

@@ -25,7 +25,7 @@ void print_line(std::FILE* stream, std::string_view prefix, std::string_view lin
 
 void set_verbosity(Verbosity verbosity) { current = verbosity; }
 
-WithoutReport::WithoutReport() : before_(std::exchange(current, std::min(current, Verbosity::notices))) {}
+WithoutReport::WithoutReport(Verbosity most) : before_(std::exchange(current, std::min(current, most))) {}
 
 void print_report(std::string_view line) {
   if (current == Verbosity::report) print_line(stdout, "", line, "\n");

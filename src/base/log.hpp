@@ -15,7 +15,7 @@ void set_verbosity(Verbosity verbosity);
 /// Holds the report back while it lives, for commands whose output is something else.
 class WithoutReport {
  public:
-  WithoutReport();
+  explicit WithoutReport(Verbosity most = Verbosity::notices);
   ~WithoutReport() { set_verbosity(before_); }
   WithoutReport(const WithoutReport&) = delete;
   WithoutReport& operator=(const WithoutReport&) = delete;

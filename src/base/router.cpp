@@ -24,20 +24,30 @@ Array<int> holders(const Comm& comm, std::size_t held, std::span<const GlobalInd
 
 }  // namespace
 
-Exchange::Exchange(const Comm& comm, const void* from, const Messages& sends, void* to,
+Exchange::Exchange(const Comm& comm, const void* from, Array<char>& kept, const Messages& sends, void* to,
                    const Messages& receives, std::size_t item_bytes)
-    : requests_(sends.size() + receives.size()) {
+    : comm_(comm), failures_(comm.channel().failures()) {
+  if (sends.empty() && receives.empty()) return;
   const ItemType item(item_bytes);
-  MPI_Request* request = requests_.data();
-  comm.sync();
+  ticket_ = comm.channel().open(count_of(receives), count_of(sends), std::move(kept));
+  MPI_Request* request = (*ticket_)->requests.data();
   for (const auto [rank, first, count] : receives) {
-    MPI_Irecv(static_cast<char*>(to) + first * item_bytes, count, item.get(), rank, 0, comm.handle(),
-              request++);
+    MPI_Irecv(static_cast<char*>(to) + first * item_bytes, count, item.get(), rank, Channel::data_tag,
+              comm.handle(), request++);
   }
   for (const auto [rank, first, count] : sends) {
-    MPI_Isend(static_cast<const char*>(from) + first * item_bytes, count, item.get(), rank, 0, comm.handle(),
-              request++);
+    MPI_Isend(static_cast<const char*>(from) + first * item_bytes, count, item.get(), rank, Channel::data_tag,
+              comm.handle(), request++);
   }
+}
+
+bool Exchange::finish() {
+  const std::optional<Channel::Ticket> ticket = std::exchange(ticket_, std::nullopt);
+  return !ticket || comm_.channel().failures() != failures_ || comm_.channel().finish(*ticket);
+}
+
+void Exchange::wait() {
+  if (!finish()) comm_.sync();
 }
 
 Router::Router(const Comm& comm, std::span<const Index> rows, std::span<const int> ranks)

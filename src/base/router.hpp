@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <vector>
 
-#include <optional>
 #include "base/parallel.hpp"
 
 namespace weft::inline base {
@@ -21,33 +21,39 @@ inline std::size_t items_in(const Messages& messages) {
   return messages.empty() ? 0 : messages.back().first + messages.back().count;
 }
 
-/// Sends parts of one buffer and receives parts of another, while the caller goes on. Making one is
-/// collective.
+/// Sends parts of one buffer and receives parts of another, while the caller goes on. Every rank must make
+/// one, but each waits only for those that it receives from.
 class Exchange {
  public:
-  Exchange(const Comm& comm, const void* from, const Messages& sends, void* to, const Messages& receives,
-           std::size_t item_bytes);
-  /// Keeps what it sends.
+  /// It keeps what it sends, since an error may end it before that has gone.
   Exchange(const Comm& comm, Array<char> outgoing, const Messages& sends, void* to, const Messages& receives,
            std::size_t item_bytes)
-      : Exchange(comm, outgoing.data(), sends, to, receives, item_bytes) {
-    outgoing_ = std::move(outgoing);
-  }
-  ~Exchange() { wait(); }
+      : Exchange(comm, outgoing.data(), outgoing, sends, to, receives, item_bytes) {}
+  ~Exchange() { finish(); }
   Exchange(const Exchange&) = delete;
   Exchange& operator=(const Exchange&) = delete;
 
-  void wait() { MPI_Waitall(count_of(requests_), requests_.data(), MPI_STATUSES_IGNORE); }
+  /// Throws the error of a rank that has failed.
+  void wait();
 
  private:
-  std::vector<MPI_Request> requests_;
-  Array<char> outgoing_;
+  friend void exchange(const Comm& comm, const void* from, const Messages& sends, void* to,
+                       const Messages& receives, std::size_t item_bytes);
+
+  Exchange(const Comm& comm, const void* from, Array<char>& kept, const Messages& sends, void* to,
+           const Messages& receives, std::size_t item_bytes);
+  bool finish();
+
+  Comm comm_;
+  int failures_;  ///< of the channel, when it began
+  std::optional<Channel::Ticket> ticket_;
 };
 
 /// The same, with the wait.
 inline void exchange(const Comm& comm, const void* from, const Messages& sends, void* to,
                      const Messages& receives, std::size_t item_bytes) {
-  Exchange(comm, from, sends, to, receives, item_bytes).wait();
+  Array<char> nothing;
+  Exchange(comm, from, nothing, sends, to, receives, item_bytes).wait();
 }
 
 /// Takes the rows of a table to other ranks, and answers back. Rows arrive in order of sender and, from each

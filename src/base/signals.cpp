@@ -1,6 +1,9 @@
 #include "base/signals.hpp"
 
+#include <algorithm>
 #include <atomic>
+
+#include "base/timer.hpp"
 
 namespace weft::inline base {
 namespace {
@@ -10,17 +13,31 @@ constexpr std::array<std::string_view, 3> names{"SIGINT", "SIGUSR1", "SIGTERM"};
 
 std::atomic<int> last_signal = 0;
 
+bool is_listening = false;
+Stopwatch since_poll;
+double silence = 0;
+
 void remember(int number) { last_signal = number; }
+
+int poll_signal() {
+  silence = std::max(silence, std::exchange(since_poll, {}).seconds());
+  return last_signal;
+}
 
 }  // namespace
 
+Interrupted::Interrupted(int signal)
+    : RunError("stopped by {}", names.at(std::ranges::find(numbers, signal) - numbers.begin())) {}
+
 StopSignals::StopSignals() {
   last_signal = 0;
+  is_listening = true;
   for (std::size_t i = 0; i < numbers.size(); ++i) sigaction(numbers[i], nullptr, &before_[i]);
   listen();
 }
 
 StopSignals::~StopSignals() {
+  is_listening = false;
   for (std::size_t i = 0; i < numbers.size(); ++i) sigaction(numbers[i], &before_[i], nullptr);
 }
 
@@ -35,13 +52,19 @@ void StopSignals::listen() const {
   }
 }
 
-std::string_view StopSignals::received(const Comm& comm) const {
-  const int number = comm.max(last_signal.load());
-  for (std::size_t i = 0; i < numbers.size(); ++i) {
-    if (numbers[i] == number) return names[i];
-  }
+void StopSignals::poll(const Comm& comm) const {
   listen();  // An OpenCL driver's compiler may have put its own handlers in.
-  return {};
+  const Interruptible here(comm);
+  comm.sync();
 }
+
+double take_longest_silence() {
+  poll_signal();
+  return std::exchange(silence, 0);
+}
+
+Interruptible::Interruptible(const Comm& comm)
+    : channel_(comm.channel()),
+      before_(std::exchange(channel_.poll_signal, is_listening ? poll_signal : nullptr)) {}
 
 }  // namespace weft::inline base

@@ -92,6 +92,15 @@ Array<Index> sort_keys(Array<std::uint64_t>& keys) {
   return order;
 }
 
+Distinct::Distinct(std::span<const Index> list) : places(list.size()) {
+  Array<std::uint64_t> keys(list.begin(), list.end());
+  const Array<Index> order = sort_keys(keys);
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    if (i == 0 || keys[i] != keys[i - 1]) values.push_back(static_cast<Index>(keys[i]));
+    places[order[i]] = count_of(values) - 1;
+  }
+}
+
 Array<Index> inverted(const Array<Index>& order) {
   Array<Index> places(order.size());
 #pragma omp parallel for

@@ -29,6 +29,14 @@ Array<T> permuted(const Array<T>& table, const Array<Index>& order, std::size_t 
 /// Where each item stands in `order`, which is a permutation.
 Array<Index> inverted(const Array<Index>& order);
 
+/// The different numbers in a list that has no negative one.
+struct Distinct {
+  explicit Distinct(std::span<const Index> list);
+
+  Array<Index> values;  ///< rising
+  Array<Index> places;  ///< among those, of each number in the list
+};
+
 /// A threaded counting sort. `emit(i, put)` is called twice for each i below `count`, and calls
 /// `put(bucket, value)` any number of times. The values end up in `values` by bucket, and in order of i
 /// within each. Returns where the buckets start, and the end of the last.

@@ -55,7 +55,11 @@ TimeSettings read_steps(const Section& time) {
   const double step = time["step"].positive();
   const double end = time["end"].positive();
   const double ratio = end / step;
-  if (ratio > most_steps) time["step"].refuse(fmt::format("must give at most {} steps", most_steps));
+  if (std::round(ratio) > most_steps) {
+    throw InputError(
+        "{} gives {:.10g} steps up to time.end, and the limit is {}. Lengthen it, or leave it out.",
+        time["step"].place(), std::round(ratio), most_steps);
+  }
   const Index steps = step_count(end, step);
   if (std::abs(ratio - steps) > whole_to * ratio)
     notice("{} is shortened to {:g}, so as to end at {:g} after {}.", time["step"].place(), end / steps, end,

@@ -17,8 +17,11 @@ std::vector<double> logarithmic_times(const Section& section, double end) {
   const double from = section["from"].positive();
   const auto per_decade = static_cast<double>(section["per_decade"].integer(1, 1000));
   if (from > end) section["from"].refuse("must not be after time.end");
-  if (per_decade * std::log10(end / from) > most_outputs)
-    section["from"].refuse(fmt::format("must give at most {} outputs", most_outputs));
+  if (const double count = std::ceil(per_decade * std::log10(end / from)); count > most_outputs) {
+    throw InputError(
+        "{} gives {:g} outputs up to time.end, and the limit is {}. Raise it, or lower per_decade.",
+        section["from"].place(), count, most_outputs);
+  }
   std::vector<double> times;
   for (double time = from; time < end;
        time = rounded_time(from * std::pow(10.0, count_of(times) / per_decade)))

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <initializer_list>
@@ -64,6 +65,12 @@ class Queue {
   virtual void clear(const Buffer& buffer, std::size_t bytes) = 0;
   virtual void launch(const DeviceKernel& kernel, std::size_t groups, int group_size,
                       std::initializer_list<Argument> arguments) = 0;
+  /// For a kernel whose items work alone. The last group may reach past `items`.
+  void launch_items(const DeviceKernel& kernel, std::size_t items,
+                    std::initializer_list<Argument> arguments) {
+    const int group = std::min(64, kernel.largest_group);
+    launch(kernel, (items + group - 1) / group, group, arguments);
+  }
   virtual void finish() = 0;
   /// The end of the commands so far.
   virtual Milestone mark() = 0;
@@ -105,6 +112,11 @@ class Device {
     return buffer;
   }
 };
+
+/// The largest power of 2, up to `wanted`, in whose groups the device can run these functions of a text that
+/// is written for that size.
+int fitting_group(Device& device, int wanted, const std::function<std::string(int group)>& source,
+                  std::initializer_list<const char*> functions);
 
 std::unique_ptr<Device> open_device(const DeviceInfo& info);
 

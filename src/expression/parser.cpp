@@ -233,8 +233,9 @@ class Parser {
   }
 
   void descend() {
-    // Each bracket passes through two functions that count.
-    if (++depth_ > 2 * deepest_nesting) fail(fmt::format("more than {} levels of nesting", deepest_nesting));
+    // Each bracket passes through two functions that count, and so does the formula itself.
+    if (++depth_ > 2 * (deepest_nesting + 1))
+      fail(fmt::format("more than {} levels of nesting", deepest_nesting));
   }
 
   [[noreturn]] void unexpected() const {

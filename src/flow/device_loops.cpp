@@ -5,8 +5,6 @@
 namespace weft::flow {
 namespace {
 
-constexpr int group_size = 64;
-
 // clang-format off
 constexpr const char* source =
     "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
@@ -17,8 +15,6 @@ constexpr const char* source =
 #include "vertices.text"
     ;
 // clang-format on
-
-std::size_t groups_for(Index items) { return (items + group_size - 1) / group_size; }
 
 }  // namespace
 
@@ -71,11 +67,12 @@ void DeviceLoops::start(std::span<const Unknowns> state, std::span<Unknowns> out
   queue.start_clock();
   if (last_ == 0) return;
   queue.write(state_, 0, std::as_bytes(state));
-  queue.launch(find_gradients_, groups_for(gradient_count_), group_size,
-               {gradient_count_, gradient_vertices_, starts_, columns_, weights_, inverses_, points_, state_,
-                gradients_});
-  queue.launch(sum_fluxes_, groups_for(last_), group_size,
-               {last_, owned_, beta_, starts_, columns_, areas_, points_, state_, gradients_, outflow_});
+  queue.launch_items(find_gradients_, gradient_count_,
+                     {gradient_count_, gradient_vertices_, starts_, columns_, weights_, inverses_, points_,
+                      state_, gradients_});
+  queue.launch_items(
+      sum_fluxes_, last_,
+      {last_, owned_, beta_, starts_, columns_, areas_, points_, state_, gradients_, outflow_});
   queue.read(outflow_, 0, std::as_writable_bytes(outflow.first(last_)));
 }
 

@@ -24,6 +24,8 @@ static_assert(std::is_same_v<hid_t, std::int64_t>);
 /// Room for the headers that come with a file, and with each dataset and its group.
 constexpr GlobalIndex file_header_bytes = 16 << 10;
 constexpr GlobalIndex dataset_header_bytes = 2 << 10;
+/// HDF5 1.10 counts the bytes of a write through MPI-IO in an int.
+constexpr std::size_t slab_bytes = 1 << 30;
 /// Deflate, the filter that mesh writers use, shrinks data by a factor of 1032 at most.
 constexpr double best_compression = 1100;
 
@@ -80,10 +82,9 @@ int set_aside(const std::filesystem::path& path, GlobalIndex first, GlobalIndex 
   rlimit limit{};
   if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && std::cmp_greater(first + bytes, limit.rlim_cur)) return EFBIG;
 
-  const int descriptor = ::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-  if (descriptor < 0) return errno;
-  const int error = fallocate(descriptor, FALLOC_FL_KEEP_SIZE, first, bytes) == 0 ? 0 : errno;
-  ::close(descriptor);
+  const Descriptor file(path, O_WRONLY | O_CREAT);
+  if (!file) return errno;
+  const int error = fallocate(file.number(), FALLOC_FL_KEEP_SIZE, first, bytes) == 0 ? 0 : errno;
   if (error != EOPNOTSUPP && error != ENOSYS && error != EINVAL) return error;
 
   std::error_code unknown;
@@ -100,6 +101,7 @@ Hdf5File::Hdf5File(Hdf5File&& other) noexcept
       path_(std::move(other.path_)),
       id_(std::exchange(other.id_, -1)),
       shared_(other.shared_),
+      folder_(std::move(other.folder_)),
       reserved_(other.reserved_),
       behind_(std::move(other.behind_)) {}
 
@@ -191,9 +193,17 @@ Hdf5File Hdf5File::create(const Comm& comm, const std::filesystem::path& path) {
   file.shared_ = comm.size() > 1;
   const Handle access(file_access());
   file.reserve(file_header_bytes);
-  if (file.shared_) H5Pset_fapl_mpio(access, comm.handle(), MPI_INFO_NULL);
+  std::filesystem::path name = path;
+  if (file.shared_) {
+    // ROMIO takes what comes before a colon for the name of a file system, and a long path overruns a buffer
+    // of Open MPI's. So MPI-IO is given the folder by its descriptor.
+    file.folder_ = Descriptor(absolute(path).parent_path(), O_PATH | O_DIRECTORY);
+    file.check(error_unless(static_cast<bool>(file.folder_)));
+    name = fmt::format("/proc/self/fd/{}", file.folder_.number()) / path.filename();
+    H5Pset_fapl_mpio(access, comm.handle(), MPI_INFO_NULL);
+  }
   errno = 0;
-  file.id_ = H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access);
+  file.id_ = H5Fcreate(name.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access);
   file.check(error_unless(file.id_ >= 0));
   file.reserved_ = 0;  // Creating the file has emptied it.
   file.reserve(file_header_bytes);
@@ -229,8 +239,13 @@ void Hdf5File::write(const std::string& dataset, std::span<const T> rows, std::s
   make_dataset<T>(
       dataset, static_cast<GlobalIndex>(rows.size() / width), width,
       [&](hid_t data, hid_t space, Share mine) {
-        const Handle memory(select_rows(space, mine));
-        return error_unless(H5Dwrite(data, native_type<T>(), memory, space, H5P_DEFAULT, rows.data()) >= 0);
+        const auto most = static_cast<GlobalIndex>(slab_bytes / (width * sizeof(T)));
+        bool written = true;
+        for (GlobalIndex done = 0; done < mine.count && written; done += most) {
+          const Handle memory(select_rows(space, {mine.first + done, std::min(most, mine.count - done)}));
+          written = H5Dwrite(data, native_type<T>(), memory, space, H5P_DEFAULT, &rows[done * width]) >= 0;
+        }
+        return error_unless(written);
       });
 }
 

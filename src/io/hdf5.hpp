@@ -3,13 +3,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <future>
 #include <span>
 #include <string>
 #include <vector>
 
-#include <future>
 #include "base/array.hpp"
 #include "base/comm.hpp"
+#include "base/file.hpp"
 
 namespace weft::io {
 
@@ -75,6 +76,7 @@ class Hdf5File {
   std::filesystem::path path_;
   std::int64_t id_ = -1;
   bool shared_ = false;       ///< opened through MPI-IO, so that closing is collective
+  Descriptor folder_;         ///< by which MPI-IO knows a shared file
   GlobalIndex reserved_ = 0;  ///< bytes of disk set aside for the file
   std::future<void> behind_;
 };

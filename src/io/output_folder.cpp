@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,11 +10,13 @@
 #include <cstring>
 
 #include "base/error.hpp"
-#include "base/file.hpp"
+#include "base/log.hpp"
 
 namespace weft::io {
 
 namespace fs = std::filesystem;
+
+constexpr const char* lock_name = "lock";
 
 OutputFolder::OutputFolder(const Comm& comm, fs::path folder, const std::string& job, IsResult is_result,
                            const std::vector<fs::path>& inputs)
@@ -49,26 +52,61 @@ void OutputFolder::prepare(const std::vector<fs::path>& inputs) {
       }
     }
   }
-  // Some cluster file systems have no locks. Only a lock that another run holds is a reason to stop.
-  fs::create_directory(staging_);
-  lock_ = open(staging_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    close(std::exchange(lock_, -1));
-    throw InputError("{}: another run is writing the same files there. Choose another folder.",
-                     folder_.string());
+  lock();
+  for (const fs::directory_entry& left_over : fs::directory_iterator(staging_)) {
+    if (left_over.path().filename() != lock_name) fs::remove_all(left_over);
   }
-  for (const fs::directory_entry& left_over : fs::directory_iterator(staging_)) fs::remove_all(left_over);
 }
 
+// NFS passes a lock on to its server only if that is of a regular file which is open for writing.
+void OutputFolder::lock() {
+  const fs::path path = staging_ / lock_name;
+  while (!lock_) {
+    fs::create_directories(staging_);
+    Descriptor file(path, O_RDWR | O_CREAT);
+    if (!file && errno == ENOENT) continue;
+    if (!file) throw fs::filesystem_error("open", {errno, std::generic_category()});
+    if (flock(file.number(), LOCK_EX | LOCK_NB) != 0) {
+      if (errno == EWOULDBLOCK)
+        throw InputError("{}: another run is writing the same files there. Choose another folder.",
+                         folder_.string());
+      notice("{} cannot be locked ({}), so make sure that no other run writes there.", folder_.string(),
+             std::strerror(errno));
+    }
+    // A run that was ending may have removed the file since it was opened.
+    struct stat held{}, named{};
+    if (fstat(file.number(), &held) == 0 && stat(path.c_str(), &named) == 0 && held.st_ino == named.st_ino)
+      lock_ = std::move(file);
+  }
+}
+
+// Once the lock's file has gone, the folder may be another run's. NFS keeps a file until it is closed.
 void OutputFolder::clean_up() noexcept {
-  if (lock_ < 0) return;
+  if (!lock_) return;
   std::error_code ignored;
-  fs::remove_all(staging_, ignored);
-  if (created_) fs::remove(folder_, ignored);  // This fails unless it is empty.
-  close(std::exchange(lock_, -1));
+  for (fs::directory_iterator entry(staging_, ignored); entry != fs::directory_iterator();
+       entry.increment(ignored)) {
+    if (entry->path().filename() != lock_name) fs::remove_all(*entry, ignored);
+  }
+  fs::remove(staging_ / lock_name, ignored);
+  lock_ = {};
+  // These fail unless they are empty.
+  fs::remove(staging_, ignored);
+  if (created_) fs::remove(folder_, ignored);
+}
+
+std::vector<std::string> OutputFolder::earlier_results() const {
+  std::vector<std::string> names;
+  if (!comm_.is_root() || !has_earlier_results_) return names;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
+    if (std::string name = entry.path().filename(); is_result_(name)) names.push_back(std::move(name));
+  }
+  std::ranges::sort(names);
+  return names;
 }
 
 fs::path OutputFolder::stage(const std::string& name) {
+  growing_.erase(name);
   std::erase(staged_, name);
   staged_.push_back(name);
   return staging_ / name;
@@ -79,13 +117,38 @@ void OutputFolder::stage(const std::string& name, std::string_view text) {
   if (comm_.is_root()) write_file(file, text);
 }
 
+void OutputFolder::stage_growing(const std::string& name, std::string_view text, std::string_view ending) {
+  if (!comm_.is_root()) return;
+  Growth& growth = growing_[name];
+  std::error_code absent;
+  if (growth.committed > 0 && fs::file_size(folder_ / name, absent) == growth.committed + ending.size()) {
+    growth.staged = text.size();
+    growth.addition = text.substr(growth.committed);
+    return;
+  }
+  stage(name, std::string(text).append(ending));
+  growing_[name] = {0, text.size(), "", std::string(ending)};
+}
+
+void OutputFolder::append(const std::string& name, const Growth& growth) const {
+  const auto write_end = [&](const std::string& text) {
+    write_at(folder_ / name, static_cast<GlobalIndex>(growth.committed), std::as_bytes(std::span(text)));
+  };
+  try {
+    write_end(growth.addition + growth.ending);
+  } catch (const RunError&) {  // A full disk must leave the file as it was.
+    fs::resize_file(folder_ / name, growth.committed + growth.ending.size());
+    write_end(growth.ending);
+    throw;
+  }
+}
+
 void OutputFolder::flush_staged() const {
   comm_.sync();
   if (!comm_.is_root()) return;
   for (const std::string& name : staged_) {
-    const int descriptor = open((staging_ / name).c_str(), O_RDONLY | O_CLOEXEC);
-    const int error = fsync(descriptor) == 0 ? 0 : errno;
-    close(descriptor);
+    const Descriptor file(staging_ / name, O_RDONLY);
+    const int error = fsync(file.number()) == 0 ? 0 : errno;
     if (error != 0 && error != EINVAL)  // Some file systems cannot be asked.
       throw RunError("{}: cannot be written: {}.", (folder_ / name).string(), std::strerror(error));
   }
@@ -94,17 +157,19 @@ void OutputFolder::flush_staged() const {
 void OutputFolder::commit() {
   comm_.sync();
   if (comm_.is_root()) {
-    std::vector<fs::path> outdated;
-    if (std::exchange(has_earlier_results_, false)) {
-      for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
-        const std::string name = entry.path().filename().string();
-        const bool kept = std::ranges::any_of(kept_, [&](const auto& is_kept) { return is_kept(name); });
-        if (is_result_(name) && !kept && std::ranges::count(staged_, name) == 0)
-          outdated.push_back(entry.path());
-      }
-    }
+    std::vector<std::string> outdated = earlier_results();
+    has_earlier_results_ = false;
+    std::erase_if(outdated, [&](const std::string& name) {
+      return std::ranges::count(staged_, name) > 0 ||
+             std::ranges::any_of(kept_, [&](const auto& is_kept) { return is_kept(name); });
+    });
     for (const std::string& name : staged_) fs::rename(staging_ / name, folder_ / name);
-    for (const fs::path& file : outdated) fs::remove(file);
+    for (const std::string& name : outdated) fs::remove(folder_ / name);
+    for (auto& [name, growth] : growing_) {
+      if (!growth.addition.empty()) append(name, growth);
+      growth.addition.clear();
+      growth.committed = growth.staged;
+    }
   }
   staged_.clear();
   comm_.sync();

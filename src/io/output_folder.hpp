@@ -2,11 +2,13 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/comm.hpp"
+#include "base/file.hpp"
 
 namespace weft::io {
 
@@ -32,8 +34,15 @@ class OutputFolder {
   /// Stages a file with the root's text.
   void stage(const std::string& name, std::string_view text);
 
+  /// The same for `text` and then `ending`, where the text begins with that of the last call. Once the file
+  /// is in place, a commit only appends to it, so that a long run does not write it over and over.
+  void stage_growing(const std::string& name, std::string_view text, std::string_view ending = {});
+
   /// Waits until the staged files are on the disk, so that they outlast a crash of the node.
   void flush_staged() const;
+
+  /// The names of the results that were there before, on the root, until the first commit.
+  std::vector<std::string> earlier_results() const;
 
   /// Spares some of the earlier results, because this run continues them.
   void keep(std::function<bool(const std::string& name)> is_kept) { kept_.push_back(std::move(is_kept)); }
@@ -43,7 +52,14 @@ class OutputFolder {
   void commit();
 
  private:
+  struct Growth {
+    std::size_t committed = 0, staged = 0;  ///< bytes of the text
+    std::string addition, ending;
+  };
+
   void prepare(const std::vector<std::filesystem::path>& inputs);
+  void lock();
+  void append(const std::string& name, const Growth& growth) const;
   void clean_up() noexcept;
 
   Comm comm_;
@@ -51,7 +67,8 @@ class OutputFolder {
   IsResult is_result_;
   std::vector<std::string> staged_;
   std::vector<std::function<bool(const std::string&)>> kept_;
-  int lock_ = -1;
+  std::map<std::string, Growth> growing_;
+  Descriptor lock_;
   bool created_ = false, has_earlier_results_ = true;
 };
 

@@ -39,12 +39,24 @@ mesh::MeshSlice read_on_root(const Comm& comm, const std::filesystem::path& file
   return mesh;
 }
 
+bool is_xdmf(const std::string& extension) { return extension == ".xdmf" || extension == ".xmf"; }
+
 }  // namespace
+
+MeshOutline outline_of(const std::filesystem::path& file) {
+  constexpr double bytes_of_cell = 40;
+  constexpr std::uintmax_t largest_parsed = 50'000'000;
+  std::error_code error;
+  const std::uintmax_t bytes = std::filesystem::file_size(file, error);
+  if (error) return {};
+  if (is_xdmf(lower_case(file.extension().string())) && bytes < largest_parsed) return outline_of_xdmf(file);
+  return {static_cast<double>(bytes) / bytes_of_cell};
+}
 
 mesh::MeshSlice read_mesh(const Comm& comm, const std::filesystem::path& file,
                           const std::filesystem::path& facets) {
   const std::string extension = lower_case(file.extension().string());
-  if (extension == ".xdmf" || extension == ".xmf") {
+  if (is_xdmf(extension)) {
     if (!comm.any(comm.is_root() && has_inline_mesh(file))) return read_xdmf(comm, file, facets);
     return read_on_root(comm, file, [&] { return read_xdmf(Comm(MPI_COMM_SELF), file, facets); });
   }

@@ -12,4 +12,12 @@ namespace weft::io {
 mesh::MeshSlice read_mesh(const Comm& comm, const std::filesystem::path& file,
                           const std::filesystem::path& facets = {});
 
+/// What a mesh file shows of itself without being read.
+struct MeshOutline {
+  double cells = 0;   ///< roughly
+  int dimension = 3;  ///< unless it is plain that it is 2
+};
+/// A file that cannot be read has no cells.
+MeshOutline outline_of(const std::filesystem::path& file);
+
 }  // namespace weft::io

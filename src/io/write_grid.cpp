@@ -44,16 +44,20 @@ void add_grid(pugi::xml_node parent, const Grid& grid) {
 
 }  // namespace
 
-std::string xdmf_text(const std::vector<Grid>& grids) {
+std::string xdmf_text(const Grid& grid) {
   pugi::xml_document document;
-  pugi::xml_node parent = add(add(document, "Xdmf", {{"Version", "3.0"}}), "Domain", {});
-  if (grids.front().time) {
-    parent =
-        add(parent, "Grid", {{"Name", "series"}, {"GridType", "Collection"}, {"CollectionType", "Temporal"}});
-  }
-  for (const Grid& grid : grids) add_grid(parent, grid);
+  add_grid(add(add(document, "Xdmf", {{"Version", "3.0"}}), "Domain", {}), grid);
   std::ostringstream text;
   document.save(text, "  ");
+  return text.str();
+}
+
+std::string series_entry(const Grid& grid) {
+  constexpr unsigned depth = 3;
+  pugi::xml_document document;
+  add_grid(document, grid);
+  std::ostringstream text;
+  document.first_child().print(text, "  ", pugi::format_default, pugi::encoding_utf8, depth);
   return text.str();
 }
 

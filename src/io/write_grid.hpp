@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace weft::io {
@@ -32,7 +33,16 @@ struct Grid {
   std::optional<double> time;
 };
 
-/// The text of an XDMF file for one grid without a time, or for a series of grids with times.
-std::string xdmf_text(const std::vector<Grid>& grids);
+/// The text of an XDMF file for one grid without a time.
+std::string xdmf_text(const Grid& grid);
+
+/// That for a series is its beginning, an entry for each grid, and its ending.
+inline constexpr std::string_view series_beginning = R"(<?xml version="1.0"?>
+<Xdmf Version="3.0">
+  <Domain>
+    <Grid Name="series" GridType="Collection" CollectionType="Temporal">
+)";
+inline constexpr std::string_view series_ending = "    </Grid>\n  </Domain>\n</Xdmf>\n";
+std::string series_entry(const Grid& grid);
 
 }  // namespace weft::io

@@ -70,7 +70,7 @@ Grid FieldWriter::grid_with(const std::vector<Field>& fields, const std::string&
 
 void FieldWriter::write_steady(const std::vector<Field>& fields) {
   write_fields(mesh_file_, fields);
-  folder_.stage("solution.xdmf", xdmf_text({grid_with(fields, "solution.h5")}));
+  folder_.stage("solution.xdmf", xdmf_text(grid_with(fields, "solution.h5")));
 }
 
 void FieldWriter::write_step(const Frame& frame, const std::vector<Field>& fields) {
@@ -109,7 +109,10 @@ void FieldWriter::finish_step() {
 }
 
 void FieldWriter::add_frame(const Frame& frame, const std::vector<Field>& fields) {
-  if (!frames_.empty() && frames_.back().step == frame.step) frames_.pop_back();
+  if (!frames_.empty() && frames_.back().step == frame.step) {
+    frames_.pop_back();
+    listed_ = 0;
+  }
   frames_.push_back(frame);
   stage_series(fields);
 }
@@ -127,10 +130,14 @@ void FieldWriter::resume(const std::vector<Frame>& frames, const std::vector<Fie
 }
 
 void FieldWriter::stage_series(const std::vector<Field>& fields) {
-  std::vector<Grid> series;
-  for (const Frame& frame : std::span(frames_).first(comm_.is_root() ? frames_.size() : 0))
-    series.emplace_back(grid_with(fields, file_of(frame))).time = frame.time;
-  folder_.stage("solution.xdmf", comm_.is_root() ? xdmf_text(series) : "");
+  if (!comm_.is_root()) return;
+  if (listed_ == 0) series_ = series_beginning;
+  for (; listed_ < frames_.size(); ++listed_) {
+    Grid grid = grid_with(fields, file_of(frames_[listed_]));
+    grid.time = frames_[listed_].time;
+    series_ += series_entry(grid);
+  }
+  folder_.stage_growing("solution.xdmf", series_, series_ending);
 }
 
 void write_mesh_file(const Comm& comm, const mesh::Mesh& mesh, const std::filesystem::path& file) {
@@ -140,7 +147,7 @@ void write_mesh_file(const Comm& comm, const mesh::Mesh& mesh, const std::filesy
   Hdf5File data = Hdf5File::create(comm, folder.stage(file.stem().string() + ".h5"));
   const Grid grid = MeshWriter(comm, mesh).write_mesh(data);
   data.close();
-  folder.stage(file.filename().string(), xdmf_text({grid}));
+  folder.stage(file.filename().string(), xdmf_text(grid));
   folder.commit();
 }
 

@@ -66,6 +66,8 @@ class FieldWriter {
   Hdf5File mesh_file_;
   Grid mesh_grid_;
   std::vector<Frame> frames_;
+  std::string series_;  ///< the text of `solution.xdmf` for the first `listed_` of them
+  std::size_t listed_ = 0;
   std::future<void> writing_;
 };
 

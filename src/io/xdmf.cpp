@@ -186,6 +186,18 @@ bool has_inline_mesh(const std::filesystem::path& file) {
   return XdmfArray::is_inline(document.find(topology, "DataItem"));
 }
 
+MeshOutline outline_of_xdmf(const std::filesystem::path& file) {
+  constexpr double numbers_of_cell = 4;
+  const XdmfDocument document(file);
+  const XmlNode grid = document.first_grids().front();
+  const XmlNode topology = document.child(grid, "Topology");
+  const std::string cell = keyword(topology, "TopologyType", keyword(topology, "Type"));
+  const std::string axes = keyword(document.child(grid, "Geometry"), "GeometryType", "xyz");
+  const bool is_flat = !axes.ends_with('z') || cell.starts_with("tri") || cell.starts_with("quad");
+  const XdmfArray corners(Comm(MPI_COMM_SELF), document, document.child(topology, "DataItem"));
+  return {static_cast<double>(corners.size()) / numbers_of_cell, is_flat ? 2 : 3};
+}
+
 mesh::MeshSlice read_xdmf(const Comm& comm, const std::filesystem::path& file,
                           const std::filesystem::path& facets) {
   const XdmfDocument document(file);

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "base/comm.hpp"
+#include "io/read_mesh.hpp"
 #include "mesh/slice.hpp"
 
 namespace weft::io {
@@ -14,5 +15,7 @@ bool has_inline_mesh(const std::filesystem::path& file);
 /// the file `facets`. Collective.
 mesh::MeshSlice read_xdmf(const Comm& comm, const std::filesystem::path& file,
                           const std::filesystem::path& facets);
+
+MeshOutline outline_of_xdmf(const std::filesystem::path& file);
 
 }  // namespace weft::io

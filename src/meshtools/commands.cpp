@@ -114,7 +114,12 @@ void convert_mesh(const Comm& comm, const fs::path& file, const fs::path& facets
   }
   const physics::LoadedMesh loaded = load(comm, file, facets);
   const std::optional<mesh::Mesh> curved = curved_mesh(loaded.domain);
+  std::vector<std::string> replaced;
+  for (const fs::path& old : {target, data}) {
+    if (fs::exists(old, absent)) replaced.push_back(old.string());
+  }
   io::write_mesh_file(comm, curved ? *curved : loaded.domain.mesh, target);
+  if (!replaced.empty()) notice("replaced the earlier {}.", listed(replaced));
   report("Wrote {} and {}.", target.string(), data.string());
 }
 

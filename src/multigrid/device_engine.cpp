@@ -9,8 +9,8 @@
 namespace weft::multigrid {
 namespace {
 
-constexpr int tile_x = 64;
-constexpr int tile_y = 4;
+/// The nodes of a plane that a group of so many items takes.
+std::pair<int, int> tile_of(int group) { return {std::min(group, 64), std::max(group / 64, 1)}; }
 
 // clang-format off
 constexpr std::string_view grid_text =
@@ -19,7 +19,8 @@ constexpr std::string_view grid_text =
     ;
 // clang-format on
 
-std::string grid_source() {
+std::string grid_source(int group) {
+  const auto [tile_x, tile_y] = tile_of(group);
   return fmt::format(
       "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#pragma OPENCL FP_CONTRACT OFF\ntypedef double Real;\n"
       "#define WEFT_FUNCTION static inline\n#define mul_add fma\n"
@@ -29,7 +30,8 @@ std::string grid_source() {
 
 /// The groups that cover some planes of a level.
 struct Launch {
-  Launch(const Level& the_level, Range the_planes) : level(the_level), planes(the_planes) {
+  Launch(const Level& the_level, Range the_planes, int group) : level(the_level), planes(the_planes) {
+    const auto [tile_x, tile_y] = tile_of(group);
     const std::size_t tiles = static_cast<std::size_t>((level.inner(0).size() + tile_x - 1) / tile_x) *
                               ((level.inner(1).size() + tile_y - 1) / tile_y);
     // Marching through many planes saves reads, as long as there are groups enough to fill a GPU.
@@ -50,9 +52,10 @@ class DeviceEngine final : public GridEngine {
         levels_(levels),
         device_(device),
         queue_(device.queue(0)),
-        relax_(device.kernel(grid_source(), "relax", false)),
-        transfer_(device.kernel(grid_source(), "transfer", false)),
-        squares_(device.kernel(grid_source(), "squares", false)) {
+        group_(device::fitting_group(device, 256, grid_source, {"relax", "transfer", "squares"})),
+        relax_(device.kernel(grid_source(group_), "relax", false)),
+        transfer_(device.kernel(grid_source(group_), "transfer", false)),
+        squares_(device.kernel(grid_source(group_), "squares", false)) {
     for (const Level& level : levels) {
       const auto array = [&] { return device.allocate(bytes_of(level)); };
       arrays_.push_back(
@@ -117,7 +120,7 @@ class DeviceEngine final : public GridEngine {
   template <class... Arguments>
   void launch(const device::DeviceKernel& kernel, const Launch& where, const Arguments&... arguments) {
     const Level& level = where.level;
-    queue_.launch(kernel, where.groups, tile_x * tile_y,
+    queue_.launch(kernel, where.groups, group_,
                   {level.cells[0], level.cells[1], static_cast<int>(level.pitch), level.held.first,
                    where.planes.first, where.planes.end, where.planes_a_group, arguments...});
   }
@@ -138,23 +141,23 @@ class DeviceEngine final : public GridEngine {
     if (pass.start == Pass::Start::zero) queue_.clear(arrays.u, bytes_of(level));
     if (pass.correction != nullptr) {
       const Arrays& coarse = arrays_[pass.level + 1];
-      transfer({level, reach[0]}, arrays.u, 1, levels_[pass.level + 1], coarse.u,
+      transfer({level, reach[0], group_}, arrays.u, 1, levels_[pass.level + 1], coarse.u,
                pass.correction == &Level::cubic ? coarse.cubic : coarse.linear);
     }
     const std::vector<Sweep> stages = stages_of(pass);
     for (std::size_t i = 0; i < stages.size(); ++i) {
       const auto [x, y, z] = level.couplings;
-      launch(relax_, {level, reach[i + 1]}, arrays.spare, arrays.u, arrays.source, x, y, z, stages[i].keep,
-             stages[i].weight, static_cast<int>(stages[i].colour));
+      launch(relax_, {level, reach[i + 1], group_}, arrays.spare, arrays.u, arrays.source, x, y, z,
+             stages[i].keep, stages[i].weight, static_cast<int>(stages[i].colour));
       if (i < pass.sweeps.size()) std::swap(arrays.u, arrays.spare);
     }
     const device::Buffer& last = pass.residual || pass.start == Pass::Start::spare ? arrays.spare : arrays.u;
     if (pass.end == Pass::End::restriction) {
       const Level& coarse = levels_[pass.level + 1];
       const Arrays& to = arrays_[pass.level + 1];
-      transfer({coarse, coarse.anchored_in(2, planes)}, to.source, 0, level, last, to.restriction);
+      transfer({coarse, coarse.anchored_in(2, planes), group_}, to.source, 0, level, last, to.restriction);
     }
-    return pass.end == Pass::End::norm ? sum_of_squares({level, planes}, last, scale) : 0;
+    return pass.end == Pass::End::norm ? sum_of_squares({level, planes, group_}, last, scale) : 0;
   }
 
   double sum_of_squares(const Launch& where, const device::Buffer& values, double scale) {
@@ -195,6 +198,7 @@ class DeviceEngine final : public GridEngine {
   const std::vector<Level>& levels_;
   device::Device& device_;
   device::Queue& queue_;
+  int group_;
   device::DeviceKernel relax_, transfer_, squares_;
   std::vector<Arrays> arrays_;
   std::vector<double> sums_;

@@ -10,10 +10,10 @@
 
 namespace weft::partition {
 
-// METIS never sees the mesh. It splits a graph of clusters, which are short stretches of a Hilbert curve
-// through the vertices, so its time and memory grow with the number of parts and not with the mesh.
+// The partitioner never sees the mesh. It splits a graph of clusters, which are short stretches of a Hilbert
+// curve through the vertices, so its time and memory do not grow with the mesh.
 
-/// How many clusters to give each part. Finer ones give smoother cuts, and cost METIS more time. A cut
+/// How many clusters to give each part. Finer ones give smoother cuts, and cost more time. A cut
 /// between ranks costs messages in every iteration; one between threads, only a few cells in each assembly.
 inline constexpr GlobalIndex clusters_per_rank = 8192;
 inline constexpr GlobalIndex clusters_per_thread = 1024;
@@ -65,10 +65,6 @@ Array<Link> find_links(std::span<const mesh::Block<Vertex>> cells, Index cluster
   return merged_links(concatenated(std::move(of_thread)), clusters);
 }
 
-/// The part of each cluster, from METIS: work in proportion to the parts' weights, and few shared cells.
-/// Parts may be empty.
-std::vector<int> split_clusters(std::span<const Link> links, Index clusters, std::span<const double> weights);
-
 /// The cells that each part would compute. `part_of(vertex)` is negative for a vertex that is not being
 /// partitioned.
 template <class Vertex, class PartOf>
@@ -93,10 +89,5 @@ std::vector<double> cells_by_part(std::span<const mesh::Block<Vertex>> cells, in
     std::ranges::transform(counts, all, all.begin(), std::plus{});
   return all;
 }
-
-/// METIS balances what the parts own, but a part with a long boundary also computes many of its neighbours'
-/// cells. Given the `cells` that each really computes, this moves clusters out of the busiest.
-void even_out(std::span<const Link> links, std::span<const double> weights, std::vector<double> cells,
-              std::vector<int>& parts);
 
 }  // namespace weft::partition

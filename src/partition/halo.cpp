@@ -13,10 +13,10 @@ Halo::Halo(const Comm& comm, Index owned, std::span<const int> owners, std::span
   for (Message& message : receives_) message.first += owned;
 }
 
-void Halo::deliver_to_ghosts(const void* outgoing, void* ghosts, std::size_t item_bytes) const {
+Exchange Halo::start_delivery(Array<char> outgoing, void* ghosts, std::size_t item_bytes) const {
   Messages receives = receives_;
   for (Message& message : receives) message.first -= receives_.front().first;
-  exchange(comm_, outgoing, sends_, ghosts, receives, item_bytes);
+  return {comm_, std::move(outgoing), sends_, ghosts, receives, item_bytes};
 }
 
 void Halo::add_to_owners(std::span<double> values) const {

@@ -34,8 +34,8 @@ class Halo {
   void deliver(const void* outgoing, void* values, std::size_t item_bytes) const {
     exchange(comm_, outgoing, sends_, values, receives_, item_bytes);
   }
-  /// The same into an array of the ghosts alone.
-  void deliver_to_ghosts(const void* outgoing, void* ghosts, std::size_t item_bytes) const;
+  /// The same into an array of the ghosts alone, while the caller goes on.
+  Exchange start_delivery(Array<char> outgoing, void* ghosts, std::size_t item_bytes) const;
 
  private:
   Exchange start_items(void* values, std::size_t item_bytes) const;

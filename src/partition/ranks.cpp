@@ -8,7 +8,7 @@
 #include "base/warnings.hpp"
 #include "mesh/curves.hpp"
 #include "mesh/vertex_set.hpp"
-#include "partition/clusters.hpp"
+#include "partition/multilevel.hpp"
 
 namespace weft::partition {
 namespace {
@@ -28,36 +28,34 @@ struct Clustering {
   Array<Index> of_held;  ///< the cluster of each vertex in the slice
 };
 
-// Every rank's cuts through the curve apply to all, which gives clusters of the right mean size without a
-// parallel sort.
-Clustering cluster_vertices(const Comm& comm, const mesh::MeshSlice& slice, const mesh::Bounds& bounds) {
-  Array<std::uint64_t> keys = mesh::hilbert_keys(bounds, slice.points);
-  const Array<Index> order = sort_keys(keys);
-  const GlobalIndex size =
-      cluster_size(comm.sum<GlobalIndex>(count_of(keys)), comm.size(), clusters_per_rank);
-  std::vector<std::uint64_t> mine;
-  for (GlobalIndex i = size * comm.rank() / comm.size(); i < count_of(keys); i += size)
-    mine.push_back(keys[i]);
-  std::vector<std::uint64_t> cuts = comm.all_gather(mine);
-  std::ranges::sort(cuts);
-  cuts.erase(std::ranges::unique(cuts).begin(), cuts.end());
-
-  Clustering clustering{std::max(1, count_of(cuts)), Array<Index>(keys.size())};
-  Index cluster = 0;
-  for (std::size_t i = 0; i < keys.size(); ++i) {
-    while (cluster + 1 < count_of(cuts) && cuts[cluster + 1] <= keys[i]) ++cluster;
-    clustering.of_held[order[i]] = cluster;
-  }
-  return clustering;
+/// The rank that sorts each key, so that the ranks have about equal stretches of the curve, in order.
+Array<int> sorters_of(const Comm& comm, const Array<std::uint64_t>& keys, GlobalIndex total) {
+  constexpr GlobalIndex samples_for_rank = 32;
+  const GlobalIndex stride = 1 + total / (samples_for_rank * comm.size());
+  std::vector<std::uint64_t> samples;
+  for (GlobalIndex i = stride * comm.rank() / comm.size(); i < count_of(keys); i += stride)
+    samples.push_back(keys[i]);
+  samples = comm.all_gather(samples);
+  std::ranges::sort(samples);
+  std::vector<std::uint64_t> splitters;
+  for (int rank = 1; rank < comm.size() && !samples.empty(); ++rank)
+    splitters.push_back(samples[samples.size() * rank / comm.size()]);
+  return tabulated(keys.size(), [&](std::size_t i) {
+    return static_cast<int>(std::ranges::upper_bound(splitters, keys[i]) - splitters.begin());
+  });
 }
 
-// In a file of no spatial order every rank finds the same links, so they are merged before they reach the
-// root.
-std::vector<Link> gather_links(const Comm& comm, const Array<Link>& links, Index clusters) {
-  Array<int> holders(links.size());
-  std::ranges::transform(links, holders.begin(),
-                         [&](const Link& link) { return even_holder(comm, clusters, link.from); });
-  return comm.gather(merged_links(Router(comm, holders).send(links), clusters));
+Clustering cluster_vertices(const Comm& comm, const mesh::MeshSlice& slice, const mesh::Bounds& bounds) {
+  const GlobalIndex total = comm.sum<GlobalIndex>(count_of(slice.points));
+  const GlobalIndex size = cluster_size(total, comm.size(), clusters_per_rank);
+  Array<std::uint64_t> keys = mesh::hilbert_keys(bounds, slice.points);
+  const Router router(comm, sorters_of(comm, keys, total));
+  keys = router.send(keys);
+  const Array<Index> places = inverted(sort_keys(keys));
+  const GlobalIndex first = comm.offset(count_of(keys));
+  return {static_cast<Index>(std::max<GlobalIndex>(1, (total + size - 1) / size)),
+          router.reply(tabulated(
+              places.size(), [&](std::size_t i) { return static_cast<Index>((first + places[i]) / size); }))};
 }
 
 void send_to_owners(const Comm& comm, mesh::Block<GlobalIndex>& block, const mesh::VertexSet& set,
@@ -90,31 +88,27 @@ Array<int> partition(const Comm& comm, mesh::MeshSlice& slice, const mesh::Bound
   }
   const Named named(comm, slice);
   const Clustering clustering = cluster_vertices(comm, slice, bounds);
-  const Array<Index> clusters = named.lookup(clustering.of_held);
-  const std::vector<Link> links =
-      gather_links(comm,
-                   find_links(std::as_const(slice.blocks).of_dimension(slice.dimension), clustering.count,
-                              [&](GlobalIndex vertex) { return clusters[named.set(vertex)]; }),
-                   clustering.count);
-  const std::vector<double> weights = comm.gather(std::array{weight});
-  std::vector<int> parts;
-  if (comm.is_root()) parts = split_clusters(links, clustering.count, weights);
-  comm.broadcast(parts);
-  std::vector<double> cells =
-      cells_by_part(std::as_const(slice.blocks).of_dimension(slice.dimension), comm.size(),
-                    [&](GlobalIndex vertex) { return parts[clusters[named.set(vertex)]]; });
-  comm.reduce(cells, MPI_SUM);
-  if (comm.is_root()) even_out(links, weights, cells, parts);
-  comm.broadcast(parts);
+  const Distinct clusters(named.lookup(clustering.of_held));
+  const std::span cells = std::as_const(slice.blocks).of_dimension(slice.dimension);
+  const auto cluster_of = [&](GlobalIndex vertex) { return clusters.places[named.set(vertex)]; };
+  Array<Link> links = find_links(cells, count_of(clusters.values), cluster_of);
+  for (Link& link : links) link = {clusters.values[link.from], clusters.values[link.to], link.weight};
+  const ClusterGraph graph(comm, clustering.count, std::exchange(links, {}));
 
-  const auto owners_of = [&](const Array<Index>& clustered) {
-    Array<int> owners(clustered.size());
-    std::ranges::transform(clustered, owners.begin(), [&](Index cluster) { return parts[cluster]; });
-    return owners;
-  };
-  const Array<int> owners = owners_of(clusters);
+  const Lookup of_clusters = graph.lookup(clusters.values);
+  const Array<int> parts =
+      split_clusters(graph, comm.all_gather(std::array{weight}), [&](const Array<int>& proposed) {
+        const Array<int> part_of = of_clusters(proposed);
+        std::vector<double> counts = cells_by_part(
+            cells, comm.size(), [&](GlobalIndex vertex) { return part_of[cluster_of(vertex)]; });
+        comm.reduce(counts, MPI_SUM);
+        return counts;
+      });
+
+  const Array<int> owners = permuted(of_clusters(parts), clusters.places);
   for (mesh::Block<GlobalIndex>& block : slice.blocks) send_to_owners(comm, block, named.set, owners);
-  return owners_of(clustering.of_held);
+  const Distinct held(clustering.of_held);
+  return permuted(graph.lookup(held.values)(parts), held.places);
 }
 
 /// `new_ids` rise, and are -1 for the vertices that go.

@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "mesh/curves.hpp"
 #include "mesh/graph.hpp"
-#include "partition/clusters.hpp"
+#include "partition/multilevel.hpp"
 
 namespace weft::partition {
 namespace {
@@ -59,10 +59,13 @@ Lists<Index> vertices_by_thread(const mesh::Mesh& mesh, const Lists<Index>& grap
   const Array<Index> cluster_of = tabulated(
       count_of(mesh.points), [&](Index vertex) { return vertex < mesh.owned ? vertex / size : clusters; });
   const Array<Link> links = links_of_runs(mesh, graph, cluster_of, size, clusters);
-  const std::vector<double> weights(threads, 1.0);
-  std::vector<int> parts = split_clusters(links, clusters, weights);
-  const auto part_of = [&](Index vertex) { return vertex < mesh.owned ? parts[cluster_of[vertex]] : -1; };
-  if (threads > 2) even_out(links, weights, cells_by_part(mesh.cells(), threads, part_of), parts);
+  const CostOfParts cells = [&](const Array<int>& parts) {
+    return cells_by_part(mesh.cells(), threads,
+                         [&](Index vertex) { return vertex < mesh.owned ? parts[cluster_of[vertex]] : -1; });
+  };
+  // Two parts share the same boundary.
+  const Array<int> parts = split_clusters({Comm(MPI_COMM_SELF), clusters, links}, std::vector(threads, 1.0),
+                                          threads > 2 ? cells : nullptr, {.tries = 1});
   return bucket_sort<Index>(mesh.owned, threads,
                             [&](Index vertex, auto&& put) { put(parts[cluster_of[vertex]], vertex); });
 }

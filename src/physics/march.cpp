@@ -73,6 +73,34 @@ void repeat_warnings(const std::vector<double>& list) {
   }
 }
 
+/// Says when to write a checkpoint that nobody has asked for.
+class Precaution {
+ public:
+  /// `silence` is how long a signal might have gone unnoticed in the last step. Collective.
+  bool is_due(const Comm& comm, double silence) const {
+    std::array seconds{silence, cost_, since_last_.seconds()};
+    comm.reduce(seconds, MPI_MAX);
+    const auto [unnoticed, cost, unsaved] = seconds;
+    return unsaved * largest_share > cost && (unnoticed + cost > time_to_save || unsaved > longest_unsaved);
+  }
+
+  void record_checkpoint(double seconds) {
+    cost_ = seconds;
+    since_last_ = {};
+  }
+
+ private:
+  /// Open MPI's launcher kills its ranks one second after SIGTERM, and a library may hold them for longer.
+  static constexpr double time_to_save = 0.6;
+  /// A node may be lost at any time.
+  static constexpr double longest_unsaved = 600;
+  /// Of the run's time.
+  static constexpr double largest_share = 0.05;
+
+  double cost_ = 0;
+  Stopwatch since_last_;
+};
+
 /// Writes what each step leaves behind.
 class Recorder {
  public:
@@ -111,12 +139,22 @@ class Recorder {
     if (unfinished_ && is_written(next, output_)) commit();
   }
 
-  void record(const Instant& now, bool stopping) {
+  const Precaution& precaution() const { return precaution_; }
+
+  /// Commits a checkpoint, unless the last one is of this instant.
+  void save(const Instant& now) {
+    if (saved_time_ == now.time) return;
+    stage_histories();
+    stage_checkpoint(now);
+    commit();
+  }
+
+  void record(const Instant& now, bool wants_checkpoint) {
     probes_.add(now.time, stepper_.probes());
     const Index step = now.step;
     const bool frame = is_written(now, output_);
     const bool checkpoint =
-        now.is_last || stopping || (output_.checkpoint > 0 && step % output_.checkpoint == 0);
+        now.is_last || wants_checkpoint || (output_.checkpoint > 0 && step % output_.checkpoint == 0);
     if (unfinished_ && (checkpoint || (step % steps_between_polls == 0 && context_.writer &&
                                        context_.writer->step_is_written())))
       commit();
@@ -152,24 +190,29 @@ class Recorder {
     if (!context_.writer) return;
     const auto write = stepper_.is_brief() ? &io::FieldWriter::start_step : &io::FieldWriter::write_step;
     (*context_.writer.*write)({now.step, now.time}, stepper_.fields());
-    frames_.clear();
-    for (const io::Frame& frame : context_.writer->frames())
-      frames_.insert(frames_.end(), {static_cast<double>(frame.step), frame.time});
   }
 
   void stage_histories() {
-    stepper_.keep_histories(histories_, context_.folder);
-    if (!output_.probes.empty()) context_.folder.stage("probes.csv", probes_.csv());
+    stepper_.stage_tables(context_.folder);
+    if (!output_.probes.empty()) context_.folder.stage_growing("probes.csv", probes_.csv());
   }
 
   void stage_checkpoint(const Instant& now) {
-    io::Checkpoint checkpoint{{}, now.step, now.time, now.step_size, stepper_.state(), {{"frames", frames_}}};
-    checkpoint.lists.insert(histories_.begin(), histories_.end());
+    const Stopwatch watch;
+    if (context_.writer) {
+      frames_.clear();
+      for (const io::Frame& frame : context_.writer->frames())
+        frames_.insert(frames_.end(), {static_cast<double>(frame.step), frame.time});
+    }
+    io::Checkpoint checkpoint{{}, now.step, now.time, now.step_size, stepper_.state(), stepper_.lists()};
+    checkpoint.lists["frames"] = frames_;
     checkpoint.lists["warnings"] = warnings_as_list();
     probes_.save(checkpoint.lists);
     if (context_.writer) context_.writer->finish_step();
     checkpoints_.stage(checkpoint, context_.folder);
     context_.folder.flush_staged();
+    saved_time_ = now.time;
+    precaution_.record_checkpoint(watch.seconds());
   }
 
   const Stepper& stepper_;
@@ -178,7 +221,8 @@ class Recorder {
   io::CheckpointWriter checkpoints_;
   io::ProbeHistory probes_;
   std::vector<double> frames_;  ///< the step and the time of each, as a checkpoint keeps them
-  io::Checkpoint::Lists histories_;
+  std::optional<double> saved_time_;
+  Precaution precaution_;
   bool in_place_ = false;
   bool unfinished_ = false;  ///< a frame is being written, and is to be committed
 };
@@ -210,30 +254,45 @@ casefile::TimeSettings resumed(const casefile::TimeSettings& time, const io::Che
 
 void march(Stepper& stepper, const Comm& comm, const mesh::Mesh& mesh, const casefile::TimeSettings& time,
            const casefile::OutputSettings& output, RunContext& context) {
-  const auto signal = [&] {
-    return context.signals != nullptr ? context.signals->received(comm) : std::string_view();
-  };
-  Instant now = stepper.now();
+  const StopSignals* signals = context.signals;
+  const Instant first = stepper.now();
   Recorder recorder = context.timings.measure(Phase::write, [&] {
     Recorder made(stepper, comm, mesh, output, context);
-    made.start(now);
+    made.start(first);
     return made;
   });
   context.start.reset();
-  if (const std::string_view name = signal(); !name.empty() && !now.is_last)
-    throw RunError("stopped by {} before the first step. Nothing was written.", name);
+  if (first.is_last) return;
+  if (signals != nullptr) {
+    signals->poll(comm);
+    take_longest_silence();
+  }
 
-  for (Progress progress(time, now.time); !now.is_last; progress.show(now)) {
-    context.timings.measure(Phase::write, [&] {
-      recorder.expect({.step = now.step + 1, .is_last = now.step + 1 == time.steps});
-    });
-    stepper.advance();
-    now = stepper.now();
-    const std::string_view name = stepper.is_brief() && now.step % steps_between_polls != 0 ? "" : signal();
-    context.timings.measure(Phase::write, [&] { recorder.record(now, !name.empty()); });
-    if (name.empty() || now.is_last) continue;
-    throw RunError("stopped by {} after {}, at t = {:g}. To go on, run the same command with --restart {}",
-                   name, step_text(time, now), now.time, context.folder.path().string());
+  Progress progress(time, first.time);
+  bool is_in_step = false;
+  try {
+    for (Instant now = first; !now.is_last; progress.show(now)) {
+      context.timings.measure(Phase::write, [&] {
+        recorder.expect({.step = now.step + 1, .is_last = now.step + 1 == time.steps});
+      });
+      is_in_step = true;
+      stepper.advance();
+      is_in_step = false;
+      now = stepper.now();
+      const bool polls =
+          signals != nullptr && !now.is_last && (!stepper.is_brief() || now.step % steps_between_polls == 0);
+      const bool is_due = polls && recorder.precaution().is_due(comm, take_longest_silence());
+      context.timings.measure(Phase::write, [&] { recorder.record(now, is_due); });
+      if (polls) signals->poll(comm);
+    }
+  } catch (const Interrupted& stop) {
+    const Instant now = stepper.now();
+    if (now.time == first.time) throw;
+    recorder.save(now);
+    throw RunError(
+        "{} after {}, at t = {:g}, which is saved{}. To go on, run the same command with --restart {}",
+        stop.what(), step_text(time, now), now.time, is_in_step ? "; the next was abandoned" : "",
+        context.folder.path().string());
   }
 }
 

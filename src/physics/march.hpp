@@ -30,6 +30,7 @@ class Stepper {
  public:
   virtual ~Stepper() = default;
 
+  /// If it throws `Interrupted`, the stepper must stand at the last step that it finished.
   virtual void advance() = 0;
   virtual Instant now() const = 0;
 
@@ -38,8 +39,10 @@ class Stepper {
   virtual std::vector<io::Field> fields() const = 0;
   /// What a restart needs.
   virtual io::VertexFields state() const = 0;
-  /// Stages the tables of its own that grow with the run, and adds what a restart needs of them.
-  virtual void keep_histories(io::Checkpoint::Lists& /*lists*/, io::OutputFolder& /*folder*/) const {}
+  /// Likewise, the numbers that lie on no vertex.
+  virtual io::Checkpoint::Lists lists() const = 0;
+  /// Stages the tables of its own that grow with the run.
+  virtual void stage_tables(io::OutputFolder& /*folder*/) const {}
   /// Whether a step is so brief that the fields should be written while the next ones go on.
   virtual bool is_brief() const { return false; }
 };
@@ -58,7 +61,8 @@ struct RunContext {
 casefile::TimeSettings resumed(const casefile::TimeSettings& time, const io::Checkpoint& checkpoint);
 
 /// Takes a stepper to the end, with the time series, the probes' history and the checkpoints. On a signal it
-/// commits a checkpoint and throws a `RunError`. Collective.
+/// commits a checkpoint of the last finished step and throws a `RunError`, or `Interrupted` if there is none.
+/// Collective.
 void march(Stepper& stepper, const Comm& comm, const mesh::Mesh& mesh, const casefile::TimeSettings& time,
            const casefile::OutputSettings& output, RunContext& context);
 

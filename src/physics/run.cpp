@@ -37,19 +37,26 @@ std::filesystem::path checkpoint_for(const Comm& comm, const RunRequest& request
   return io::find_checkpoint(comm, request.restart);
 }
 
-/// Says at once, while there is time to stop, that this run will replace one that could have been continued.
-void notice_replaced_series(const std::filesystem::path& folder, const std::filesystem::path& checkpoint) {
-  std::error_code absent;
-  if (!exists(folder / io::checkpoint_name, absent)) return;
-  if (checkpoint.empty() && !exists(folder / "summary.json", absent)) {
-    notice("{0} holds an unfinished run, which this one will replace. --restart {0} would continue it.",
-           folder.string());
-  } else if (!checkpoint.empty() && !equivalent(absolute(checkpoint).parent_path(), folder, absent)) {
-    notice(
-        "the results in {} will be replaced, since the checkpoint is from another folder. To keep them, use "
-        "-o.",
-        folder.string());
+/// Says at once, while there is time to stop, that this run will replace a time series.
+void notice_replaced_series(const io::OutputFolder& folder, const std::filesystem::path& checkpoint) {
+  const std::vector<std::string> earlier = folder.earlier_results();
+  const auto frames =
+      std::ranges::count_if(earlier, [](const std::string& name) { return name.starts_with("solution-"); });
+  const bool can_go_on = std::ranges::count(earlier, io::checkpoint_name) > 0;
+  if (frames == 0 && !can_go_on) return;
+  const std::string place = folder.path().string();
+  if (std::error_code absent; !checkpoint.empty()) {
+    if (!equivalent(absolute(checkpoint).parent_path(), folder.path(), absent))
+      notice(
+          "the results in {} will be replaced, since the checkpoint is from another folder. To keep them, "
+          "use -o.",
+          place);
+    return;
   }
+  notice("{} holds {} run, which this one will replace: {}{}. To keep it, use -o{}.", place,
+         std::ranges::count(earlier, "summary.json") > 0 ? "a finished" : "an unfinished",
+         counted(frames, "written step"), can_go_on ? " and a checkpoint" : "",
+         can_go_on ? fmt::format("; --restart {} would continue it", place) : "");
 }
 
 /// Takes a case from its checkpoint.
@@ -84,6 +91,21 @@ Json seconds_summary(const Timings& timings) {
   return seconds;
 }
 
+Json traffic_summary(const Timings& timings) {
+  const auto counts = [](const Traffic& traffic) {
+    return Json{{"messages", traffic.messages},
+                {"bytes", traffic.bytes},
+                {"exchanges", traffic.exchanges},
+                {"global_sums", traffic.global_sums}};
+  };
+  const Traffic total = timings.total_traffic();
+  Json phases;
+  for (std::size_t i = 0; i < phase_names.size(); ++i)
+    phases[phase_names[i]] = counts(timings.busiest(static_cast<Phase>(i)));
+  phases["total"] = counts(total);
+  return phases;
+}
+
 void conclude(const Comm& comm, const RunRequest& request) {
   for (const Warning& warning : warnings()) report("{:<10}{}", "warning", warning.line());
   const Index count = comm.max(comm.is_root() ? count_of(warnings()) : 0);
@@ -92,7 +114,7 @@ void conclude(const Comm& comm, const RunRequest& request) {
 
 }  // namespace
 
-void run_case(const Comm& comm, const RunRequest& request) {
+void run_case(const Comm& comm, const RunRequest& request) try {
   Timings timings(comm);
   forget_warnings();
   casefile::Case input = casefile::load_case(comm, request.case_file, request.overrides);
@@ -111,7 +133,8 @@ void run_case(const Comm& comm, const RunRequest& request) {
       request.output.empty() ? input.file.stem().concat(".out") : request.output;
   io::OutputFolder folder(comm, output, "run", io::is_result_file, inputs_of(input));
   if (comm.is_root()) io::refuse_foreign_files(output);
-  if (comm.is_root()) notice_replaced_series(output, checkpoint);
+  notice_replaced_series(folder, checkpoint);
+  const bool replaces = checkpoint.empty() && !folder.earlier_results().empty();
   report("Weft {}: {} on {} x {}, {}", version, input.file.string(), counted(comm.size(), "rank"),
          counted(resources.threads, "thread"), resources.description());
   const Placement placement = report_placement(comm, resources.threads);
@@ -123,7 +146,10 @@ void run_case(const Comm& comm, const RunRequest& request) {
                      .timings = timings,
                      .signals = signals ? &*signals : nullptr,
                      .curved = input.mesh.curved};
-  const std::unique_ptr<Model> model = make_model({input, resources, timings, request.petsc_options});
+  const std::unique_ptr<Model> model = [&] {
+    const Interruptible until_first_step(comm);
+    return make_model({input, resources, timings, request.petsc_options});
+  }();
   if (!checkpoint.empty()) resume(comm, *model->output_mesh(), checkpoint, input, context);
   if (request.dry_run) {
     report_sound(comm, input, model->check(context.start));
@@ -144,17 +170,21 @@ void run_case(const Comm& comm, const RunRequest& request) {
   summary["warnings"] = Json::array();
   for (const auto& [code, text] : warnings()) summary["warnings"].push_back({{"code", code}, {"text", text}});
   summary["seconds"] = seconds_summary(timings);
+  summary["communication"] = traffic_summary(timings);
   summary["peak_memory_mb"] = comm.all_gather(std::array{peak_memory_mb()});
   folder.stage("summary.json", summary.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
   folder.commit();
 
-  timings.announce(Phase::write, folder.path().string());
+  timings.announce(Phase::write,
+                   folder.path().string() + (replaces ? ", in place of the earlier results" : ""));
   report("{:<10}{:>8.3f} s", "total", timings.total());
   report_devices(summary);
   if (!wants_lattice(input) && input.physics != casefile::Physics::solidification)
     solve::report_unused_petsc_options();
   report_results(input, summary);
   conclude(comm, request);
+} catch (const Interrupted& stop) {
+  throw RunError("{} before the first step was finished. Nothing was written.", stop.what());
 }
 
 }  // namespace weft::physics

@@ -11,7 +11,8 @@ namespace weft::scaling {
 namespace fs = std::filesystem;
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layout, device, ranks, threads, oversubscribed, overrides)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StudyPlan, case_name, weak, repeats, layouts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Network, latency, bandwidth)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StudyPlan, case_name, weak, repeats, layouts, network)
 
 namespace {
 
@@ -42,7 +43,7 @@ std::string Layout::name() const { return fmt::format("{}-{}x{}", device, ranks,
 
 fs::path new_study_folder(const fs::path& output) try {
   GlobalIndex number = newest_number(output);
-  const std::array shown{output / "scaling.csv", output / "scaling.png"};
+  const std::array shown{output / "scaling.csv", output / "scaling.png", output / "prediction.csv"};
   for (const fs::path& file : shown) {
     if (number == 0 && fs::exists(file)) {
       throw InputError(

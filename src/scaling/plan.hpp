@@ -17,6 +17,14 @@ struct Layout {
   std::string name() const;
 };
 
+/// That for which a study predicts the times.
+struct Network {
+  double latency = 0;    ///< one way, in microseconds
+  double bandwidth = 0;  ///< of each rank, in GB/s
+
+  bool is_given() const { return bandwidth > 0; }
+};
+
 /// What a scaling study is to run. It is kept in a folder of its own, which no other study ever uses:
 ///
 ///     DIR/study-N/plan.json, case.toml, scaling.csv
@@ -28,6 +36,7 @@ struct StudyPlan {
   bool weak = false;
   int repeats = 1;
   std::vector<Layout> layouts;  ///< the first is the baseline
+  Network network{};
 
   std::filesystem::path folder_of(const Layout& layout) const { return folder / layout.name(); }
 };

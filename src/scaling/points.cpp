@@ -89,6 +89,11 @@ Measurement combine(const Layout& layout, const std::vector<Json>& summaries) {
     });
     point.seconds[phase] = spread_of(seconds);
   }
+  if (!last.contains("communication")) return point;
+  for (std::size_t phase = 0; Traffic & traffic : point.traffic.emplace()) {
+    const Json& counts = last.at("communication").at(timed_name(phase++));
+    traffic = {counts.at("messages"), counts.at("bytes"), counts.at("exchanges"), counts.at("global_sums")};
+  }
   return point;
 }
 

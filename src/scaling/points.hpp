@@ -29,6 +29,7 @@ struct Measurement {
   double imbalance = 0, replication = 0;
   std::string shares{};  ///< "cpu 0.4; NVIDIA H100 0.6"
   std::array<Spread, timed_count> seconds{};
+  std::optional<std::array<Traffic, timed_count>> traffic{};
 };
 
 /// Reads the runs of a layout. It is a gap unless every repeat finished, on the planned ranks and threads.

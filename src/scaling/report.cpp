@@ -6,7 +6,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "plot/plot.hpp"
-#include "scaling/points.hpp"
+#include "scaling/prediction.hpp"
 #include "scaling/scale.hpp"
 
 namespace weft::scaling {
@@ -61,11 +61,11 @@ void print_runs(const Points& points) {
   }
 }
 
-void print_gains(const Points& points) {
+void print_gains(std::string_view title, const Points& points) {
   std::string heading(label_heading);
   for (std::size_t phase = 0; phase < timed_count; ++phase)
     heading += fmt::format("{:>12}", timed_name(phase));
-  report("\nSpeed-up and efficiency\n{}", heading);
+  report("\n{}\n{}", title, heading);
   for (const Measurement& point : points) {
     std::string line = label_of(point.layout);
     for (std::size_t phase = 0; phase < timed_count; ++phase) {
@@ -83,12 +83,46 @@ void print_tables(const StudyPlan& plan, const Points& points) {
          counted(plan.repeats, "run"));
   print_runs(points);
   if (points.front().gap.empty()) {
-    print_gains(points);
+    print_gains("Speed-up and efficiency", points);
   } else {
     report("\nThere are no speed-ups, since the baseline is a gap.");
   }
   if (std::ranges::any_of(points, [](const Measurement& point) { return point.layout.oversubscribed; }))
     report("\n* oversubscribed: more threads than cores");
+}
+
+void print_prediction(const Points& predicted, const Network& network) {
+  report(
+      "\nPrediction, not measured: a latency of {:g} us and {:g} GB/s between all "
+      "ranks\n\n{}{:>12}{:>12}{:>13}{:>10}",
+      network.latency, network.bandwidth, label_heading, "seconds", "exchanges", "global sums", "MB");
+  for (const Measurement& point : predicted) {
+    if (!point.traffic) {
+      report("{}  gap: {}", label_of(point.layout), point.gap);
+      continue;
+    }
+    const Traffic& traffic = (*point.traffic)[whole_run];
+    report("{}{:>12.3f}{:>12}{:>13}{:>10.1f}", label_of(point.layout), point.seconds[whole_run].median,
+           traffic.exchanges, traffic.global_sums, 1e-6 * static_cast<double>(traffic.bytes));
+  }
+  if (predicted.front().gap.empty()) print_gains("Predicted speed-up and efficiency", predicted);
+}
+
+std::string prediction_csv(const Points& predicted, const Network& network) {
+  std::string text =
+      "device,ranks,threads,phase,latency_us,bandwidth_gb_s,messages,bytes,exchanges,global_sums,"
+      "predicted_seconds,predicted_speedup\n";
+  for (const Measurement& point : predicted) {
+    for (std::size_t phase = 0; point.traffic && phase < timed_count; ++phase) {
+      const auto [messages, bytes, exchanges, sums] = (*point.traffic)[phase];
+      const std::optional<Gain> gain = gain_over(predicted.front(), point, phase);
+      text += fmt::format("{},{},{},{},{:g},{:g},{},{},{},{},{:.6g},{}\n", csv_text(point.layout.device),
+                          point.layout.ranks, point.layout.threads, timed_name(phase), network.latency,
+                          network.bandwidth, messages, bytes, exchanges, sums, point.seconds[phase].median,
+                          gain ? fmt::format("{:.6g}", gain->speedup) : "");
+    }
+  }
+  return text;
 }
 
 /// The output folder shows its newest study. An older one, collected late, must keep to its own folder.
@@ -100,7 +134,7 @@ fs::path showcase_of(const StudyPlan& plan) {
 
 }  // namespace
 
-Status collect_study(const Comm& comm, const fs::path& folder) {
+Status collect_study(const Comm& comm, const fs::path& folder, const Network& network) {
   if (comm.size() > 1) throw InputError("weft scale --collect is one process. Start it without a launcher.");
   const StudyPlan plan = read_plan(folder);
   Points points;
@@ -110,6 +144,12 @@ Status collect_study(const Comm& comm, const fs::path& folder) {
   const fs::path showcase = showcase_of(plan);
   for (const fs::path& place : {plan.folder, showcase})
     write_file(place / "scaling.csv", csv_of(plan, points));
+  if (const Network& wanted = network.is_given() ? network : plan.network; wanted.is_given()) {
+    const Points predicted = predict(points, wanted);
+    print_prediction(predicted, wanted);
+    for (const fs::path& place : {plan.folder, showcase})
+      write_file(place / "prediction.csv", prediction_csv(predicted, wanted));
+  }
   report("\n{}", (showcase / "scaling.csv").string());
   fs::remove(showcase / "scaling.png");
   const Status drawn = plot::plot_scaling(showcase);

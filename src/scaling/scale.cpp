@@ -14,6 +14,7 @@
 #include "casefile/case.hpp"
 #include "io/read_mesh.hpp"
 #include "physics/run.hpp"
+#include "physics/trial_mesh.hpp"
 #include "scaling/jobs.hpp"
 #include "scaling/points.hpp"
 #include "scaling/slurm.hpp"
@@ -22,6 +23,9 @@ namespace weft::scaling {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// The most that this machine loads, which may be a login node.
+constexpr double most_cells_here = 2e6;
 
 std::set<int> ranks_of(const ScaleRequest& request, int cores) {
   if (!request.ranks.empty()) return {request.ranks.begin(), request.ranks.end()};
@@ -62,14 +66,19 @@ std::string grown_box(const mesh::Box& box, double growth) {
   return fmt::format("mesh.box.cells=[{}]", fmt::join(cells, ", "));
 }
 
+int dimension_of_file(const Comm& comm, const casefile::MeshSource& mesh) {
+  const io::MeshOutline outline = io::outline_of(mesh.file);
+  return outline.cells > most_cells_here ? outline.dimension
+                                         : io::read_mesh(comm, mesh.file, mesh.facets).dimension;
+}
+
 void grow_meshes(const Comm& comm, const casefile::Case& input, std::vector<Layout>& layouts) {
   const casefile::MeshSource& mesh = input.mesh;
   if (input.equation.flow) {
     throw InputError("{}: --weak changes the mesh, and a velocity from a file fits only one. Give a formula.",
                      input.equation.flow->place);
   }
-  const int dimension =
-      mesh.box ? dimension_of(mesh.box->shape) : io::read_mesh(comm, mesh.file, mesh.facets).dimension;
+  const int dimension = mesh.box ? dimension_of(mesh.box->shape) : dimension_of_file(comm, mesh);
   if (!mesh.box) {
     notice(
         "{} can only grow {} times at once, so each layout takes the nearest mesh.refine. "
@@ -88,15 +97,26 @@ void grow_meshes(const Comm& comm, const casefile::Case& input, std::vector<Layo
 }
 
 /// Finds the mistakes that only the mesh shows, such as a misspelt boundary, before any job waits in a queue.
-void dry_run(const Comm& comm, const ScaleRequest& request) {
-  report("Checking the case here; --no-dry-run skips this.");
-  const WithoutReport quiet;
-  physics::run_case(comm, {.case_file = request.case_file,
-                           .output = fs::temp_directory_path() / fmt::format("weft-dry-run-{}", getpid()),
-                           .overrides = request.overrides,
-                           .petsc_options = request.petsc_options,
-                           .resources = {.threads = 1},
-                           .dry_run = true});
+void dry_run(const Comm& comm, const ScaleRequest& request, const casefile::Case& input) {
+  const std::optional<std::vector<std::string>> coarser = physics::coarser_mesh(input, most_cells_here);
+  if (!coarser) {
+    return notice(
+        "{} is too large to check on this machine, so the runs will be the first to see a misspelt name. "
+        "`weft run --dry-run` on several nodes checks it.",
+        input.mesh.place);
+  }
+  physics::RunRequest trial{.case_file = request.case_file,
+                            .output = fs::temp_directory_path() / fmt::format("weft-dry-run-{}", getpid()),
+                            .overrides = request.overrides,
+                            .petsc_options = request.petsc_options,
+                            .resources = {.threads = 1},
+                            .dry_run = true};
+  trial.overrides.insert(trial.overrides.end(), coarser->begin(), coarser->end());
+  const std::string how = coarser->empty() ? "" : fmt::format(", with {}", fmt::join(*coarser, " and "));
+  report("Checking the case here{}; --no-dry-run skips this.", how);
+  // Warnings of a coarser mesh would not be true of the study's.
+  const WithoutReport quiet(coarser->empty() ? Verbosity::notices : Verbosity::silent);
+  physics::run_case(comm, trial);
 }
 
 void run_here(const ScaleRequest& request, const StudyPlan& plan) {
@@ -144,11 +164,12 @@ bool submit(const ScaleRequest& request, const StudyPlan& plan) {
 
 Status run_study(const Comm& comm, const ScaleRequest& request) {
   if (comm.size() > 1) throw InputError("weft scale starts the ranks itself. Start it without a launcher.");
-  StudyPlan plan{{}, request.case_file.filename(), request.weak, request.repeats, layouts_of(request)};
+  StudyPlan plan{
+      {}, request.case_file.filename(), request.weak, request.repeats, layouts_of(request), request.network};
   if (request.slurm) require_sbatch();
   const casefile::Case input = casefile::load_case(comm, request.case_file, request.overrides);
   if (request.weak) grow_meshes(comm, input, plan.layouts);
-  if (request.dry_run_first) dry_run(comm, request);
+  if (request.dry_run_first) dry_run(comm, request, input);
 
   plan.folder =
       new_study_folder(request.output.empty() ? input.file.stem().concat("-scaling.out") : request.output);
@@ -159,7 +180,7 @@ Status run_study(const Comm& comm, const ScaleRequest& request) {
          plan.folder.string());
   if (request.slurm) return submit(request, plan) ? Status::done : Status::failed;
   run_here(request, plan);
-  return collect_study(comm, plan.folder);
+  return collect_study(comm, plan.folder, {});
 }
 
 }  // namespace weft::scaling

@@ -6,6 +6,7 @@
 
 #include "base/comm.hpp"
 #include "base/error.hpp"
+#include "scaling/plan.hpp"
 
 namespace weft::scaling {
 
@@ -20,6 +21,7 @@ struct ScaleRequest {
   bool dry_run_first = true;
   std::vector<std::string> overrides, petsc_options;
   std::string launcher;  ///< shell text with {ranks}, {threads} and {cores}; empty to have one chosen
+  Network network;
   bool slurm = false;
   std::vector<std::string> sbatch_options;
 };
@@ -28,7 +30,7 @@ struct ScaleRequest {
 Status run_study(const Comm& comm, const ScaleRequest& request);
 
 /// `weft scale --collect`: the table, CSV and picture of a study, or of the newest in an output folder.
-/// Fails if they have a gap.
-Status collect_study(const Comm& comm, const std::filesystem::path& folder);
+/// Fails if they have a gap. A `network` takes the place of the study's own.
+Status collect_study(const Comm& comm, const std::filesystem::path& folder, const Network& network);
 
 }  // namespace weft::scaling

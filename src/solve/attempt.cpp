@@ -30,7 +30,8 @@ Attempt::Attempt(SparseMatrix& matrix, const SolverSetup& setup, const Plan& pla
       setup_(setup),
       plan_(plan),
       own_product_(setup.product),
-      own_preconditioner_(setup.preconditioner) {
+      own_preconditioner_(setup.preconditioner),
+      signal_monitor_(matrix.map()) {
   if (plan.route == Route::petsc || plan.route == Route::petsc_levels) {
     for (const partition::Interpolation& space : plan.spaces)
       make_petsc_matrix(comm_, rows_of(comm_, space).view(), interpolations_.emplace_back().renew());
@@ -110,21 +111,21 @@ void Attempt::make_solver() {
       KSPSetTolerances(solver_, setup_.settings.tolerance, 0, PETSC_DEFAULT, setup_.settings.max_iterations));
   check_options(KSPSetFromOptions(solver_));
   watch_true_residual(solver_, setup_.options);
+  if (plan_.workspace == nullptr) signal_monitor_.install(solver_);
 }
 
 Shell::System Attempt::system() {
   using Vector = Workspace::Vector;
-  const partition::IndexMap& map = matrix_.map();
-  const Index rows = checked_count(map.owned_size(), "unknowns");
+  const Index rows = checked_count(matrix_.map().owned_size(), "unknowns");
   if (plan_.route != Route::own_maps) {
-    return {rows, static_cast<Index>(map.ghosted_size() - rows),
+    return {rows,
             [this](const Vector& x, const Vector& y) {
               drifted_ ? drifted_->multiply(1, x, nullptr, y) : hierarchy_->multiply(x, y);
             },
             [this](const Vector& b, const Vector& x) { hierarchy_->cycle(b, x); }};
   }
-  if (own_preconditioner_) return {rows, 0, on_host(setup_.product), on_host(setup_.preconditioner)};
-  return {rows, 0, on_host(setup_.product),
+  if (own_preconditioner_) return {rows, on_host(setup_.product), on_host(setup_.preconditioner)};
+  return {rows, on_host(setup_.product),
           [this](const Vector& b, const Vector& x) { schwarz_->apply(numbers_of(b), numbers_of(x)); }};
 }
 
@@ -192,7 +193,7 @@ void Attempt::build_in_petsc() {
 void Attempt::update_operator() {
   if (hierarchy_) {
     return with_rows([&](const RankView& rows) {
-      if (drifted_) return drifted_->set_values(rows.rows);
+      if (drifted_) return drifted_->set_values(rows);
       drifted_.emplace(comm_, *plan_.workspace, rows);
     });
   }
@@ -208,6 +209,7 @@ void Attempt::with_vectors(std::span<const double> from, std::span<double> to, A
   const PetscErrorCode code = apply(input_, output_);
   own_product_.rethrow();
   own_preconditioner_.rethrow();
+  signal_monitor_.rethrow();
   check_petsc(code);
   check_petsc(VecResetArray(input_));
   check_petsc(VecResetArray(output_));

@@ -84,6 +84,7 @@ class Attempt {
 
   // In PETSc.
   Callback own_product_, own_preconditioner_;
+  SignalMonitor signal_monitor_;
   PetscHandle<Mat, MatDestroy> without_blocks_;
   std::deque<PetscHandle<Mat, MatDestroy>> interpolations_;
   PetscHandle<Vec, VecDestroy> input_, output_;

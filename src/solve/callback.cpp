@@ -3,7 +3,7 @@
 namespace weft::solve {
 
 PetscErrorCode Callback::call(Vec from, Vec to) {
-  try {
+  return attempt([&] {
     PetscInt size = 0;
     const double* in = nullptr;
     double* out = nullptr;
@@ -13,11 +13,7 @@ PetscErrorCode Callback::call(Vec from, Vec to) {
     map_({in, in + size}, {out, out + size});
     check_petsc(VecRestoreArrayWrite(to, &out));
     check_petsc(VecRestoreArrayRead(from, &in));
-    return PetscErrorCode{};
-  } catch (...) {
-    error_ = std::current_exception();
-    return PETSC_ERR_USER;
-  }
+  });
 }
 
 Mat Callback::as_matrix(const partition::IndexMap& rows) {
@@ -46,8 +42,20 @@ void Callback::install(PC preconditioner) {
   check_petsc(PCShellSetApply(preconditioner, apply));
 }
 
-void Callback::rethrow() {
-  if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
+// A look costs a global sum, so there is one for the work of some milliseconds.
+SignalMonitor::SignalMonitor(const partition::IndexMap& rows)
+    : comm_(rows.comm),
+      period_(1 + GlobalIndex{100'000} * comm_.size() / std::max<GlobalIndex>(rows.unknowns(), 1)) {}
+
+void SignalMonitor::install(KSP solver) {
+  const auto look = [](KSP /*solver*/, PetscInt iteration, PetscReal /*residual*/, void* context) {
+    auto& self = *static_cast<SignalMonitor*>(context);
+    return self.attempt([&] {
+      if (self.comm_.channel().poll_signal != nullptr && (iteration + 1) % self.period_ == 0)
+        self.comm_.sync();
+    });
+  };
+  check_petsc(KSPMonitorSet(solver, look, this, nullptr));
 }
 
 }  // namespace weft::solve

@@ -9,8 +9,31 @@
 
 namespace weft::solve {
 
+/// Runs Weft's code for PETSc, through whose frames no exception can pass.
+class KeptError {
+ public:
+  template <class Work>
+  PetscErrorCode attempt(Work&& work) {
+    try {
+      work();
+      return PetscErrorCode{};
+    } catch (...) {
+      error_ = std::current_exception();
+      return static_cast<PetscErrorCode>(PETSC_ERR_USER);
+    }
+  }
+
+  /// Throws what the work threw, once PETSc has returned.
+  void rethrow() {
+    if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
+  }
+
+ private:
+  std::exception_ptr error_;
+};
+
 /// A `LinearMap` as PETSc's matrix or preconditioner, which must not outlive it.
-class Callback {
+class Callback : public KeptError {
  public:
   explicit Callback(LinearMap map) : map_(std::move(map)) {}
 
@@ -20,15 +43,22 @@ class Callback {
   Mat as_matrix(const partition::IndexMap& rows);
   void install(PC preconditioner);
 
-  /// Throws what the map threw, which could not pass through PETSc's frames.
-  void rethrow();
-
  private:
   PetscErrorCode call(Vec from, Vec to);
 
   LinearMap map_;
-  std::exception_ptr error_;
   PetscHandle<Mat, MatDestroy> matrix_;
+};
+
+/// Lets a signal interrupt a solver that makes its own global sums. It must outlive that.
+class SignalMonitor : public KeptError {
+ public:
+  explicit SignalMonitor(const partition::IndexMap& rows);
+  void install(KSP solver);
+
+ private:
+  Comm comm_;
+  GlobalIndex period_;  ///< in iterations
 };
 
 }  // namespace weft::solve

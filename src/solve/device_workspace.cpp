@@ -8,7 +8,6 @@
 namespace weft::solve {
 namespace {
 
-constexpr int group_size = 128;
 constexpr std::size_t most_dot_groups = 512;
 constexpr int triangle_sweeps = 16;
 
@@ -18,20 +17,26 @@ constexpr std::string_view sparse_text =
     ;
 // clang-format on
 
-std::size_t groups_for(std::size_t items) { return (items + group_size - 1) / group_size; }
+std::string sparse_source(int group) {
+  return fmt::format("#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#define GROUP {}\n{}", group,
+                     sparse_text);
+}
 
 struct SparseKernels {
-  explicit SparseKernels(device::Device& the_device) : device(the_device) {
-    const std::string source = fmt::format(
-        "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#define GROUP {}\n{}", group_size, sparse_text);
-    multiply = device.kernel(source, "multiply", false);
-    combine = device.kernel(source, "combine", false);
-    dot_parts = device.kernel(source, "dot_parts", false);
+  explicit SparseKernels(device::Device& the_device) : device(the_device) {}
+
+  std::size_t groups_for(std::size_t items) const { return (items + group - 1) / group; }
+  void launch(const device::DeviceKernel& kernel, std::size_t items,
+              std::initializer_list<device::Argument> arguments) const {
+    queue.launch(kernel, groups_for(items), group, arguments);
   }
 
   device::Device& device;
   device::Queue& queue = device.queue(0);
-  device::DeviceKernel multiply, combine, dot_parts;
+  int group = device::fitting_group(device, 128, sparse_source, {"multiply", "combine", "dot_parts"});
+  device::DeviceKernel multiply = device.kernel(sparse_source(group), "multiply", false),
+                       combine = device.kernel(sparse_source(group), "combine", false),
+                       dot_parts = device.kernel(sparse_source(group), "dot_parts", false);
 };
 
 class DeviceMatrix final : public Workspace::Matrix {
@@ -45,7 +50,8 @@ class DeviceMatrix final : public Workspace::Matrix {
     set_values(rows);
     // A GPU reads a row fastest with neighbouring items, and has about three entries for each.
     if (!kernels.device.info().is_cpu && rows_ > 0)
-      lanes_ = static_cast<int>(std::min<std::size_t>(std::bit_ceil(rows.values.size() / rows_ / 4), 32));
+      lanes_ = static_cast<int>(
+          std::min<std::size_t>(std::bit_ceil(rows.values.size() / rows_ / 4), std::min(32, kernels.group)));
   }
 
   void multiply(double factor, const Workspace::Vector& x, const Workspace::Vector* addend,
@@ -60,8 +66,8 @@ class DeviceMatrix final : public Workspace::Matrix {
 
   void multiply_and_scale(double factor, const device::Buffer& x, const device::Buffer& addend,
                           const device::Buffer& scale, const device::Buffer& y) const {
-    kernels_.queue.launch(kernels_.multiply, groups_for(static_cast<std::size_t>(rows_) * lanes_), group_size,
-                          {rows_, lanes_, starts_, columns_, values_, factor, x, addend, scale, y});
+    kernels_.launch(kernels_.multiply, static_cast<std::size_t>(rows_) * lanes_,
+                    {rows_, lanes_, starts_, columns_, values_, factor, x, addend, scale, y});
   }
 
  private:
@@ -82,8 +88,8 @@ class DeviceTriangle final : public Workspace::Triangle {
   }
 
   void solve(const Workspace::Vector& b, const Workspace::Vector& x) const override {
-    kernels_.queue.launch(kernels_.combine, groups_for(x.size), group_size,
-                          {x.size, iterates_[0], 0.0, 0.0, 1.0, inverse_diagonal_, b.memory});
+    kernels_.launch(kernels_.combine, x.size,
+                    {x.size, iterates_[0], 0.0, 0.0, 1.0, inverse_diagonal_, b.memory});
     for (int sweep = 1; sweep <= triangle_sweeps; ++sweep) {
       off_diagonal_.multiply_and_scale(-1, iterates_[1 - sweep % 2], b.memory, inverse_diagonal_,
                                        sweep == triangle_sweeps ? x.memory : iterates_[sweep % 2]);
@@ -103,8 +109,8 @@ class DeviceWorkspace final : public Workspace {
 
   bool is_device() const override { return true; }
 
-  Vector vector(Index size, Index ghosts) override {
-    const std::size_t bytes = (size + ghosts) * sizeof(double);
+  Vector vector(Index size) override {
+    const std::size_t bytes = size * sizeof(double);
     const device::Buffer memory = kernels_.device.allocate(bytes);
     kernels_.queue.clear(memory, bytes);
     return {memory, size};
@@ -119,8 +125,8 @@ class DeviceWorkspace final : public Workspace {
   }
   int blocks(Index /*rows*/) const override { return 1; }
 
-  void write(const Vector& to, Index first, std::span<const double> values) override {
-    kernels_.queue.write(to.memory, first * sizeof(double), std::as_bytes(values));
+  void write(const Vector& to, std::span<const double> values) override {
+    kernels_.queue.write(to.memory, 0, std::as_bytes(values));
     kernels_.queue.finish();
   }
   void read(const Vector& from, std::span<double> values) override {
@@ -130,22 +136,22 @@ class DeviceWorkspace final : public Workspace {
 
   void combine(const Vector& y, double keep, std::span<const Term> terms, double constant) override {
     const auto add = [&](double factor, const device::Buffer& x) {
-      kernels_.queue.launch(kernels_.combine, groups_for(y.size), group_size,
-                            {y.size, y.memory, std::exchange(keep, 1), std::exchange(constant, 0), factor,
-                             device::Buffer(), x});
+      kernels_.launch(kernels_.combine, y.size,
+                      {y.size, y.memory, std::exchange(keep, 1), std::exchange(constant, 0), factor,
+                       device::Buffer(), x});
     };
     if (terms.empty()) add(0, {});
     for (const Term& term : terms) add(term.factor, term.vector->memory);
   }
 
   void dots(const Vector& x, std::span<const Vector* const> others, std::span<double> results) override {
-    const auto groups = static_cast<int>(std::min(groups_for(x.size), most_dot_groups));
+    const auto groups = static_cast<int>(std::min(kernels_.groups_for(x.size), most_dot_groups));
     if (parts_.size() < groups * others.size()) {
       parts_ = kernels_.device.allocate_pinned(2 * others.size() * most_dot_groups);
       parts_on_device_ = kernels_.device.allocate(parts_.size_bytes());
     }
     for (int k = 0; k < count_of(others); ++k) {
-      kernels_.queue.launch(kernels_.dot_parts, groups, group_size,
+      kernels_.queue.launch(kernels_.dot_parts, groups, kernels_.group,
                             {x.size, x.memory, others[k]->memory, parts_on_device_, k * groups});
     }
     read({parts_on_device_}, parts_.first(groups * others.size()));

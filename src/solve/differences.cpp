@@ -93,15 +93,19 @@ Defect defect_of(const SparseMatrix& matrix, const UnitFunction& unit, std::span
       const std::size_t carrier = unit.carriers[row];
       const double own = unit.coefficients[carrier];
       for (std::size_t i = row * size; i < (row + 1) * size; ++i) start(i, carrier, sums[i] / own);
-      // A cell's own terms count as one, since those of a transfer coefficient cancel among its modes.
+      // A cell's own terms count as one, since those of a transfer coefficient cancel among its modes. A
+      // cell with no neighbour would then seem to have no flow.
+      bool has_neighbour = false;
       for (const bool within : {true, false}) {
         for_each_column(matrix, row, [&](std::size_t unknown, const double* entries) {
-          if (within != (unknown < load.size() && unit.carriers[unknown / size] == carrier)) return;
+          const bool is_own = unknown < load.size() && unit.carriers[unknown / size] == carrier;
+          has_neighbour |= !is_own;
+          if (within != is_own) return;
           const double difference = u.difference(unknown, carrier, unit.coefficients[unknown] / own);
           for (std::size_t i = 0; i < size; ++i) defect.subtract(row * size + i, entries[i] * difference);
           strength += std::abs(entries[0]);
         });
-        for (std::size_t i = row * size; i < (row + 1) * size && within; ++i)
+        for (std::size_t i = row * size; i < (row + 1) * size && within && has_neighbour; ++i)
           defect.flows[i] = std::abs(defect.values[i]);
       }
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "partition/halo.hpp"
@@ -8,29 +9,28 @@
 
 namespace weft::solve {
 
-/// A matrix whose rows lie in the workspaces of several ranks. Every call is collective.
+/// A matrix whose rows lie in the workspaces of several ranks. The ghosts of a vector travel while its
+/// diagonal block multiplies. Every call is collective.
 class DistributedMatrix {
  public:
-  DistributedMatrix(const Comm& comm, Workspace& workspace, RankRows matrix)
-      : DistributedMatrix(comm, workspace, workspace.matrix(std::move(matrix.rows)), matrix.columns) {}
-  DistributedMatrix(const Comm& comm, Workspace& workspace, const RankView& matrix)
-      : DistributedMatrix(comm, workspace, workspace.matrix(matrix.rows), matrix.columns) {}
+  DistributedMatrix(const Comm& comm, Workspace& workspace, RankRows matrix);
+  DistributedMatrix(const Comm& comm, Workspace& workspace, const RankView& matrix);
 
-  Index ghosts() const { return count_of(incoming_); }
-  /// y = addend + factor M x. x must have room for the ghosts.
+  /// y = addend + factor M x. `first` is more work to do while the ghosts travel, and may set the addend.
   void multiply(double factor, const Workspace::Vector& x, const Workspace::Vector* addend,
-                const Workspace::Vector& y);
-  void set_values(const RowsView& rows) { rows_->set_values(rows); }
+                const Workspace::Vector& y, const std::function<void()>& first = {});
+  void set_values(const RankView& matrix);
 
  private:
-  DistributedMatrix(const Comm& comm, Workspace& workspace, std::unique_ptr<Workspace::Matrix> rows,
-                    const Columns& columns);
+  /// Makes all but the diagonal block of a rank that has no ghosts, which is the matrix as it is.
+  void connect(const Comm& comm, const RankView& matrix);
 
   Workspace* workspace_;
-  std::optional<partition::Halo> halo_;  ///< only if some rank has ghosts
-  std::unique_ptr<Workspace::Matrix> rows_, picking_;
+  std::optional<partition::Halo> halo_;  ///< only if this rank has neighbours
+  std::unique_ptr<Workspace::Matrix> diagonal_, off_diagonal_, picking_;
   Workspace::Vector picked_;  ///< what other ranks want of x
-  Array<double> outgoing_, incoming_;
+  Workspace::Vector ghosts_;
+  Array<double> incoming_;
 };
 
 }  // namespace weft::solve

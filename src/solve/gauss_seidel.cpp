@@ -153,27 +153,14 @@ class GaussSeidelLevel final : public Level {
       rest_.emplace(comm, workspace, RankRows{std::move(rows.rest), columns});
   }
 
-  Index ghosts() const override { return rest_ ? rest_->ghosts() : 0; }
-
   void multiply(const Vector& x, const Vector& y) override {
-    const Numbers<double>& matrix = exact();
-    for_each_row(matrix.lower, false,
-                 [diagonal = matrix.diagonal.data(), from = numbers_of(x),
-                  to = numbers_of(y)](const LowerRow<double>& row) {
-                   const double own = from[row.number];
-                   std::array<double, 2> sums{diagonal[row.number] * own};
-                   row.for_each_entry([&](int k, std::ptrdiff_t column, double value) {
-                     sums[k % 2] += value * from[column];
-                     to[column] += value * own;
-                   });
-                   to[row.number] = sums[0] + sums[1];
-                 });
-    if (rest_) rest_->multiply(1, x, &y, y);
+    if (!rest_) return multiply_triangles(x, y);
+    rest_->multiply(1, x, &y, y, [&] { multiply_triangles(x, y); });
   }
 
   void presmooth(int sweeps, const Vector& b, const Vector& x, const Vector& residual) override {
     sweep_from_zero(b, x, residual);
-    if (sweeps > 1 && !correction_.memory.handle) correction_ = workspace_.vector(x.size, ghosts());
+    if (sweeps > 1 && !correction_.memory.handle) correction_ = workspace_.vector(x.size);
     for (int i = 1; i < sweeps; ++i) {
       sweep_from_zero(residual, correction_, residual);
       workspace_.combine(x, 1, std::array{Workspace::Term{1, &correction_}}, 0);
@@ -209,6 +196,22 @@ class GaussSeidelLevel final : public Level {
       return swept_;
     else
       return exact_;
+  }
+
+  /// y = (L + D + L^T) x
+  void multiply_triangles(const Vector& x, const Vector& y) const {
+    const Numbers<double>& matrix = exact();
+    for_each_row(matrix.lower, false,
+                 [diagonal = matrix.diagonal.data(), from = numbers_of(x),
+                  to = numbers_of(y)](const LowerRow<double>& row) {
+                   const double own = from[row.number];
+                   std::array<double, 2> sums{diagonal[row.number] * own};
+                   row.for_each_entry([&](int k, std::ptrdiff_t column, double value) {
+                     sums[k % 2] += value * from[column];
+                     to[column] += value * own;
+                   });
+                   to[row.number] = sums[0] + sums[1];
+                 });
   }
 
   /// The diagonal takes up what is rounded off, so the rows keep their sums and a good conductor stays one.

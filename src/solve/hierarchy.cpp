@@ -115,15 +115,10 @@ void Hierarchy::add_petsc_levels(PC builder, Mat matrix, int sweeps) {
 }
 
 void Hierarchy::make_vectors() {
-  const auto ghosts_of = [](const auto& matrix) { return matrix ? matrix->ghosts() : 0; };
-  for (std::size_t level = 0; level < stages_.size(); ++level) {
-    Stage& stage = stages_[level];
-    const Index ghosts =
-        std::max({ghosts_of(stage.level), ghosts_of(stage.inverse), ghosts_of(stage.restriction),
-                  level > 0 ? ghosts_of(stages_[level - 1].interpolation) : 0});
-    stage.residual = workspace_.vector(stage.rows, ghosts);
-    if (level == 0) continue;
-    for (Workspace::Vector* vector : {&stage.b, &stage.x}) *vector = workspace_.vector(stage.rows, ghosts);
+  for (Stage& stage : stages_) {
+    stage.residual = workspace_.vector(stage.rows);
+    if (&stage == stages_.data()) continue;
+    for (Workspace::Vector* vector : {&stage.b, &stage.x}) *vector = workspace_.vector(stage.rows);
   }
 }
 

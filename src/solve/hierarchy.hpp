@@ -36,8 +36,6 @@ class Hierarchy {
   /// False where aggregation could not coarsen the finest matrix.
   bool has_own_levels() const { return has_own_levels_; }
 
-  // Vectors must have room for the ghosts of the matrix.
-
   /// y = A x
   void multiply(const Workspace::Vector& x, const Workspace::Vector& y);
   /// One V-cycle for A x = b, from 0.

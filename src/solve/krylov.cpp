@@ -152,12 +152,10 @@ class Krylov::Strategy {
     const bool is_large = matrix_.map().unknowns() > Hierarchy::least_aggregated * comm_.size();
     const bool own =
         has_default_options() && (!spaces_.empty() || (setup.symmetric && setup.may_aggregate && is_large));
-    // A rank with one core would gain little on hypre for the copies of its matrices, and the others would
-    // wait for it. On given symmetric levels it gains a factor of three, and for blocks PETSc has nothing as
-    // good.
+    // A rank with one core would gain little on hypre's own cycle for the copies of its levels, and the
+    // others would wait for it. On given symmetric levels it gains a factor of three.
     const bool has_blocks = matrix_.block_size() > 1;
-    const bool pays = !has_one_core() || (!spaces_.empty() && setup.symmetric) ||
-                      (own && (comm_.size() == 1 || has_blocks));
+    const bool pays = !has_one_core() || (!spaces_.empty() && setup.symmetric) || own;
     if (!pays || (has_blocks && !own)) {
       workspace_.reset();
       return Route::petsc;

@@ -15,7 +15,6 @@ class FactorisedLevel final : public Level {
   FactorisedLevel(const Comm& comm, Workspace& workspace, const RankView& matrix)
       : workspace_(workspace), factors_(workspace, matrix.rows), matrix_(comm, workspace, matrix) {}
 
-  Index ghosts() const override { return matrix_.ghosts(); }
   void multiply(const Vector& x, const Vector& y) override { matrix_.multiply(1, x, nullptr, y); }
 
   void presmooth(int sweeps, const Vector& b, const Vector& x, const Vector& residual) override {
@@ -45,7 +44,6 @@ class ChebyshevLevel final : public Level {
   ChebyshevLevel(const Comm& comm, Workspace& workspace, const RankView& matrix)
       : matrix_(comm, workspace, matrix), scales_(workspace.matrix(inverse_sizes(matrix.rows))) {}
 
-  Index ghosts() const override { return matrix_.ghosts(); }
   void multiply(const Vector& x, const Vector& y) override { matrix_.multiply(1, x, nullptr, y); }
 
   void presmooth(int sweeps, const Vector& b, const Vector& x, const Vector& residual) override {

@@ -7,15 +7,12 @@
 
 namespace weft::solve {
 
-/// The matrix of one level of a multigrid cycle, with its smoother. Vectors must have room for the ghosts.
-/// Every call is collective.
+/// The matrix of one level of a multigrid cycle, with its smoother. Every call is collective.
 class Level {
  public:
   using Vector = Workspace::Vector;
 
   virtual ~Level() = default;
-
-  virtual Index ghosts() const = 0;
 
   /// y = A x
   virtual void multiply(const Vector& x, const Vector& y) = 0;

@@ -25,9 +25,8 @@ Residence::Residence(device::Device& device, const partition::IndexMap& map)
 
 template <class... Arguments>
 void Residence::launch(const char* kernel, const Arguments&... arguments) {
-  constexpr int group = 64;
-  queue_.launch(device_.kernel(source_, kernel, false), (pattern_.size() + group - 1) / group, group,
-                {pattern_.size(), starts_, columns_, arguments...});
+  queue_.launch_items(device_.kernel(source_, kernel, false), pattern_.size(),
+                      {pattern_.size(), starts_, columns_, arguments...});
 }
 
 const device::Buffer& Residence::room_in(ResidentMatrix& matrix) {

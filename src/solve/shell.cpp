@@ -16,17 +16,10 @@ struct VectorData {
 
 VectorData& data_of(Vec vector) { return *static_cast<VectorData*>(vector->data); }
 
-/// Runs `work` for PETSc, through which no exception can pass.
 template <class Work>
 PetscErrorCode for_petsc(Vec vector, Work&& work) {
   Shell::Context& context = data_of(vector).context;
-  try {
-    work(context);
-    return PetscErrorCode{};
-  } catch (...) {
-    context.error = std::current_exception();
-    return static_cast<PetscErrorCode>(PETSC_ERR_LIB);
-  }
+  return context.error.attempt([&] { work(context); });
 }
 
 /// PETSc keeps a vector's norm until it is told that the vector has changed.
@@ -102,8 +95,8 @@ void set_housekeeping(_VecOps& ops) {
 }
 
 void make_vector(Shell::Context& context, PetscLayout layout, Vec* made) {
-  auto data = std::make_unique<VectorData>(
-      VectorData{context, context.workspace.vector(context.system.rows, context.system.ghosts)});
+  auto data =
+      std::make_unique<VectorData>(VectorData{context, context.workspace.vector(context.system.rows)});
   check_petsc(VecCreate(layout->comm, made));
   check_petsc(PetscLayoutReference(layout, &(*made)->map));
   check_petsc(PetscObjectChangeTypeName(reinterpret_cast<PetscObject>(*made), "weft"));
@@ -141,23 +134,24 @@ Shell::Shell(const Comm& comm, Workspace& workspace, System system, KSP solver)
   check_petsc(KSPGetPC(solver, &preconditioner));
   check_petsc(PCSetType(preconditioner, PCSHELL));
   check_petsc(PCShellSetApply(preconditioner, apply_shell));
+  // Chronopoulos and Gear's arrangement of CG needs two global sums for three, and one more vector.
+  if (comm.size() > 1) check_petsc(KSPCGUseSingleReduction(solver, PETSC_TRUE));
   PetscLayout layout = nullptr;
   check_petsc(MatGetLayouts(matrix, &layout, nullptr));
   for (auto* vector : {&right_side_, &solution_}) make_vector(context_, layout, vector->renew());
 }
 
 void Shell::solve(std::span<const double> right_side, std::span<double> solution) {
-  context_.workspace.write(data_of(right_side_).vector, 0, right_side);
+  context_.workspace.write(data_of(right_side_).vector, right_side);
   mark_changed(right_side_);
-  context_.comm.sync();
   const PetscErrorCode code = KSPSolve(solver_, right_side_, solution_);
-  if (context_.error) std::rethrow_exception(std::exchange(context_.error, nullptr));
+  context_.error.rethrow();
   check_petsc(code);
   context_.workspace.read(data_of(solution_).vector, solution);
 }
 
 void Shell::precondition(std::span<const double> residual, std::span<double> correction) {
-  context_.workspace.write(data_of(right_side_).vector, 0, residual);
+  context_.workspace.write(data_of(right_side_).vector, residual);
   context_.system.precondition(data_of(right_side_).vector, data_of(solution_).vector);
   context_.workspace.read(data_of(solution_).vector, correction);
 }

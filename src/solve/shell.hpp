@@ -2,10 +2,9 @@
 
 #include <petscksp.h>
 
-#include <exception>
 #include <functional>
 
-#include "solve/handle.hpp"
+#include "solve/callback.hpp"
 #include "solve/workspace.hpp"
 
 namespace weft::solve {
@@ -18,7 +17,7 @@ class Shell {
   using Map = std::function<void(const Workspace::Vector&, const Workspace::Vector&)>;
 
   struct System {
-    Index rows, ghosts;
+    Index rows;
     Map multiply, precondition;
   };
 
@@ -33,7 +32,7 @@ class Shell {
     Comm comm;
     Workspace& workspace;
     System system;
-    std::exception_ptr error{};  ///< kept while PETSc's frames unwind
+    KeptError error{};
   };
 
  private:

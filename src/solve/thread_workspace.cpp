@@ -139,10 +139,10 @@ class ThreadWorkspace final : public Workspace {
  public:
   bool is_device() const override { return false; }
 
-  Vector vector(Index size, Index ghosts) override {
-    const Vector made{{std::make_shared<Array<double>>(size + ghosts)}, size + ghosts};
+  Vector vector(Index size) override {
+    Vector made{{std::make_shared<Array<double>>(size)}, size};
     combine(made, 0, {}, 0);
-    return {made.memory, size};
+    return made;
   }
 
   std::unique_ptr<Matrix> matrix(SparseRows rows) override {
@@ -157,9 +157,9 @@ class ThreadWorkspace final : public Workspace {
   }
   int blocks(Index rows) const override { return triangle_blocks(rows); }
 
-  void write(const Vector& to, Index first, std::span<const double> values) override {
+  void write(const Vector& to, std::span<const double> values) override {
     for_each_chunk(count_of(values), [&](int /*piece*/, Index begin, Index end) {
-      std::copy_n(&values[begin], end - begin, numbers_of(to) + first + begin);
+      std::copy_n(&values[begin], end - begin, numbers_of(to) + begin);
     });
   }
   void read(const Vector& from, std::span<double> values) override {

@@ -22,7 +22,7 @@ class Workspace {
  public:
   struct Vector {
     device::Buffer memory;
-    Index size = 0;  ///< without any ghosts
+    Index size = 0;
   };
 
   class Matrix {
@@ -51,7 +51,7 @@ class Workspace {
   virtual bool is_device() const = 0;
 
   /// Zeros.
-  virtual Vector vector(Index size, Index ghosts) = 0;
+  virtual Vector vector(Index size) = 0;
   virtual std::unique_ptr<Matrix> matrix(SparseRows rows) = 0;
   /// It has a copy of its own.
   virtual std::unique_ptr<Matrix> matrix(const RowsView& rows) = 0;
@@ -59,7 +59,7 @@ class Workspace {
   /// Into how many equal blocks a triangle of so many rows must fall.
   virtual int blocks(Index rows) const = 0;
 
-  virtual void write(const Vector& to, Index first, std::span<const double> values) = 0;
+  virtual void write(const Vector& to, std::span<const double> values) = 0;
   virtual void read(const Vector& from, std::span<double> values) = 0;
 
   /// y = keep y + constant + the terms. With `keep` 0, y may hold anything.

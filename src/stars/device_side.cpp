@@ -11,8 +11,6 @@
 namespace weft::stars {
 namespace {
 
-constexpr int pack_group = 64;
-
 std::string source_for(const std::string& definitions, const Alloy& alloy) {
   const auto numbers = std::bit_cast<std::array<double, sizeof(Alloy) / sizeof(double)>>(alloy);
   // clang-format off
@@ -110,8 +108,8 @@ void DeviceSide::launch(Index first, Index count, std::uint64_t noise_key) {
 
 void DeviceSide::move_nodes(const device::DeviceKernel& kernel, const Transfer& transfer,
                             const device::Buffer& nodes) {
-  queue().launch(kernel, (transfer.places.size() + pack_group - 1) / pack_group, pack_group,
-                 {count_of(transfer.places), transfer.on_device, nodes, transfer.packed});
+  queue().launch_items(kernel, transfer.places.size(),
+                       {count_of(transfer.places), transfer.on_device, nodes, transfer.packed});
 }
 
 void DeviceSide::start(std::uint64_t noise_key) {

@@ -27,10 +27,11 @@ class Surroundings {
     }
     const Array<Index>& shared = domain.halo.shared();
     const Index ghosts = count_of(mesh.points) - mesh.owned;
-    Array<Ring> outgoing(shared.size());
-    std::ranges::transform(shared, outgoing.begin(), [&](Index vertex) { return ring_of(vertex); });
+    Array<char> outgoing(shared.size() * sizeof(Ring));
+    std::ranges::transform(shared, reinterpret_cast<Ring*>(outgoing.data()),
+                           [&](Index vertex) { return ring_of(vertex); });
     ghost_rings_.resize(ghosts);
-    domain.halo.deliver_to_ghosts(outgoing.data(), ghost_rings_.data(), sizeof(Ring));
+    domain.halo.start_delivery(std::move(outgoing), ghost_rings_.data(), sizeof(Ring)).wait();
   }
 
   void find_arms(Index vertex, std::vector<Arm>& arms) const {

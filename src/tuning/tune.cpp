@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "bench/bench_setup.hpp"
 #include "mesh/refine.hpp"
+#include "physics/trial_mesh.hpp"
 #include "tuning/variant_search.hpp"
 
 namespace weft::tuning {
@@ -154,33 +155,49 @@ void tune_usual_kernels(Tuner& tuner, const device::DeviceInfo& device,
   }
 }
 
+/// The case, with no larger a mesh than it takes to fill any device.
+casefile::Case case_to_tune(const Comm& comm, const bench::BenchRequest& request) {
+  constexpr double cells_for_rank = 8e6;
+  casefile::Case input = casefile::load_case(comm, request.case_file, request.overrides);
+  casefile::require_continuous_scalar(input, "weft tune");
+  std::vector<std::string> overrides =
+      physics::coarser_mesh(input, cells_for_rank * comm.size()).value_or(std::vector<std::string>());
+  if (overrides.empty()) return input;
+  notice("tuning with {}, which is enough to fill a device.", listed(overrides));
+  overrides.insert(overrides.begin(), request.overrides.begin(), request.overrides.end());
+  return casefile::load_case(comm, request.case_file, overrides);
+}
+
 }  // namespace
 
+// All ranks share a case's mesh, as in a run, and each that drives a device tunes it on its own part.
 void tune(const Comm& comm, const bench::BenchRequest& request) {
   const Stopwatch watch;
   const auto seconds_left = [&] { return request.seconds - watch.seconds(); };
   assembly::ResourceRequest wanted = request.resources;
   wanted.processors = assembly::Processors::all;  // One rank to a device, so that nothing disturbs its times.
-  assembly::Resources resources(comm, wanted);
+  const assembly::Resources resources(comm, wanted);
   device::Device* device = resources.device();
-  if (device == nullptr) return;
-  resources.comm = Comm(MPI_COMM_SELF);
+  std::optional<Tuner> tuner;
+  if (device != nullptr) {
+    tuner.emplace(resources, *device, request.json);
+    if (!request.json) report("{}, driver {}", device->info().name, device->info().driver);
+  }
 
-  Tuner tuner(resources, *device, request.json);
-  if (!request.json) report("{}, driver {}", device->info().name, device->info().driver);
   if (request.case_file.empty()) {
-    tune_usual_kernels(tuner, device->info(), seconds_left);
+    if (tuner) tune_usual_kernels(*tuner, device->info(), seconds_left);
   } else {
-    const casefile::Case input = casefile::load_case(resources.comm, request.case_file, request.overrides);
-    casefile::require_continuous_scalar(input, "weft tune");
+    const casefile::Case input = case_to_tune(comm, request);
     bench::BenchSetup setup = [&] {
       const WithoutReport quiet;
       return bench::BenchSetup(input, resources);
     }();
     setup.system.drop_assembler();
-    tuner.tune(setup.system.dofs(), setup.problem.terms.steady, setup.state, seconds_left);
+    if (tuner && setup.system.dofs().rows() == 0)
+      throw InputError("{} is too small to tune on {} ranks. Use fewer.", input.mesh.place, comm.size());
+    if (tuner) tuner->tune(setup.system.dofs(), setup.problem.terms.steady, setup.state, seconds_left);
   }
-  tuner.finish();
+  if (tuner) tuner->finish();
 }
 
 void print_devices(const Comm& comm, bool json) {

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -49,12 +50,19 @@ LAUNCHER_SETTINGS = {
 Outcome = subprocess.CompletedProcess[str]
 
 
-def weft(*arguments: str, ranks: int = 1, status: int = 0, limit: int = 120, **variables: str) -> Outcome:
+def weft(
+    *arguments: str,
+    ranks: int = 1,
+    status: int = 0,
+    limit: int = 120,
+    wrapper: Sequence[str] = (),
+    **variables: str,
+) -> Outcome:
     """Runs the program and checks its exit status. A hang ends with the status of `timeout`."""
     launcher = ["mpiexec", "-n", str(ranks), "--bind-to", "none"] if ranks > 1 else []
     inherited = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
     outcome = subprocess.run(
-        ["timeout", "--kill-after=10", str(limit), *launcher, str(PROGRAM), *arguments],
+        ["timeout", "--kill-after=10", str(limit), *launcher, *wrapper, str(PROGRAM), *arguments],
         env=inherited | LAUNCHER_SETTINGS | variables,
         stdin=subprocess.DEVNULL,
         capture_output=True,

@@ -71,3 +71,30 @@ def test_ranks_share_out_the_devices_of_their_node():
     if "basic" not in devices[0]["name"] and "cpu-minimal" not in devices[0]["name"]:
         pytest.skip("PoCL is not the device here")
     assert [device["share"] for device in devices] == pytest.approx([0.5, 0.5], abs=0.1)
+
+
+def test_each_rank_may_see_a_device_of_its_own():
+    own = ["sh", "-c", 'CUDA_VISIBLE_DEVICES=$$ exec "$@"', "sh"]
+    weft("run", "bar.toml", "--device", "opencl", ranks=2, wrapper=own, POCL_DEVICES="basic")
+    devices = summary()["run"]["devices"]
+    assert len(devices) == 2 and all(device["share"] > 0 for device in devices)
+
+
+@pytest.mark.parametrize("method", ["amg", "multigrid"])
+def test_a_device_with_small_work_groups_solves(method):
+    case = (
+        BAR.replace("flux = 2", "value = 6").replace("12, 4, 4", "24, 8, 8")
+        + '[boundary."*"]\nvalue = "2*x"\n'
+    )
+    Path("bar.toml").write_text(case)
+    weft(
+        "run",
+        "bar.toml",
+        "--device",
+        "opencl",
+        "--set",
+        f"solver.method={method}",
+        POCL_MAX_WORK_GROUP_SIZE="16",
+    )
+    assert summary()["solver"]["backend"] == "device"
+    assert summary()["solution"]["mean"] == pytest.approx(3)

@@ -59,6 +59,7 @@ TEST(CaseFile, ValuesOfTheWrongKindAreRefused) {
       {head + "[parameters]\nx = 1", 6, {"parameter"}},
       {head + "[time]\nstep = 0\nend = 1", 6, {"step", "positive"}},
       {head + "[time]\nstep = 1e-30\nend = 1", 6, {"steps"}},
+      {head + "[time]\nstep = 1e-9\nend = 2", 6, {"gives 2000000000 steps", "limit is 1000000000"}},
       {head + "[solver]\ntolerance = 1e8", 6, {"less than 1"}},
       {head + "[solver]\nmax_iterations = 2.5", 6, {"whole"}},
       {head + "[output]\nmatrix = 'true'", 6, {"without quotes"}},

@@ -246,6 +246,7 @@ TEST(Expression, ErrorsGiveThePlaceAndTheCause) {
       {"exp(0,5)", "exp takes 1 argument, not 2"},
       {"max(x)", "max takes 2 arguments, not 1"},
       {"1e999", "double"},
+      {std::string(101, '(') + "1" + std::string(101, ')'), "more than 100 levels of nesting"},
       {std::string(4000, '(') + "1", "nesting"},
       {std::string(4000, '-') + "1", "nesting"},
       {std::string(20000, '1'), "longer"},
@@ -254,6 +255,12 @@ TEST(Expression, ErrorsGiveThePlaceAndTheCause) {
     const std::string message = complaint_about(text);
     EXPECT_TRUE(message.starts_with("case.toml:7: ") && message.find(cause) != std::string::npos) << message;
   }
+}
+
+TEST(Expression, MayBeNestedToTheLimit) {
+  std::string text = "x";
+  for (int level = 0; level < 100; ++level) text = (level % 2 == 0 ? "(1 + " : "abs(1 + ") + text + ")";
+  EXPECT_EQ(value_at(parsed(text), {2, 0, 0}), 102);
 }
 
 TEST(Expression, LongestFormulaCanBeEvaluatedAndDifferentiated) {

@@ -61,20 +61,6 @@ TEST(Partition, OwnsEachVertexOnceAndSharesTheWorkEvenly) {
   EXPECT_LT(balance.replication, world().size() == 1 ? 0.06 : 0.2);
 }
 
-TEST(Partition, ClustersMoveFromBusyPartsToIdleOnes) {
-  // A chain of 100 equal clusters, whose first part has 70.
-  std::vector<Link> links;
-  std::vector<int> parts;
-  for (Index i = 0; i < 100; ++i) {
-    links.push_back({i, i, 10});
-    if (i > 0) links.push_back({i - 1, i, 1});
-    parts.push_back(i < 30 ? 1 : 0);
-  }
-  even_out(links, std::vector{1.0, 1.0}, {70, 30}, parts);
-  EXPECT_NEAR(std::ranges::count(parts, 0), 50, 1);  // It stops within 2%.
-  EXPECT_TRUE(std::ranges::is_sorted(parts, std::greater{}));
-}
-
 TEST(Partition, ReverseCuthillMcKeeNarrowsTheBand) {
   start_threads(world(), 1);
   // The input's order has a band of 201, and the best has one of 4 or 5.

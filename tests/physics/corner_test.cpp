@@ -132,5 +132,23 @@ TEST(Corners, SomeoneElsesFileWithTheNameOfAResultIsKept) {
   EXPECT_EQ(study.result("probes.csv"), "measured");
 }
 
+// What enters a cell of the layer leaves the same cell, and a single cell has no neighbour to hold its mean.
+TEST(Corners, ALayerOfDiscontinuousCellsMayHaveOnlyFluxes) {
+  Study study;
+  for (const char* cells :
+       {"[1, 1], element = 'quad'", "[3, 1], element = 'quad'", "[1, 1, 1], element = 'hex'"}) {
+    for (const int order : {1, 2, 3}) {
+      const std::string text = fmt::format(
+          "[mesh]\nbox = {{ cells = {} }}\n{}diffusivity = 4\n"
+          "[discretization]\nmethod = 'dg'\norder = {}\n[boundary.ymin]\nflux = 2\n[boundary.ymax]\nflux = ",
+          cells, poisson, order);
+      const Summary summary = study.run(text + "-2");
+      EXPECT_NEAR(summary["by_boundary/ymin/mean"], 0.25, 1e-9) << text;
+      EXPECT_EQ(summary.warnings(), Codes()) << text;
+      EXPECT_TRUE(study.refuses(text + "-1", {"a net 1 enters"})) << text;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace weft::cases

@@ -158,3 +158,42 @@ def test_separate_copies_are_refused() -> None:
     assert not Path("bar.out").exists()
     # An mpirun of one rank, whose daemons srun started on four nodes.
     weft("run", "bar.toml", OMPI_COMM_WORLD_SIZE="1", SLURM_STEP_NUM_TASKS="4")
+
+
+def test_prediction_adds_the_network_to_the_time_of_computing() -> None:
+    network = ("--latency", "1000", "--bandwidth", "0.001")
+    printed = weft("scale", "bar.toml", "-o", "out", "--ranks", "1,3", *ONCE, *network, **NO_PICTURE).stdout
+    assert "Prediction, not measured: a latency of 1000 us and 0.001 GB/s" in printed
+    for layout, is_crowded in (("cpu-1x1", False), ("cpu-3x1", True)):
+        file = Path("out/study-1", layout, "run-1/summary.json")
+        summary = json.loads(file.read_text())
+        summary["run"]["oversubscribed"] = is_crowded
+        summary["seconds"]["assemble"] = 100 if is_crowded else 6
+        summary["partition"] = {"imbalance": 1, "replication": 0.5 * is_crowded}
+        counts = {"messages": 40, "bytes": 10**9, "exchanges": 20, "global_sums": 5}
+        summary["communication"]["assemble"] = {key: count * is_crowded for key, count in counts.items()}
+        file.write_text(json.dumps(summary))
+
+    weft("scale", "--collect", "out", "--latency", "1e5", "--bandwidth", "2", **NO_PICTURE)
+    with Path("out/prediction.csv").open(newline="") as table:
+        seconds = [row["predicted_seconds"] for row in csv.DictReader(table) if row["phase"] == "assemble"]
+    assert [float(each) for each in seconds] == pytest.approx([6, 6 * 1.5 / 3 + (20 + 5 * 2) * 0.1 + 0.5])
+    assert "--bandwidth" in weft("scale", "bar.toml", "--latency", "1", status=2).stderr
+
+
+@pytest.mark.parametrize("large", ["mesh.refine=9", "mesh.box.cells=[9000, 3000, 3000]"])
+def test_a_mesh_too_large_for_this_machine_is_checked_on_a_coarser_one(large: str) -> None:
+    outcome = weft("scale", "bar.toml", "--set", large, "--set", "boundary.top.value=0", status=2)
+    assert "Checking the case here, with mesh." in outcome.stdout
+    assert "top" in outcome.stderr and "memory" not in outcome.stderr
+
+
+def test_a_file_too_large_for_this_machine_is_not_read() -> None:
+    with Path("large.msh").open("wb") as file:
+        file.truncate(10**12)
+    Path("bar.toml").write_text(
+        BAR.replace("box = { cells = [12, 4, 4], size = [3, 1, 1] }", 'file = "large.msh"')
+    )
+    options = ("--weak", "--ranks", "1", "--launcher", "false", *ONCE)
+    errors = weft("scale", "bar.toml", *options, status=1, **NO_PICTURE).stderr
+    assert "too large to check on this machine" in errors and "no result" in errors

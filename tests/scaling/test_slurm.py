@@ -72,11 +72,20 @@ def working_folder(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[
     drain()
 
 
-def test_mpi_job_binds_a_rank_to_each_core() -> None:
-    log = run_job(JOBS / "mpi.sbatch", "bar.toml", "-o", ODD)
+@pytest.mark.parametrize("options", [["--ntasks=2"], ["--nodes=1", "--ntasks-per-node=2"]])
+def test_mpi_job_binds_a_rank_to_each_core(options: list[str]) -> None:
+    log = run_job(*options, JOBS / "mpi.sbatch", "bar.toml", "-o", ODD)
     assert re.search(r"2 ranks on cores \d+ \| \d+;", log)
     assert "notice" not in log
     assert [summary(ODD)["run"][key] for key in ("ranks", "threads")] == [2, 1]
+
+
+@pytest.mark.parametrize("script, more", [("hybrid.sbatch", []), ("transient.sbatch", ["bar.out"])])
+def test_the_tasks_of_a_node_are_the_users(script: str, more: list[str]) -> None:
+    run_job("--nodes=1", "--ntasks-per-node=2", "--cpus-per-task=1", JOBS / script, "bar.toml", *more)
+    assert summary()["run"]["ranks"] == 2
+    run_job("--nodes=1", "--ntasks-per-node=1", "--cpus-per-task=1", JOBS / script, "bar.toml", *more)
+    assert summary()["run"]["ranks"] == 1
 
 
 def test_hybrid_job_gives_a_rank_its_cores() -> None:
@@ -167,7 +176,7 @@ def test_one_rank_in_a_larger_job_is_no_alarm() -> None:
 def test_transient_job_survives_its_time_limit_and_a_requeue() -> None:
     Path("slow.toml").write_text(TRANSIENT)
     checkpoint = Path("out/checkpoint.h5")
-    job = submit(JOBS / "transient.sbatch", "slow.toml", "out")
+    job = submit("--ntasks=2", JOBS / "transient.sbatch", "slow.toml", "out")
 
     def interrupt(*command: str) -> None:
         """Once this turn of the job has written a step."""

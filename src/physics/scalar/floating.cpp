@@ -34,6 +34,10 @@ FloatingBodies::FloatingBodies(const Discretisation& discretisation, bool steady
   if (floating_.empty()) return;
   constants_ = discretisation.constants();
   volumes_ = sums([&](std::size_t i) { return constants_.one[i] * constants_.integrals[i]; });
+  Solution at_level{discretisation.first_iterate()};
+  at_level.departure.assign(at_level.u.values.size(), 0.0);
+  at_level.rate = at_level.departure;
+  least_gross_ = 1e-6 * discretisation.supplies(at_level).gross;
 
   const Array<GlobalIndex>& ids = dofs_.mesh.vertex_ids;
   std::vector<GlobalIndex> lowest(volumes_.size(), std::numeric_limits<GlobalIndex>::max());
@@ -92,6 +96,7 @@ void FloatingBodies::balance(std::span<double> load) {
       throw InputError("{}: {} has no condition on it, so nothing determines u there. {}", file,
                        name_of(body), way_out);
     }
+    gross_[body] = std::max(gross_[body], least_gross_);
     if (std::abs(net[body]) > largest_mismatch * gross_[body]) {
       throw InputError("{}: there is no steady state: a net {:g} enters {} and cannot leave. {}", file,
                        net[body], name_of(body), way_out);
@@ -123,8 +128,13 @@ void FloatingBodies::hold(solve::SparseMatrix& matrix, std::span<double> load) {
   if (floating_.empty()) return;
   balance(load);
   springs_.clear();
-  for (const std::size_t anchor : anchors_)
-    matrix.diagonal(anchor) += springs_.emplace_back(std::abs(matrix.diagonal(anchor)));
+  for (const std::size_t anchor : anchors_) {
+    // The mean of a discontinuous cell with no neighbour has no stiffness, but its next mode has.
+    const bool has_modes = anchor + 1 < dofs_.owned_size() && constants_.one[anchor + 1] == 0;
+    const double own = std::abs(matrix.diagonal(anchor));
+    const double next = has_modes ? std::abs(matrix.diagonal(anchor + 1)) : 0;
+    matrix.diagonal(anchor) += springs_.emplace_back(own > 1e-12 * next ? own : next);
+  }
 }
 
 void FloatingBodies::settle(std::span<const double> departure, Array<double>& u) const {

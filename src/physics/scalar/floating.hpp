@@ -49,6 +49,9 @@ class FloatingBodies {
   std::vector<double> volumes_;
   std::vector<double> gross_;  ///< all that enters and leaves
 
+  /// What enters and leaves the same unknown cancels in the load, as on a layer of discontinuous cells, and
+  /// leaves rounding that must be judged against this.
+  double least_gross_ = 0;
   bool noticed_ = false;
 };
 

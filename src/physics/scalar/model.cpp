@@ -84,7 +84,10 @@ class ScalarModel final : public Model {
 
  private:
   Solution integrate_in_time(const casefile::TimeSettings& time, RunContext& context) {
-    TimeStepper stepper(*system_, time, context.start);
+    TimeStepper stepper = [&] {
+      const Interruptible until_first_step(loaded_.domain.comm);
+      return TimeStepper(*system_, time, context.start);
+    }();
     march(stepper, loaded_.domain.comm, system_->dofs().mesh, time, input_.output, context);
     timings_.announce(Phase::assemble,
                       counted(stepper.solution().convergence.preconditioners, "preconditioner"));

@@ -206,6 +206,7 @@ void TimeStepper::advance_by_chosen_step() {
     if (const Step ahead = step_of(control_.longest());
         is_leaving_rest && control_.wants_look_ahead(time_) && ahead.length > 20 * step.length) {
       try {
+        const Interruptible leaves_now_alone(problem_.domain.comm);
         control_.look_ahead(ahead.to, moved_by(schemes_.embedded_step(now_, ahead, 15)));
       } catch (const NotConverged&) {
         control_.look_ahead(time_ + ahead.length / 100, {});
@@ -217,6 +218,7 @@ void TimeStepper::advance_by_chosen_step() {
 }
 
 TimeState TimeStepper::attempt(const Step& step, bool first_order) {
+  const Interruptible leaves_now_alone(problem_.domain.comm);
   if (settings_.adaptive())
     return schemes_.embedded_step(now_, step, std::min(problem_.input.nonlinear.max_iterations, 60));
   TimeState next =

@@ -22,12 +22,12 @@ class TimeStepper final : public Stepper {
   std::vector<double> probes() const override { return system_.probes(now_.solution.u); }
   std::vector<io::Field> fields() const override;
   io::VertexFields state() const override;
-  void keep_histories(io::Checkpoint::Lists& lists, io::OutputFolder& folder) const override;
+  io::Checkpoint::Lists lists() const override;
 
   const Solution& solution() const { return now_.solution; }
 
  private:
-  // In transient_checkpoint.cpp, with `state` and `keep_histories`.
+  // In transient_checkpoint.cpp, with `state` and `lists`.
   void resume(const io::Checkpoint& start);
   template <class Self, class Visit>
   static void for_each_number(Self& self, Visit&& visit);

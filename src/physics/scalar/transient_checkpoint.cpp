@@ -27,13 +27,15 @@ io::VertexFields TimeStepper::state() const {
   return fields;
 }
 
-void TimeStepper::keep_histories(io::Checkpoint::Lists& lists, io::OutputFolder& /*folder*/) const {
+io::Checkpoint::Lists TimeStepper::lists() const {
+  io::Checkpoint::Lists lists;
   for_each_number(*this, [&](const char* name, auto number) { lists[name] = {static_cast<double>(number)}; });
   for (const auto& [name, balance] :
        {std::pair{"balance", solution().balance}, {"step_balance", now_.increment}}) {
     const std::array numbers = balance.numbers();
     lists[name].assign(numbers.begin(), numbers.end());
   }
+  return lists;
 }
 
 void TimeStepper::resume(const io::Checkpoint& start) {

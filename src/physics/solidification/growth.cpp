@@ -57,7 +57,10 @@ GrowthHistory::GrowthHistory(std::span<const double> numbers) {
 }
 
 void GrowthHistory::add(const Growth& growth) {
-  if (!rows_.empty() && rows_.back().time >= growth.time * (1 - 1e-12)) rows_.pop_back();
+  if (!rows_.empty() && rows_.back().time >= growth.time * (1 - 1e-12)) {
+    rows_.pop_back();
+    listed_ = 0;
+  }
   rows_.push_back(growth);
 }
 
@@ -74,13 +77,18 @@ std::vector<double> GrowthHistory::numbers() const {
   return all;
 }
 
-std::string GrowthHistory::csv() const {
-  std::string text = "t,tip,tip_speed,solid_fraction,mean_concentration\n";
-  for (std::size_t i = 0; i < rows_.size(); ++i) {
-    const auto& [time, tip, solid, solute] = rows_[i];
-    text += fmt::format("{},{},{},{},{}\n", time, tip, speed_at(i), solid, solute);
+// The first row takes its speed from the second, so only after that does the text merely grow.
+void GrowthHistory::stage_table(io::OutputFolder& folder) const {
+  const bool is_anew = listed_ < 2;
+  if (is_anew) {
+    table_ = "t,tip,tip_speed,solid_fraction,mean_concentration\n";
+    listed_ = 0;
   }
-  return text;
+  for (; listed_ < rows_.size(); ++listed_) {
+    const auto& [time, tip, solid, solute] = rows_[listed_];
+    table_ += fmt::format("{},{},{},{},{}\n", time, tip, speed_at(listed_), solid, solute);
+  }
+  is_anew ? folder.stage("growth.csv", table_) : folder.stage_growing("growth.csv", table_);
 }
 
 }  // namespace weft::physics

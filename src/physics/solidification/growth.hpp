@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "io/output_folder.hpp"
 #include "physics/solidification/grid.hpp"
 
 namespace weft::physics {
@@ -34,13 +35,15 @@ class GrowthHistory {
 
   /// For a checkpoint.
   std::vector<double> numbers() const;
-  /// The text of `growth.csv`.
-  std::string csv() const;
+  /// Stages `growth.csv`.
+  void stage_table(io::OutputFolder& folder) const;
 
  private:
   double speed_at(std::size_t row) const;
 
   std::vector<Growth> rows_;
+  mutable std::string table_;  ///< the text of the first `listed_` rows
+  mutable std::size_t listed_ = 0;
 };
 
 }  // namespace weft::physics

@@ -68,11 +68,10 @@ class CrystalStepper final : public Stepper {
     for (io::Field& one : fields()) both[one.name] = std::move(one.values);
     return both;
   }
-  void keep_histories(io::Checkpoint::Lists& lists, io::OutputFolder& folder) const override {
-    lists["growth"] = history_.numbers();
-    lists["seeds"] = seed_coordinates(settings_);
-    folder.stage("growth.csv", history_.csv());
+  io::Checkpoint::Lists lists() const override {
+    return {{"growth", history_.numbers()}, {"seeds", seed_coordinates(settings_)}};
   }
+  void stage_tables(io::OutputFolder& folder) const override { history_.stage_table(folder); }
   bool is_brief() const override { return true; }
 
   Json summary() const {
