@@ -1,6 +1,7 @@
 #include "scale_command.hpp"
 
 #include <CLI/CLI.hpp>
+#include <cmath>
 #include <memory>
 
 #include "scaling/scale.hpp"
@@ -81,6 +82,8 @@ void add_scale_command(CLI::App& app, const Comm& comm, const std::vector<std::s
     if (*collect && scale->parse_order().size() > (request->network.is_given() ? 3U : 1U))
       throw InputError("--collect takes a folder, and nothing else but --latency and --bandwidth.");
     if (!*collect && request->case_file.empty()) throw InputError("scale needs a case file, or --collect.");
+    if (std::isnan(request->network.latency + request->network.bandwidth))
+      throw InputError("--latency and --bandwidth must be numbers.");
     request->petsc_options = petsc_options;
     status = *collect ? scaling::collect_study(comm, collect->as<std::string>(), request->network)
                       : scaling::run_study(comm, *request);

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <thread>
 
+#include "base/comm.hpp"
 #include "base/signals.hpp"
 #include "base/timer.hpp"
 

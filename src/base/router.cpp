@@ -64,6 +64,23 @@ Router::Router(const Comm& comm, std::span<const Index> rows, std::span<const in
   in_ = messages_for(counts);
 }
 
+// Each rank starts its sample elsewhere, since all may have alike keys, or fewer than a stride.
+Array<int> sorting_ranks(const Comm& comm, std::span<const std::uint64_t> keys, GlobalIndex samples) {
+  const GlobalIndex stride = 1 + comm.sum<GlobalIndex>(count_of(keys)) / (samples * comm.size());
+  std::vector<std::uint64_t> sample;
+  for (GlobalIndex i = stride * comm.rank() / comm.size(); i < count_of(keys); i += stride)
+    sample.push_back(keys[i]);
+  sample = comm.gather(sample);
+  std::ranges::sort(sample);
+  std::vector<std::uint64_t> splitters;
+  for (int rank = 1; rank < comm.size() && !sample.empty(); ++rank)
+    splitters.push_back(sample[sample.size() * rank / comm.size()]);
+  comm.broadcast(splitters);
+  return tabulated(keys.size(), [&](std::size_t i) {
+    return static_cast<int>(std::ranges::upper_bound(splitters, keys[i]) - splitters.begin());
+  });
+}
+
 Lookup::Lookup(const Comm& comm, std::size_t held, std::span<const GlobalIndex> wanted) {
   asked_ =
       comm.size() == 1 ? copied(wanted) : router_.emplace(comm, holders(comm, held, wanted)).send(wanted);

@@ -22,7 +22,7 @@ inline std::size_t items_in(const Messages& messages) {
 }
 
 /// Sends parts of one buffer and receives parts of another, while the caller goes on. Every rank must make
-/// one, but each waits only for those that it receives from.
+/// one, but each waits only for its neighbours.
 class Exchange {
  public:
   /// It keeps what it sends, since an error may end it before that has gone.
@@ -98,6 +98,10 @@ class Router {
   Array<Index> rows_;  ///< in order of destination
   Messages out_, in_;
 };
+
+/// The first half of a sample sort: a rank for each key, such that the ranks get runs of keys in rising
+/// order. More `samples` for each rank make those more equal. Collective.
+Array<int> sorting_ranks(const Comm& comm, std::span<const std::uint64_t> keys, GlobalIndex samples);
 
 /// Looks up entries of a list that the ranks hold in consecutive pieces.
 class Lookup {

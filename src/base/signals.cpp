@@ -19,7 +19,7 @@ double silence = 0;
 
 void remember(int number) { last_signal = number; }
 
-int poll_signal() {
+int look_for_signal() {
   silence = std::max(silence, std::exchange(since_poll, {}).seconds());
   return last_signal;
 }
@@ -59,12 +59,12 @@ void StopSignals::poll(const Comm& comm) const {
 }
 
 double take_longest_silence() {
-  poll_signal();
+  look_for_signal();
   return std::exchange(silence, 0);
 }
 
 Interruptible::Interruptible(const Comm& comm)
     : channel_(comm.channel()),
-      before_(std::exchange(channel_.poll_signal, is_listening ? poll_signal : nullptr)) {}
+      before_(std::exchange(channel_.poll_signal, is_listening ? look_for_signal : nullptr)) {}
 
 }  // namespace weft::inline base

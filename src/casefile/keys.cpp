@@ -88,7 +88,7 @@ constexpr auto keys = std::to_array<Key>({
     {"output", "matrix", "false", "Writes `matrix.mtx` and `rhs.mtx`, before the Dirichlet conditions are applied."},
     {"output", "fields", "true", "Writes `solution.xdmf`."},
     {"output", "every", "", "Time steps between fields; if not given, those at `time.outputs` are written, or else up to about 100. The first and last always are."},
-    {"output", "checkpoint", "", "Time steps between checkpoints; if not given, one is written only at the end and on a signal."},
+    {"output", "checkpoint", "", "Time steps between checkpoints; one is also written at the end, on a signal and every ten minutes."},
 
     {"equation/euler", "type", "", "`euler`: steady inviscid flow of density 1, with a free stream of speed 1 and pressure 1."},
     {"equation/euler", "angle_of_attack", "0", "In degrees. The free stream is along x at 0, and turns towards the lift axis."},

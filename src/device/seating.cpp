@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
+#include <filesystem>
 #include <map>
 #include <set>
 
@@ -31,11 +31,19 @@ std::string device_variables() {
   return fmt::to_string(fmt::join(settings, "\n"));
 }
 
-/// SLURM may also hide devices by a control group, and then numbers each task's own from 0.
-std::string control_groups() {
-  std::string text;
-  std::getline(std::ifstream("/proc/self/cgroup"), text, '\0');
-  return text;
+/// SLURM may also bar a task from the files of other GPUs, and then numbers each task's own from 0.
+std::string device_files() {
+  std::set<std::string> files;
+  std::error_code absent;
+  for (const char* folder : {"/dev", "/dev/dri"}) {
+    for (const auto& entry : std::filesystem::directory_iterator(folder, absent)) {
+      const std::string name = entry.path().filename();
+      if ((name.starts_with("nvidia") || name.starts_with("renderD")) &&
+          access(entry.path().c_str(), R_OK | W_OK) == 0)
+        files.insert(name);
+    }
+  }
+  return fmt::to_string(fmt::join(files, "\n"));
 }
 
 }  // namespace
@@ -60,36 +68,34 @@ std::vector<Seat> seat_ranks(const std::vector<View>& views) {
 
 // Starting a driver takes long, so of the ranks that must see the same, only the first looks.
 std::vector<Seat> seat_node(const Comm& comm, bool may_lack, bool single) {
-  struct Onlooker {
+  struct RankKey {
     int rank;
-    GlobalIndex outlook;
+    GlobalIndex key;
   };
-  struct Sighting {
-    GlobalIndex outlook, device;
+  struct VisibleDevice {
+    GlobalIndex key, device;
   };
   const Node node(comm);
-  const std::string variables = device_variables();
-  const GlobalIndex outlook = hash_of(variables + control_groups());
+  const GlobalIndex key = hash_of(device_variables() + device_files());
   comm.sync();
-  const std::vector<Onlooker> onlookers = node.comm().all_gather(std::array{Onlooker{comm.rank(), outlook}});
-  const bool looks = std::ranges::find(onlookers, outlook, &Onlooker::outlook)->rank == comm.rank();
+  const std::vector<RankKey> keys = node.comm().all_gather(std::array{RankKey{comm.rank(), key}});
+  const bool looks = std::ranges::find(keys, key, &RankKey::key)->rank == comm.rank();
 
   std::vector<DeviceInfo> devices = looks ? list_devices() : std::vector<DeviceInfo>();
   const bool needed = !may_lack || !comm.any(!devices.empty());
   if (looks && (needed || !devices.empty())) devices = usable_devices(devices, single);
-  std::vector<Sighting> sightings(devices.size());
-  std::ranges::transform(devices, sightings.begin(), [&](const DeviceInfo& one) {
-    return Sighting{outlook,
-                    hash_of(one.uuid.empty() ? fmt::format("{}\n{}", variables, one.index) : one.uuid)};
+  std::vector<VisibleDevice> visible(devices.size());
+  std::ranges::transform(devices, visible.begin(), [&](const DeviceInfo& one) {
+    return VisibleDevice{key, hash_of(one.uuid.empty() ? fmt::format("{}\n{}", key, one.index) : one.uuid)};
   });
   comm.sync();
-  sightings = node.comm().all_gather(sightings);
+  visible = node.comm().all_gather(visible);
 
   std::vector<View> views;
-  for (const Onlooker& onlooker : onlookers) {
-    View& view = views.emplace_back(View{onlooker.rank, {}});
-    for (const Sighting& sighting : sightings) {
-      if (sighting.outlook == onlooker.outlook) view.devices.push_back(sighting.device);
+  for (const RankKey& other : keys) {
+    View& view = views.emplace_back(View{other.rank, {}});
+    for (const VisibleDevice& one : visible) {
+      if (one.key == other.key) view.devices.push_back(one.device);
     }
   }
   return seat_ranks(views);

@@ -17,12 +17,14 @@ namespace weft::io {
 namespace fs = std::filesystem;
 
 constexpr const char* lock_name = "lock";
+/// What is left of the 255 bytes of a name.
+constexpr std::size_t longest_job = 240;
 
 OutputFolder::OutputFolder(const Comm& comm, fs::path folder, const std::string& job, IsResult is_result,
                            const std::vector<fs::path>& inputs)
     : comm_(comm),
       folder_(std::move(folder)),
-      staging_(folder_ / (".weft-partial-" + job)),
+      staging_(folder_ / (".weft-partial-" + job.substr(0, longest_job))),
       is_result_(is_result) {
   try {
     if (comm.is_root()) prepare(inputs);
@@ -61,10 +63,10 @@ void OutputFolder::prepare(const std::vector<fs::path>& inputs) {
 // NFS passes a lock on to its server only if that is of a regular file which is open for writing.
 void OutputFolder::lock() {
   const fs::path path = staging_ / lock_name;
-  while (!lock_) {
+  for (int tries = 1; !lock_; ++tries) {
     fs::create_directories(staging_);
     Descriptor file(path, O_RDWR | O_CREAT);
-    if (!file && errno == ENOENT) continue;
+    if (!file && errno == ENOENT && tries < 10) continue;
     if (!file) throw fs::filesystem_error("open", {errno, std::generic_category()});
     if (flock(file.number(), LOCK_EX | LOCK_NB) != 0) {
       if (errno == EWOULDBLOCK)

@@ -49,6 +49,10 @@ ClusterGraph::ClusterGraph(const Comm& ranks, Index nodes, std::span<const Link>
     put(from, Edge{to, weight});
     if (to < count) put(to, Edge{from, weight});
   });
+  // METIS's result depends on this order, which must not depend on the ranks.
+  parallel_for(count, [&](Index node) {
+    std::ranges::sort(edges[node], {}, [&](const Edge& edge) { return ids[edge.to]; });
+  });
 
   const Array<int> owners = tabulated(
       ghosts.values.size(), [&](std::size_t i) { return even_holder(comm, total, ghosts.values[i]); });

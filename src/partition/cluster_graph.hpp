@@ -36,7 +36,7 @@ struct ClusterGraph {
 };
 
 /// As if drawn at random between 0 and 1, but the same on any rank.
-inline double lot_of(Index id, Index draw) {
+inline double hashed_random(Index id, Index draw) {
   const std::uint64_t mixed = (id + (std::uint64_t{1} << 32) * draw + 1) * 0x9e3779b97f4a7c15;
   return static_cast<double>((mixed ^ mixed >> 29) * 0xbf58476d1ce4e5b9 >> 11) * 0x1p-53;
 }

@@ -15,7 +15,7 @@ Index favourite_of(const ClusterGraph& graph, const Array<GlobalIndex>& weights,
   for (const auto [other, tie] : graph.edges[node]) {
     if (!suits(other)) continue;
     const auto [low, high] = std::minmax(graph.ids[node], graph.ids[other]);
-    const double rating = static_cast<double>(tie) * (1 + 0.01 * lot_of(low, high)) /
+    const double rating = static_cast<double>(tie) * (1 + 0.01 * hashed_random(low, high)) /
                           (static_cast<double>(weights[node]) * static_cast<double>(weights[other]));
     if (rating <= highest) continue;
     highest = rating;

@@ -65,16 +65,25 @@ std::vector<int> split_by_metis(const ClusterGraph& graph, std::span<const doubl
   idx_t wanted = count_of(sizes);
   idx_t cut = 0;
   std::vector<idx_t> parts(nodes);
+  // METIS puts the handler of SIGTERM back with `signal`, which loses its flags.
   const auto split = [&] {
-    return METIS_PartGraphKway(&nodes, &constraints, arrays.starts.data(), arrays.neighbours.data(),
-                               arrays.node_weights.data(), nullptr, arrays.edge_weights.data(), &wanted,
-                               even ? nullptr : targets.data(), nullptr, options.data(), &cut, parts.data());
+    struct sigaction before{};
+    sigaction(SIGTERM, nullptr, &before);
+    const int outcome =
+        METIS_PartGraphKway(&nodes, &constraints, arrays.starts.data(), arrays.neighbours.data(),
+                            arrays.node_weights.data(), nullptr, arrays.edge_weights.data(), &wanted,
+                            even ? nullptr : targets.data(), nullptr, options.data(), &cut, parts.data());
+    sigaction(SIGTERM, &before, nullptr);
+    return outcome;
   };
 
   // METIS raises SIGTERM for its own errors and catches it, so it takes a real one for an error too. Its own
   // would come again; a real one is passed on to the handler that it was meant for.
   int status = split();
-  if (status == METIS_ERROR && (status = split()) == METIS_OK) std::raise(SIGTERM);
+  if (status == METIS_ERROR) {
+    status = split();
+    if (status == METIS_OK) std::raise(SIGTERM);
+  }
   if (status == METIS_ERROR_MEMORY) throw std::bad_alloc();
   if (status != METIS_OK)
     throw RunError("METIS could not split the mesh into {} parts (its status was {}).", wanted, status);

@@ -5,9 +5,9 @@
 #include <limits>
 #include <numeric>
 
+#include "partition/cut_refinement.hpp"
 #include "partition/matching.hpp"
 #include "partition/metis.hpp"
-#include "partition/refinement.hpp"
 
 namespace weft::partition {
 namespace {

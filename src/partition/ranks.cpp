@@ -28,28 +28,11 @@ struct Clustering {
   Array<Index> of_held;  ///< the cluster of each vertex in the slice
 };
 
-/// The rank that sorts each key, so that the ranks have about equal stretches of the curve, in order.
-Array<int> sorters_of(const Comm& comm, const Array<std::uint64_t>& keys, GlobalIndex total) {
-  constexpr GlobalIndex samples_for_rank = 32;
-  const GlobalIndex stride = 1 + total / (samples_for_rank * comm.size());
-  std::vector<std::uint64_t> samples;
-  for (GlobalIndex i = stride * comm.rank() / comm.size(); i < count_of(keys); i += stride)
-    samples.push_back(keys[i]);
-  samples = comm.all_gather(samples);
-  std::ranges::sort(samples);
-  std::vector<std::uint64_t> splitters;
-  for (int rank = 1; rank < comm.size() && !samples.empty(); ++rank)
-    splitters.push_back(samples[samples.size() * rank / comm.size()]);
-  return tabulated(keys.size(), [&](std::size_t i) {
-    return static_cast<int>(std::ranges::upper_bound(splitters, keys[i]) - splitters.begin());
-  });
-}
-
 Clustering cluster_vertices(const Comm& comm, const mesh::MeshSlice& slice, const mesh::Bounds& bounds) {
   const GlobalIndex total = comm.sum<GlobalIndex>(count_of(slice.points));
   const GlobalIndex size = cluster_size(total, comm.size(), clusters_per_rank);
   Array<std::uint64_t> keys = mesh::hilbert_keys(bounds, slice.points);
-  const Router router(comm, sorters_of(comm, keys, total));
+  const Router router(comm, sorting_ranks(comm, keys, 32));
   keys = router.send(keys);
   const Array<Index> places = inverted(sort_keys(keys));
   const GlobalIndex first = comm.offset(count_of(keys));

@@ -74,13 +74,14 @@ void repeat_warnings(const std::vector<double>& list) {
 }
 
 /// Says when to write a checkpoint that nobody has asked for.
-class Precaution {
+class CheckpointPolicy {
  public:
   /// `silence` is how long a signal might have gone unnoticed in the last step. Collective.
   bool is_due(const Comm& comm, double silence) const {
     std::array seconds{silence, cost_, since_last_.seconds()};
     comm.reduce(seconds, MPI_MAX);
     const auto [unnoticed, cost, unsaved] = seconds;
+    if (cost == 0 && unsaved > until_first) return true;
     return unsaved * largest_share > cost && (unnoticed + cost > time_to_save || unsaved > longest_unsaved);
   }
 
@@ -94,6 +95,8 @@ class Precaution {
   static constexpr double time_to_save = 0.6;
   /// A node may be lost at any time.
   static constexpr double longest_unsaved = 600;
+  /// Only the first shows how long one takes.
+  static constexpr double until_first = 10;
   /// Of the run's time.
   static constexpr double largest_share = 0.05;
 
@@ -139,7 +142,7 @@ class Recorder {
     if (unfinished_ && is_written(next, output_)) commit();
   }
 
-  const Precaution& precaution() const { return precaution_; }
+  const CheckpointPolicy& policy() const { return policy_; }
 
   /// Commits a checkpoint, unless the last one is of this instant.
   void save(const Instant& now) {
@@ -212,7 +215,7 @@ class Recorder {
     checkpoints_.stage(checkpoint, context_.folder);
     context_.folder.flush_staged();
     saved_time_ = now.time;
-    precaution_.record_checkpoint(watch.seconds());
+    policy_.record_checkpoint(watch.seconds());
   }
 
   const Stepper& stepper_;
@@ -222,7 +225,7 @@ class Recorder {
   io::ProbeHistory probes_;
   std::vector<double> frames_;  ///< the step and the time of each, as a checkpoint keeps them
   std::optional<double> saved_time_;
-  Precaution precaution_;
+  CheckpointPolicy policy_;
   bool in_place_ = false;
   bool unfinished_ = false;  ///< a frame is being written, and is to be committed
 };
@@ -281,7 +284,7 @@ void march(Stepper& stepper, const Comm& comm, const mesh::Mesh& mesh, const cas
       now = stepper.now();
       const bool polls =
           signals != nullptr && !now.is_last && (!stepper.is_brief() || now.step % steps_between_polls == 0);
-      const bool is_due = polls && recorder.precaution().is_due(comm, take_longest_silence());
+      const bool is_due = polls && recorder.policy().is_due(comm, take_longest_silence());
       context.timings.measure(Phase::write, [&] { recorder.record(now, is_due); });
       if (polls) signals->poll(comm);
     }

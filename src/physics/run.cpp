@@ -56,7 +56,7 @@ void notice_replaced_series(const io::OutputFolder& folder, const std::filesyste
   notice("{} holds {} run, which this one will replace: {}{}. To keep it, use -o{}.", place,
          std::ranges::count(earlier, "summary.json") > 0 ? "a finished" : "an unfinished",
          counted(frames, "written step"), can_go_on ? " and a checkpoint" : "",
-         can_go_on ? fmt::format("; --restart {} would continue it", place) : "");
+         can_go_on ? fmt::format("; its own case would go on with --restart {}", place) : "");
 }
 
 /// Takes a case from its checkpoint.
@@ -184,7 +184,8 @@ void run_case(const Comm& comm, const RunRequest& request) try {
   report_results(input, summary);
   conclude(comm, request);
 } catch (const Interrupted& stop) {
-  throw RunError("{} before the first step was finished. Nothing was written.", stop.what());
+  throw RunError("{} before the first step was finished. Nothing was written{}.", stop.what(),
+                 request.restart.empty() ? "" : ", and the same command will go on from the same checkpoint");
 }
 
 }  // namespace weft::physics

@@ -149,6 +149,7 @@ Status collect_study(const Comm& comm, const fs::path& folder, const Network& ne
     print_prediction(predicted, wanted);
     for (const fs::path& place : {plan.folder, showcase})
       write_file(place / "prediction.csv", prediction_csv(predicted, wanted));
+    report("\n{}", (showcase / "prediction.csv").string());
   }
   report("\n{}", (showcase / "scaling.csv").string());
   fs::remove(showcase / "scaling.png");

@@ -29,8 +29,8 @@ Attempt::Attempt(SparseMatrix& matrix, const SolverSetup& setup, const Plan& pla
       comm_(matrix.map().comm),
       setup_(setup),
       plan_(plan),
-      own_product_(setup.product),
-      own_preconditioner_(setup.preconditioner),
+      own_product_(comm_, setup.product),
+      own_preconditioner_(comm_, setup.preconditioner),
       signal_monitor_(matrix.map()) {
   if (plan.route == Route::petsc || plan.route == Route::petsc_levels) {
     for (const partition::Interpolation& space : plan.spaces)

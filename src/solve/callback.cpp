@@ -13,6 +13,7 @@ PetscErrorCode Callback::call(Vec from, Vec to) {
     map_({in, in + size}, {out, out + size});
     check_petsc(VecRestoreArrayWrite(to, &out));
     check_petsc(VecRestoreArrayRead(from, &in));
+    comm_.sync();  // PETSc's own global sums come next, and would hear of no error.
   });
 }
 

@@ -35,7 +35,7 @@ class KeptError {
 /// A `LinearMap` as PETSc's matrix or preconditioner, which must not outlive it.
 class Callback : public KeptError {
  public:
-  explicit Callback(LinearMap map) : map_(std::move(map)) {}
+  Callback(const Comm& comm, LinearMap map) : comm_(comm), map_(std::move(map)) {}
 
   explicit operator bool() const { return static_cast<bool>(map_); }
 
@@ -46,6 +46,7 @@ class Callback : public KeptError {
  private:
   PetscErrorCode call(Vec from, Vec to);
 
+  Comm comm_;
   LinearMap map_;
   PetscHandle<Mat, MatDestroy> matrix_;
 };

@@ -93,8 +93,9 @@ Defect defect_of(const SparseMatrix& matrix, const UnitFunction& unit, std::span
       const std::size_t carrier = unit.carriers[row];
       const double own = unit.coefficients[carrier];
       for (std::size_t i = row * size; i < (row + 1) * size; ++i) start(i, carrier, sums[i] / own);
-      // A cell's own terms count as one, since those of a transfer coefficient cancel among its modes. A
-      // cell with no neighbour would then seem to have no flow.
+      // A cell's own terms count as one, since those of a transfer coefficient cancel among its modes. What
+      // only passes through a cell then shows in its load, or in its terms if it has no neighbour.
+      const double load_share = sums[carrier] == 0 ? 1 : 0;
       bool has_neighbour = false;
       for (const bool within : {true, false}) {
         for_each_column(matrix, row, [&](std::size_t unknown, const double* entries) {
@@ -106,7 +107,7 @@ Defect defect_of(const SparseMatrix& matrix, const UnitFunction& unit, std::span
           strength += std::abs(entries[0]);
         });
         for (std::size_t i = row * size; i < (row + 1) * size && within && has_neighbour; ++i)
-          defect.flows[i] = std::abs(defect.values[i]);
+          defect.flows[i] = std::max(std::abs(defect.values[i]), load_share * std::abs(load[i]));
       }
     }
     strengths[row] = strength;

@@ -141,8 +141,8 @@ class Krylov::Strategy {
     const bool has_schwarz = setup.preset == Preset::schwarz && leaves_preconditioner(setup.options) &&
                              matrix_.block_size() <= Schwarz::largest_block;
     if (setup.product && (has_schwarz || setup.preconditioner)) {
-      // PETSc's Schwarz overlaps the ranks too.
-      if (has_one_core() && (comm_.size() > 1 || !has_schwarz)) return Route::petsc;
+      // PETSc's Schwarz overlaps the ranks too. Otherwise, across ranks, a workspace saves global sums.
+      if (has_one_core() && (comm_.size() > 1) == has_schwarz) return Route::petsc;
       workspace_ = make_thread_workspace();
       return Route::own_maps;
     }

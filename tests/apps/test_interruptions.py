@@ -115,12 +115,12 @@ def test_a_file_that_cannot_be_written_leaves_them_too(monkeypatch, most_bytes, 
     finish(every=1000)
 
 
-# Nothing happens until t = 2, and the step after that never ends.
-@pytest.mark.parametrize("ranks", [1, 2])
-def test_a_signal_abandons_a_long_step(ranks):
+# Nothing happens until t = 2, and the step after that never ends. A later jump leaves a part of it finished.
+@pytest.mark.parametrize("ranks, jump", [(1, 2.5), (2, 2)])
+def test_a_signal_abandons_a_long_step(ranks, jump):
     launcher = ["mpiexec", "-n", str(ranks)] if ranks > 1 else []
     endless = ["-ksp_type", "richardson", "-ksp_richardson_scale", "1e-12", "-pc_type", "none"]
-    changes = ["equation.source=t > 2 ? 1 : 0", "output.every=1", "solver.max_iterations=1000000000"]
+    changes = [f"equation.source=t > {jump} ? 1 : 0", "output.every=1", "solver.max_iterations=1000000000"]
     options = [word for change in changes for word in ("--set", change)]
     run = start(*launcher, *RUN, *options, "--", *endless)
     while not Path("out/solution-000002.h5").exists():
@@ -132,4 +132,4 @@ def test_a_signal_abandons_a_long_step(ranks):
     assert run.returncode != 0
     assert "after step 2 of 100000, at t = 2, which is saved; the next was abandoned" in errors
     subprocess.run([*RUN, *options, "--restart", "out", "--set", "time.end=5"], check=True, timeout=120)
-    assert json.loads(Path("out/summary.json").read_text())["solution"]["mean"] == pytest.approx(3)
+    assert json.loads(Path("out/summary.json").read_text())["solution"]["mean"] == pytest.approx(5 - jump)

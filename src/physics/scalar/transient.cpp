@@ -146,6 +146,7 @@ void TimeStepper::advance_by_fixed_step() {
   const double on_grid = settings_.at(std::min(settings_.origin_step + passed + 1, settings_.steps));
   const double target = on_grid < next_output() - 1e-6 * whole ? on_grid : next_output();
   double longest = 2 * whole;
+  std::optional<std::tuple<TimeState, double, double>> before_parts;
   for (int jumps = 0, cuts = 0; time_ < target;) {
     const std::optional<double> jump = jumps < most_jumps ? loads_.next_jump(time_, target) : std::nullopt;
     Step step{time_, jump.value_or(target), jump.value_or(target) - time_, jump.has_value()};
@@ -161,8 +162,12 @@ void TimeStepper::advance_by_fixed_step() {
              "the data jump more than {} times in the step to t = {:g}, and the rest is missed. Remove "
              "time.step, or shorten it.",
              most_jumps, step.to);
+      if (step.to < target && !before_parts) before_parts.emplace(now_, time_, moved_);
       accept(step, std::move(next));
       warn_of_error(step.ends_at_jump);
+    } catch (const Interrupted&) {
+      if (before_parts) std::tie(now_, time_, moved_) = std::move(*before_parts);
+      throw;
     } catch (const NotConverged&) {
       if (!problem_.nonlinear() || ++cuts > most_cuts) throw;
       if (!std::exchange(was_cut_, true))
@@ -206,7 +211,7 @@ void TimeStepper::advance_by_chosen_step() {
     if (const Step ahead = step_of(control_.longest());
         is_leaving_rest && control_.wants_look_ahead(time_) && ahead.length > 20 * step.length) {
       try {
-        const Interruptible leaves_now_alone(problem_.domain.comm);
+        const Interruptible until_accepted(problem_.domain.comm);
         control_.look_ahead(ahead.to, moved_by(schemes_.embedded_step(now_, ahead, 15)));
       } catch (const NotConverged&) {
         control_.look_ahead(time_ + ahead.length / 100, {});
@@ -218,7 +223,7 @@ void TimeStepper::advance_by_chosen_step() {
 }
 
 TimeState TimeStepper::attempt(const Step& step, bool first_order) {
-  const Interruptible leaves_now_alone(problem_.domain.comm);
+  const Interruptible until_accepted(problem_.domain.comm);
   if (settings_.adaptive())
     return schemes_.embedded_step(now_, step, std::min(problem_.input.nonlinear.max_iterations, 60));
   TimeState next =

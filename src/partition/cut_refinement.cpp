@@ -1,6 +1,6 @@
 // The refinement of Gilbert, Madduri, Boman and Rajamanickam's Jet (2023), in which all nodes move at once,
 // so that each rank can work on its own and exchange only its ghosts.
-#include "partition/refinement.hpp"
+#include "partition/cut_refinement.hpp"
 
 #include <cmath>
 #include <numeric>
@@ -12,7 +12,7 @@ namespace {
 
 constexpr int smoothing_rounds = 14;
 constexpr int most_balancing_rounds = 16;
-constexpr double first_daring = 0.6;  ///< It falls to 0 over the rounds.
+constexpr double first_loss_ratio = 0.6;  ///< It falls to 0 over the rounds.
 
 /// A part that is over its size by more than this gives nodes away.
 constexpr double tolerance = 0.01;
@@ -51,9 +51,9 @@ class Refiner {
     return most;
   }
 
-  /// Each node offers to join the part that it is tied to most, even at a loss of up to `daring` times its
-  /// own ties. It goes if that is no loss once its neighbours with better offers have gone.
-  void smooth(double daring) {
+  /// Each node offers to join the part that it is tied to most, even at a loss of up to `loss_ratio` times
+  /// its own ties. It goes if that is no loss once its neighbours with better offers have gone.
+  void smooth(double loss_ratio) {
     ++round_;
     std::ranges::fill(offers_, Offer{});
     for_each_near_cut([&](Index node) {
@@ -61,7 +61,7 @@ class Refiner {
       const auto [to, tie, own] =
           best_move(node, [&](int part) { return fullness(part) < 1 + 2 * tolerance; });
       const bool rests = moved_in_[node] == round_ - 1 || fullness(from) < 1 - 4 * tolerance;
-      if (to >= 0 && !rests && static_cast<double>(own - tie) <= daring * static_cast<double>(own))
+      if (to >= 0 && !rests && static_cast<double>(own - tie) <= loss_ratio * static_cast<double>(own))
         offers_[node] = {to, tie - own};
     });
     graph_.halo.update(offers_);
@@ -88,25 +88,25 @@ class Refiner {
       const int from = parts_[node];
       if (fullness(from) <= 1 + tolerance) return;
       const auto weight = static_cast<double>(graph_.weights[node]);
-      const auto [to, tie, own] = best_move(node, [&](int part) {
+      const Move best = best_move(node, [&](int part) {
         return fullness(part, weight) < fullness(from, -weight / 2) - tolerance / 2;
       });
-      if (to < 0) return;
+      if (best.to < 0) return;
       const auto grade = static_cast<std::size_t>(std::ranges::count_if(least_ties, [&](double least) {
-        return static_cast<double>(tie) < least * static_cast<double>(own);
+        return static_cast<double>(best.tie) < least * static_cast<double>(best.own);
       }));
-      candidates.push_back({node, to, grade});
+      candidates.push_back({node, best.to, grade});
       on_offer[from * least_ties.size() + grade] += weight;
     });
     graph_.comm.reduce(on_offer, MPI_SUM);
 
-    ++lottery_;
+    ++draw_;
     for (const auto [node, to, grade] : candidates) {
       const int from = parts_[node];
       const double* offered = &on_offer[from * least_ties.size()];
       const double wanted = share * (loads_[from] - (1 + tolerance / 2) * targets_[from]) -
                             std::accumulate(offered, offered + grade, 0.0);
-      if (lot_of(graph_.ids[node], lottery_) * offered[grade] < wanted) move(node, to);
+      if (hashed_random(graph_.ids[node], draw_) * offered[grade] < wanted) move(node, to);
     }
     publish();
   }
@@ -185,7 +185,7 @@ class Refiner {
   Array<std::uint8_t> near_cut_;
   Array<int> moved_in_;  ///< the last round in which each node moved
   Array<Offer> offers_;
-  int round_ = 0, lottery_ = 0;
+  int round_ = 0, draw_ = 0;
 };
 
 }  // namespace
@@ -196,7 +196,7 @@ void refine_cuts(const ClusterGraph& graph, std::span<const double> sizes, Array
   Refiner refiner(graph, sizes, parts, loads);
   for (int round = 0; round < smoothing_rounds; ++round) {
     if (refiner.imbalance() > tolerance) refiner.balance(1);
-    refiner.smooth(first_daring * (smoothing_rounds - 1 - round) / smoothing_rounds);
+    refiner.smooth(first_loss_ratio * (smoothing_rounds - 1 - round) / smoothing_rounds);
   }
 }
 
