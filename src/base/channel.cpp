@@ -19,6 +19,10 @@ constexpr int alarm_tag = 1;
 /// message does not depend on which rank was the faster.
 constexpr double seconds_before_alarm = 0.02;
 
+/// The rank that is waited for may share this core. Yielding sooner would lose a time slice to any other
+/// program.
+constexpr double seconds_before_yield = 5e-4;
+
 constexpr double seconds_before_abort = 60;
 
 /// All ranks must get the same result whichever operand is theirs, so NaN wins from either side.
@@ -72,9 +76,9 @@ bool wait_for(std::span<MPI_Request> requests, GivesUp&& gives_up) {
     MPI_Testall(count_of(requests), requests.data(), &done, MPI_STATUSES_IGNORE);
     if (done != 0) return true;
     if (polls % 16 != 0) continue;
-    if (const double seconds = watch.seconds(); seconds > seconds_before_alarm && gives_up(seconds))
-      return false;
-    std::this_thread::yield();  // to any rank that shares this core
+    const double seconds = watch.seconds();
+    if (seconds > seconds_before_alarm && gives_up(seconds)) return false;
+    if (seconds > seconds_before_yield) std::this_thread::yield();
   }
 }
 

@@ -102,6 +102,11 @@ void convert_mesh(const Comm& comm, const fs::path& file, const fs::path& facets
     throw InputError("{}: the new file's name must end in .xdmf.", target.string());
   if (target.stem().string().find(':') != std::string::npos)
     throw InputError("{}: XDMF cannot refer to a file with a colon in its name.", target.string());
+  // Open MPI makes longer names of it, in a buffer that it does not check.
+  constexpr std::size_t longest_name = 200;
+  if (comm.size() > 1 && target.filename().string().size() > longest_name)
+    throw InputError("{}: on several ranks the new file's name may have at most {} bytes.", target.string(),
+                     longest_name);
   // Anyone's data could be in an HDF5 file of that name, the input's own among them.
   const fs::path data = fs::path(target).replace_extension(".h5");
   std::error_code absent;
