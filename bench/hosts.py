@@ -1,7 +1,7 @@
 """Times a steady solve across the hosts of scripts/local-hosts, with a delay on their links.
 
-It sets Weft's solver against plain PETSc, and the prediction of `weft scale` against the measurement. It needs root
-and ping.
+It sets Weft's solver against plain PETSc, and the prediction of `weft scale` against the measurement. It needs root,
+ping and iperf3.
 """
 
 import argparse
@@ -21,8 +21,6 @@ source = 1
 [boundary."*"]
 value = 0
 """
-# Of a link without a delay. One with a delay passes through two programs, and is slower.
-BANDWIDTH = "1"
 
 
 def call(*words: str | Path) -> str:
@@ -40,6 +38,15 @@ def latency(delay: int) -> float:
     return 500 * float(times.split("/")[0])
 
 
+def bandwidth(delay: int) -> float:
+    """In GB/s each way, while both ways are busy."""
+    script = "local-hosts --on host2 iperf3 -s -1 -D && sleep 0.5 && iperf3 -c host2 --bidir -t 2 --json"
+    return (
+        float(json.loads(on_hosts(2, delay, "sh", "-c", script))["end"]["sum_received"]["bits_per_second"])
+        / 8e9
+    )
+
+
 def seconds(program: Path, case: Path, hosts: int, delay: int, backend: str) -> dict[str, float]:
     results = case.with_suffix(".out")
     options = ["--threads", "1", *(["--set", "solver.backend=petsc"] if backend == "petsc" else [])]
@@ -48,8 +55,8 @@ def seconds(program: Path, case: Path, hosts: int, delay: int, backend: str) -> 
     return phases
 
 
-def predicted(program: Path, study: Path, hosts: int, microseconds: float) -> dict[str, float]:
-    call(program, "scale", "--collect", study, "--latency", str(microseconds), "--bandwidth", BANDWIDTH)
+def predicted(program: Path, study: Path, hosts: int, network: tuple[float, float]) -> dict[str, float]:
+    call(program, "scale", "--collect", study, "--latency", str(network[0]), "--bandwidth", str(network[1]))
     with (study / "prediction.csv").open(newline="") as table:
         rows = [row for row in csv.DictReader(table) if row["ranks"] == str(hosts)]
     return {row["phase"]: float(row["predicted_seconds"]) for row in rows}
@@ -58,18 +65,18 @@ def predicted(program: Path, study: Path, hosts: int, microseconds: float) -> di
 def compare(program: Path, case: Path, counts: list[int], delays: list[int], repeats: int) -> None:
     study = case.with_name("study")
     call(program, "scale", case, "-o", study, "--ranks", ",".join(map(str, [1, *counts])))
-    print("hosts  latency, us   solve, s  plain PETSc  predicted   whole run, s  predicted")
+    print("hosts  latency, us    GB/s   solve, s  plain PETSc  predicted   whole run, s  predicted")
     for delay in delays:
-        microseconds = latency(delay)
+        network = latency(delay), bandwidth(delay)
         for hosts in counts:
             turns = [
                 [seconds(program, case, hosts, delay, way) for way in ("weft", "petsc")]
                 for _ in range(repeats)
             ]
             own, plain = (min(runs, key=lambda run: run["solve"]) for runs in zip(*turns, strict=True))
-            model = predicted(program, study, hosts, microseconds)
+            model = predicted(program, study, hosts, network)
             print(
-                f"{hosts:5}{microseconds:13.0f}{own['solve']:11.2f}{plain['solve']:13.2f}{model['solve']:11.2f}"
+                f"{hosts:5}{network[0]:13.0f}{network[1]:8.3f}{own['solve']:11.2f}{plain['solve']:13.2f}{model['solve']:11.2f}"
                 f"{own['total']:15.2f}{model['total']:11.2f}",
                 flush=True,
             )
@@ -80,9 +87,7 @@ def main() -> None:
     parser.add_argument("--program", type=Path, default=ROOT / "build/bin/weft")
     parser.add_argument("--cells", type=int, default=70, help="along each edge of the cube")
     parser.add_argument("--hosts", type=int, nargs="+", default=[2, 4])
-    parser.add_argument(
-        "--delays", type=int, nargs="+", default=[0, 1, 3], help="in milliseconds on each link"
-    )
+    parser.add_argument("--delays", type=int, nargs="+", default=[0, 1], help="in milliseconds on each link")
     parser.add_argument("--repeats", type=int, default=3, help="of which the fastest counts")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
