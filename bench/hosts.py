@@ -7,6 +7,7 @@ ping and iperf3.
 import argparse
 import csv
 import json
+import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -90,6 +91,7 @@ def main() -> None:
     parser.add_argument("--delays", type=int, nargs="+", default=[0, 1], help="in milliseconds on each link")
     parser.add_argument("--repeats", type=int, default=3, help="of which the fastest counts")
     options = parser.parse_args()
+    os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
     with tempfile.TemporaryDirectory() as folder:
         case = Path(folder, "cube.toml")
         case.write_text(CASE.format(options.cells))
