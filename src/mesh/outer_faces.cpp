@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "base/point.hpp"
+
 namespace weft::mesh {
 namespace {
 

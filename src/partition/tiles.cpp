@@ -6,7 +6,8 @@
 #include "base/text.hpp"
 #include "mesh/curves.hpp"
 #include "mesh/graph.hpp"
-#include "partition/multilevel.hpp"
+#include "partition/cut_refinement.hpp"
+#include "partition/metis.hpp"
 
 namespace weft::partition {
 namespace {
@@ -59,13 +60,11 @@ Lists<Index> vertices_by_thread(const mesh::Mesh& mesh, const Lists<Index>& grap
   const Array<Index> cluster_of = tabulated(
       count_of(mesh.points), [&](Index vertex) { return vertex < mesh.owned ? vertex / size : clusters; });
   const Array<Link> links = links_of_runs(mesh, graph, cluster_of, size, clusters);
-  const CostOfParts cells = [&](const Array<int>& parts) {
-    return cells_by_part(mesh.cells(), threads,
-                         [&](Index vertex) { return vertex < mesh.owned ? parts[cluster_of[vertex]] : -1; });
-  };
-  // Two parts share the same boundary.
-  const Array<int> parts = split_clusters({Comm(MPI_COMM_SELF), clusters, links}, std::vector(threads, 1.0),
-                                          threads > 2 ? cells : nullptr, {.tries = 1});
+  const ClusterGraph of_clusters(Comm(MPI_COMM_SELF), clusters, links);
+  const std::vector sizes(threads, 1.0);
+  Array<int> parts = copied(split_by_metis(of_clusters, sizes));
+  const auto part_of = [&](Index vertex) { return vertex < mesh.owned ? parts[cluster_of[vertex]] : -1; };
+  if (threads > 2) even_out(of_clusters, sizes, parts, cells_by_part(mesh.cells(), threads, part_of));
   return bucket_sort<Index>(mesh.owned, threads,
                             [&](Index vertex, auto&& put) { put(parts[cluster_of[vertex]], vertex); });
 }

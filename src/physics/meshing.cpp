@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/memory.hpp"
+#include "base/point.hpp"
 #include "base/text.hpp"
 #include "base/warnings.hpp"
 #include "fem/quadratic.hpp"
