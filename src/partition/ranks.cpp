@@ -29,7 +29,7 @@ struct Clustering {
 };
 
 Clustering cluster_vertices(const Comm& comm, const mesh::MeshSlice& slice, const mesh::Bounds& bounds) {
-  const GlobalIndex total = comm.sum<GlobalIndex>(count_of(slice.points));
+  const auto total = comm.sum<GlobalIndex>(count_of(slice.points));
   const GlobalIndex size = cluster_size(total, comm.size(), clusters_per_rank);
   Array<std::uint64_t> keys = mesh::hilbert_keys(bounds, slice.points);
   const Router router(comm, sorting_ranks(comm, keys, 32));

@@ -50,8 +50,8 @@ class DeviceMatrix final : public Workspace::Matrix {
     set_values(rows);
     // A GPU reads a row fastest with neighbouring items, and has about three entries for each.
     if (!kernels.device.info().is_cpu && rows_ > 0)
-      lanes_ = static_cast<int>(
-          std::min<std::size_t>(std::bit_ceil(rows.values.size() / rows_ / 4), std::min(32, kernels.group)));
+      lanes_ = static_cast<int>(std::min({std::bit_ceil(rows.values.size() / rows_ / 4), std::size_t{32},
+                                          static_cast<std::size_t>(kernels.group)}));
   }
 
   void multiply(double factor, const Workspace::Vector& x, const Workspace::Vector* addend,

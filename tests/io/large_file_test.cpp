@@ -14,7 +14,8 @@ TEST(Hdf5, DISABLED_OneRankWritesOverTwoGibibytes) {
   const GlobalIndex first = comm.offset(rows);
   Hdf5File file = Hdf5File::create(comm, scratch.path() / "large.h5");
   file.write<double>(
-      "/numbers", tabulated(rows * width, [&](GlobalIndex i) { return 1.0 * (first * width + i); }), width);
+      "/numbers",
+      tabulated(rows * width, [&](GlobalIndex i) { return static_cast<double>(first * width + i); }), width);
   file.close();
 
   const Array<double> read = Hdf5File::open(comm, file.path()).read<double>("/numbers", {first, rows});

@@ -59,7 +59,8 @@ TEST(Multilevel, GivesTheSameOnAllRanksAsOnOne) {
 TEST(Multilevel, MovesNodesOutOfAPartThatCostsMoreThanItWeighs) {
   const ClusterGraph graph(Comm(MPI_COMM_SELF), 1 << 12, lattice_links(4));
   const auto cost = [](const Array<int>& parts) {
-    return std::vector{200.0 + std::ranges::count(parts, 0), 1.0 * std::ranges::count(parts, 1)};
+    const auto count = [&](int part) { return static_cast<double>(std::ranges::count(parts, part)); };
+    return std::vector{200 + count(0), count(1)};
   };
   const std::vector<double> costs = cost(split_clusters(graph, std::vector{1.0, 1.0}, cost));
   EXPECT_NEAR(costs[0] / costs[1], 1, 0.03);
