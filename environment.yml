@@ -20,6 +20,7 @@ dependencies:
   - fmt
   - nlohmann_json
   - pugixml
+  - embree
   - ocl-icd
   - opencl-headers
   - clhpp

@@ -41,8 +41,8 @@ function(weft_find_plainly name header library)
   if(TARGET ${name}::${name})
     return()
   endif()
-  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
-  find_library(${name}_LIBRARY ${library} REQUIRED)
+  find_path(${name}_INCLUDE_DIR NAMES ${header} REQUIRED)
+  find_library(${name}_LIBRARY NAMES ${library} REQUIRED)
   add_library(${name}::${name} UNKNOWN IMPORTED)
   set_target_properties(${name}::${name} PROPERTIES
     IMPORTED_LOCATION ${${name}_LIBRARY}
@@ -52,3 +52,5 @@ endfunction()
 weft_find_plainly(METIS metis.h metis)
 # hwloc's pkg-config file fails without the development files of libxml2, which Weft does not need.
 weft_find_plainly(HWLOC hwloc.h hwloc)
+# Embree's own package file takes only one major version at a time.
+weft_find_plainly(Embree "embree4/rtcore.h;embree3/rtcore.h" "embree4;embree3")

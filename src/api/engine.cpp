@@ -96,10 +96,14 @@ struct ModelEngine::Parts {
     const Comm& comm = resources.comm;
     const physics::Distribution distribution = physics::scalar_distribution(input, resources, true);
     if (arrays == nullptr) return physics::load_mesh(comm, input.mesh, timings, distribution);
+    if (!input.contacts.empty()) {
+      throw InputError("{} cannot go with a mesh that is passed as arrays. Name a mesh file in the case.",
+                       input.contacts[0].place);
+    }
     mesh::MeshSlice slice = slice_of(comm, *arrays);
     held = held_vertices(comm, slice);
     physics::read_curves(comm, input.mesh, distribution.curves, slice);
-    return physics::spread_mesh(comm, std::move(slice), timings);
+    return physics::spread_mesh(comm, std::move(slice), timings, {.joins_bodies = distribution.joins_bodies});
   }
 
   casefile::Case input;

@@ -61,7 +61,7 @@ InletAssembler::InletAssembler(std::unique_ptr<Assembler> others, const partitio
 template <class Take>
 void InletAssembler::for_each_point(const WeakForm& form, const State& state, Take&& take) const {
   std::map<std::pair<int, int>, InletSampler> samplers;
-  for (const mesh::OuterFace& face : faces_) {
+  for (const mesh::CellSide& face : faces_) {
     const int cell = form.of_label[face.cell_label];
     const int inlet = form.of_label[face.label];
     if (cell < 0 || inlet < 0) continue;
@@ -75,7 +75,8 @@ void InletAssembler::for_each_point(const WeakForm& form, const State& state, Ta
         const double outward = dot(area_at(facet, facet.centroid()), face.area) < 0 ? -1 : 1;
         for (int q = 0; q < E::points; ++q) {
           const Basis& basis = E::rule().basis[q];
-          const double outflow = outward * E::rule().weight[q] * dot(sampler.flow(q), area_at(facet, basis));
+          const double outflow = outward * E::rule().weight[q] * dofs_.mesh.girth(facet.position(basis)) *
+                                 dot(sampler.flow(q), area_at(facet, basis));
           take(face.label, facet.vertices(), basis.value, (std::abs(outflow) - outflow) / 2,
                sampler.value(q));
         }

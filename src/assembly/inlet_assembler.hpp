@@ -4,7 +4,7 @@
 
 #include "assembly/assembler.hpp"
 #include "base/simd.hpp"
-#include "mesh/outer_faces.hpp"
+#include "mesh/sides.hpp"
 #include "partition/dof_map.hpp"
 
 namespace weft::assembly {
@@ -33,7 +33,7 @@ class InletAssembler final : public Assembler {
   std::unique_ptr<Assembler> others_;
   const partition::DofMap& dofs_;
   Simd simd_;
-  std::vector<mesh::OuterFace> faces_;
+  std::vector<mesh::CellSide> faces_;
 };
 
 /// Whether a label's facets are inlets.

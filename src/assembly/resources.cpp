@@ -1,5 +1,6 @@
 #include "assembly/resources.hpp"
 
+#include "assembly/axisymmetric_assembler.hpp"
 #include "assembly/device/tuning.hpp"
 #include "assembly/offload_assembler.hpp"
 #include "base/cores.hpp"
@@ -83,10 +84,16 @@ std::string Resources::description() const {
 }
 
 std::unique_ptr<Assembler> Resources::assembler(const partition::DofMap& dofs, bool symmetric) const {
-  if (!device_) return std::make_unique<CpuAssembler>(dofs, simd, symmetric);
-  if (offloads_)
-    return std::make_unique<OffloadAssembler>(dofs, simd, symmetric, *device_, device_settings());
-  return std::make_unique<DeviceAssembler>(dofs, *device_, device_settings());
+  std::unique_ptr<Assembler> planar;
+  if (!device_) {
+    planar = std::make_unique<CpuAssembler>(dofs, simd, symmetric);
+  } else if (offloads_) {
+    planar = std::make_unique<OffloadAssembler>(dofs, simd, symmetric, *device_, device_settings());
+  } else {
+    planar = std::make_unique<DeviceAssembler>(dofs, *device_, device_settings());
+  }
+  if (!dofs.mesh.axisymmetric) return planar;
+  return std::make_unique<AxisymmetricAssembler>(std::move(planar), dofs.mesh);
 }
 
 // A driver pins no more than it could hold in a buffer. A larger matrix is copied at a lower speed.

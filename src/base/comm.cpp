@@ -1,6 +1,7 @@
 #include "base/comm.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <numeric>
 #include <optional>
@@ -97,6 +98,24 @@ Index checked_count(std::size_t count, const char* what) {
     throw InputError("{} {} are more than the {} that one rank can hold. Use more ranks.", count, what, most);
   }
   return static_cast<Index>(count);
+}
+
+// Sums of integers do not depend on their order. Two digits of 26 bits keep all that matters of each term,
+// and leave room for 10^11 of them.
+double reproducible_sum(const Comm& comm, std::span<const double> terms) {
+  double largest = 0;
+  for (const double term : terms) largest = std::max(largest, std::abs(term));
+  if (largest = comm.max(largest); largest == 0) return 0;
+  constexpr double base = 1 << 26;
+  const double unit = std::ldexp(2 / base, std::ilogb(largest));
+  std::array<GlobalIndex, 2> digits{};
+  for (const double term : terms) {
+    const double whole = std::floor(term / unit);
+    digits[0] += static_cast<GlobalIndex>(whole);
+    digits[1] += std::llround((term / unit - whole) * base);
+  }
+  comm.reduce(digits, MPI_SUM);
+  return unit * (static_cast<double>(digits[0]) + static_cast<double>(digits[1]) / base);
 }
 
 Share even_share(const Comm& comm, GlobalIndex total) {

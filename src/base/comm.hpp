@@ -158,6 +158,9 @@ class ItemType {
 /// A count as an `Index`. Refuses one that a single rank cannot hold; `what` names the things counted.
 Index checked_count(std::size_t count, const char* what);
 
+/// The sum of all ranks' terms, with the same bits however they are spread and ordered. Collective.
+double reproducible_sum(const Comm& comm, std::span<const double> terms);
+
 /// Items `first` to `first + count - 1` of a longer list.
 struct Share {
   GlobalIndex first = 0;

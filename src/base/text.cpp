@@ -54,7 +54,8 @@ std::string position_text(const Point& point, int dimension) {
 }
 
 std::string csv_text(std::string_view text) {
-  if (text.find_first_of(",\"\r\n") == std::string_view::npos) return std::string(text);
+  if (text.find_first_of("=+-@\t\r") == 0) return csv_text("'" + std::string(text));
+  if (text.find_first_of(",;\"\r\n") == std::string_view::npos) return std::string(text);
   std::string quoted = "\"";
   for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
   return quoted + '"';

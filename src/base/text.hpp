@@ -20,7 +20,8 @@ std::string counted(GlobalIndex count, std::string_view singular, std::string_vi
 /// "(0.5, 2)"
 std::string position_text(const Point& point, int dimension);
 
-/// A field of a CSV file, in quotes if it needs them.
+/// A field of a CSV file, in quotes if it needs them. An apostrophe comes before one that a spreadsheet would
+/// take for a formula.
 std::string csv_text(std::string_view text);
 
 }  // namespace weft::inline base

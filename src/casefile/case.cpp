@@ -8,6 +8,7 @@
 #include "base/warnings.hpp"
 #include "casefile/euler.hpp"
 #include "casefile/scalar.hpp"
+#include "casefile/shared.hpp"
 #include "casefile/solidification.hpp"
 
 namespace weft::casefile {
@@ -90,8 +91,18 @@ MeshSource read_mesh_source(const Section& section) {
   if (section.has("facets")) source.facets = section["facets"].path();
   source.scale = section["scale"].positive();
   source.refine = static_cast<int>(section["refine"].integer(0, 12));
+  source.axisymmetric = section.has("axisymmetric") && section["axisymmetric"].flag();
   source.curved = section["curved"].flag();
   return source;
+}
+
+void refuse_scalar_features(const Section& root, const Case& input) {
+  constexpr std::string_view model = "any type of equation but poisson and convection-diffusion";
+  refuse_sections(root, {"contact", "periodic", "enclosure", "point", "report", "line"}, model);
+  if (input.mesh.axisymmetric) refuse_sections(root.section("mesh"), {"axisymmetric"}, model);
+  if (!input.fields.empty())
+    throw InputError("{} is from a file, which has no place in {}. Give a formula.", input.fields[0].place,
+                     model);
 }
 
 /// The type comes first, since it says which keys the rest may have.
@@ -104,6 +115,17 @@ Physics read_physics(const Section& root) {
 }
 
 }  // namespace
+
+std::vector<const Settings*> Case::loose_settings() const {
+  std::vector<const Settings*> all;
+  const auto add = [&](const auto& patches) {
+    for (const Patch& patch : patches) all.push_back(&patch.settings);
+  };
+  add(contacts);
+  add(periodics);
+  add(points);
+  return all;
+}
 
 void require_continuous_scalar(const Case& input, std::string_view user) {
   if (input.physics == Physics::scalar && !input.discretisation.discontinuous) return;
@@ -137,6 +159,9 @@ Case parse_case(std::string_view text, const std::filesystem::path& file,
     case Physics::euler: read_euler_case(root, result); break;
     case Physics::solidification: read_solidification_case(root, result); break;
   }
+  result.fields = std::move(context.fields);
+  result.tables = std::move(context.tables);
+  if (result.physics != Physics::scalar) refuse_scalar_features(root, result);
   if (root.has("parameters")) warn_of_unused_parameters(root["parameters"], context);
   result.resolved = document_text(document);
   return result;

@@ -39,15 +39,57 @@ struct MeshSource {
   std::optional<mesh::Box> box;
   double scale = 1;
   int refine = 0;
+  bool axisymmetric = false;
   bool curved = true;                ///< whether the nodes of second order shape the cells
   bool straight_checkpoint = false;  ///< it is false only because the run continues one with straight cells
 };
 
-/// A velocity in a file. Settings refer to it as the variables `flow_x`, `flow_y` and `flow_z`.
+/// Data on some mesh, in a file.
 struct FieldSource {
   std::string place;
   std::filesystem::path file;
   std::string field;
+  std::optional<double> scale;  ///< of its coordinates
+  /// What formulas have in their place: one for a scalar, and three for a vector.
+  std::vector<std::shared_ptr<expression::Field>> components{};
+};
+
+/// A `[contact.NAME]`, whose setting is a "resistance". An inner surface whose flow is wanted is a tie.
+struct Contact : Patch {
+  std::vector<std::string> between;  ///< two, or none if its name is that of an inner surface
+  std::optional<double> gap;
+  bool only_measures = false;
+};
+
+/// Its setting is a "jump".
+struct Periodic : Patch {
+  std::string from, to;
+  std::optional<double> gap;
+};
+
+struct Enclosure {
+  std::string name, place;
+  std::vector<int> boundaries;  ///< places among the case's
+  bool open;                    ///< whether it has an ambient
+};
+
+/// Its setting is a "power".
+struct PointSource : Patch {
+  std::vector<double> at;
+};
+
+struct Report {
+  enum class Kind : std::uint8_t { mean, integral, min, max };
+  std::string name, place;
+  Kind kind;
+  Setting formula;  ///< with the variables of the flow for the gradient of u
+  std::optional<std::string> over;
+};
+
+struct Line {
+  std::string name, place;
+  std::vector<double> from, to;
+  Index points;
 };
 
 struct Equation {
@@ -57,7 +99,7 @@ struct Equation {
   std::string unit;  ///< of u; "K" and "degC" have a meaning
   Settings settings;
   std::vector<std::string> defaulted;  ///< the settings that the file left out
-  std::optional<FieldSource> flow;
+  std::optional<FieldSource> flow;     ///< the first velocity from a file
 };
 
 struct DiscretisationSettings {
@@ -162,6 +204,14 @@ struct Case {
   FlowSettings flow;                      ///< of an Euler case
   SolidificationSettings solidification;
   std::vector<Patch> regions, boundaries;  ///< in the file's order
+  std::vector<Contact> contacts;
+  std::vector<Periodic> periodics;
+  std::vector<Enclosure> enclosures;
+  std::vector<PointSource> points;
+  std::vector<Report> reports;
+  std::vector<Line> lines;
+  std::vector<FieldSource> fields;
+  std::vector<std::filesystem::path> tables;  ///< the CSV files that have been read
   std::optional<TimeSettings> time;
   solve::SolverSettings solver;
   NonlinearSettings nonlinear;
@@ -170,6 +220,10 @@ struct Case {
 
   /// A case file that means the same from any folder, with the defaults and overrides written out.
   std::string resolved;
+
+  bool has_joints() const { return !contacts.empty() || !periodics.empty(); }
+  /// Those of the contacts, the periodic boundaries and the points, which belong to no element.
+  std::vector<const Settings*> loose_settings() const;
 };
 
 /// Refuses any case but Poisson or convection-diffusion with continuous elements. `user` starts the reason.

@@ -1,6 +1,9 @@
 #include "casefile/coefficients.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
+#include "io/csv_table.hpp"
 
 namespace weft::casefile {
 namespace {
@@ -10,6 +13,14 @@ expression::Expression read_table(const Entry& entry) {
   const expression::Variable argument =
       section["of"].choice({"u", "t"}) == 0 ? expression::Variable::u : expression::Variable::t;
   auto table = std::make_shared<expression::Table>();
+  section.exclude("table", "file");
+  section.exclude("table", "column");
+  if (section.has("file")) {
+    const std::filesystem::path& file = entry.context().tables.emplace_back(section["file"].path());
+    auto [arguments, values] = io::read_csv_column(file, section["column"].text());
+    *table = {std::move(arguments), std::move(values)};
+    return {expression::Operation::table, {argument}, table};
+  }
   for (const Entry& row : section["table"].list()) {
     if (!row.node().is_array() || row.list().size() != 2)
       row.refuse("must have rows of two numbers, such as [300, 401]");
@@ -24,6 +35,29 @@ expression::Expression read_table(const Entry& entry) {
   return {expression::Operation::table, {argument}, table};
 }
 
+bool is_field(const Entry& entry) {
+  const toml::table* table = entry.node().as_table();
+  return table != nullptr &&
+         (table->contains("field") ||
+          (table->contains("file") && !table->contains("of") && !table->contains("column")));
+}
+
+/// Enters it in the context, unless it is there.
+FieldSource read_field(const Entry& entry, std::size_t components) {
+  const Section section(entry, "a field");
+  FieldSource source{entry.place(), section["file"].path(),
+                     components > 1 && !section.has("field") ? "velocity" : section["field"].text(),
+                     section.has("scale") ? std::optional(section["scale"].positive()) : std::nullopt};
+  for (const FieldSource& known : entry.context().fields) {
+    if (known.file == source.file && known.field == source.field && known.scale == source.scale &&
+        known.components.size() == components)
+      return known;
+  }
+  while (source.components.size() < components)
+    source.components.push_back(std::make_shared<expression::Field>(expression::Field{source.place}));
+  return entry.context().fields.emplace_back(source);
+}
+
 /// A value as it is written, spaces aside.
 std::string spelling(const Entry& entry) {
   std::string text = text_of(entry.node());
@@ -32,12 +66,16 @@ std::string spelling(const Entry& entry) {
 }
 
 expression::Expression read_scalar(const Entry& entry, std::string_view variables) {
-  expression::Expression value = entry.node().is_table() ? read_table(entry) : entry.formula();
+  expression::Expression value = is_field(entry) ? expression::Expression(read_field(entry, 1).components[0])
+                                 : entry.node().is_table() ? read_table(entry)
+                                                           : entry.formula();
   for (const auto& [name, meaning] : expression::built_in_names()) {
     if (!meaning.constant() && value.uses(meaning.node().variable) &&
         variables.find(name) == std::string_view::npos) {
-      throw InputError("{} cannot depend on {}.{}", entry.place(), name,
-                       name == "u" ? " Only diffusivity, capacity, source, flux and transfer can." : "");
+      throw InputError(
+          "{} cannot depend on {}.{}", entry.place(), name,
+          name == "u" ? " Only diffusivity, capacity, source, flux, transfer, emissivity and a contact can."
+                      : "");
     }
   }
   return value;
@@ -68,15 +106,9 @@ Setting read_velocity(const Entry& entry, Equation& equation) {
   if (!equation.convection) throw InputError("{} needs type = \"convection-diffusion\".", entry.place());
   Setting setting{entry.place(), spelling(entry), {}, 0};
   if (entry.node().is_table()) {
-    const Section section(entry, "a field");
-    const FieldSource source{entry.place(), section["file"].path(), section["field"].text()};
-    if (equation.flow && (equation.flow->file != source.file || equation.flow->field != source.field)) {
-      throw InputError("{} is from another field than {}; a case can read only one.", source.place,
-                       equation.flow->place);
-    }
-    equation.flow = source;
-    setting.values = {expression::Variable::flow_x, expression::Variable::flow_y,
-                      expression::Variable::flow_z};
+    const FieldSource source = read_field(entry, 3);
+    if (!equation.flow) equation.flow = source;
+    for (const auto& component : source.components) setting.values.emplace_back(component);
   } else {
     for (const Entry& component : components_of(entry))
       setting.values.push_back(read_scalar(component, "xyzt"));
@@ -114,6 +146,11 @@ Setting read_coefficient(const Entry& entry, std::string_view variables) {
           0};
 }
 
+Setting read_formula(const Entry& entry, std::string_view variables) {
+  if (is_field(entry)) entry.refuse("must be a formula");
+  return read_coefficient(entry, variables);
+}
+
 Settings read_material(const Section& section, Equation& equation) {
   section.exclude("source", "power");
   Settings settings;
@@ -126,10 +163,12 @@ Settings read_material(const Section& section, Equation& equation) {
 }
 
 Settings read_condition(const Section& section) {
-  for (const char* other : {"flux", "power", "transfer"}) section.exclude("value", other);
-  for (const char* other : {"value", "flux", "power", "transfer"}) section.exclude("inlet", other);
+  for (const char* other : {"flux", "power", "transfer", "emissivity"}) section.exclude("value", other);
+  for (const char* other : {"value", "flux", "power", "transfer", "emissivity"})
+    section.exclude("inlet", other);
   section.exclude("flux", "power");
-  if (section.has("transfer") != section.has("ambient")) {
+  if (section.has("transfer") != section.has("ambient") &&
+      (section.has("transfer") || !section.has("emissivity"))) {
     throw InputError("{} needs both transfer and ambient, or neither.", section.place());
   }
   Settings settings;
@@ -139,12 +178,9 @@ Settings read_condition(const Section& section) {
                 {"flux", "xyztu"},
                 {"power", "t"},
                 {"transfer", "xyztu"},
+                {"emissivity", "xyztu"},
                 {"ambient", "xyzt"}},
                settings);
-  if (settings.empty() && !section.has("where")) {
-    throw InputError("{} has no condition. Give it a value, flux, power, transfer or inlet.",
-                     section.place());
-  }
   return settings;
 }
 

@@ -14,6 +14,12 @@ constexpr auto keys = std::to_array<Key>({
     {"", "equation", "", "What to solve."},
     {"", "region", "", "`[region.NAME]` overrides `[equation]` in a group of cells, given by name or number."},
     {"", "boundary", "", "`[boundary.NAME]` sets a condition on a group of faces, outer or inner. `\"*\"` is every outer face with no other condition; without it those are insulated."},
+    {"", "contact", "", "`[contact.NAME]` joins parts through a [resistance](assemblies.md#contact), or ties them."},
+    {"", "periodic", "", "`[periodic.NAME]` joins two [periodic boundaries](assemblies.md#periodic-boundaries)."},
+    {"", "enclosure", "", "`[enclosure.NAME]` lets boundaries [radiate to each other](radiation.md#enclosures)."},
+    {"", "point", "", "`[point.NAME]` is a [point source](assemblies.md#point-sources)."},
+    {"", "report", "", "`[report.NAME]` asks for [a number](reports.md) in the summary and in `history.csv`."},
+    {"", "line", "", "`[line.NAME]` writes u and its flux along a line to `line-NAME.csv`."},
     {"", "discretization", "", "How to solve it."},
     {"", "time", "", "Time stepping. Without it the case is steady."},
     {"", "solver", "", "The linear and nonlinear solvers."},
@@ -24,6 +30,7 @@ constexpr auto keys = std::to_array<Key>({
     {"mesh", "box", "", "A box with the boundaries `xmin` to `zmax`, in place of a file."},
     {"mesh", "scale", "1", "Multiplies the coordinates. Everything else is in the scaled units."},
     {"mesh", "refine", "0", "How often to split every edge in two. New vertices lie on the old cells, curved ones too."},
+    {"mesh", "axisymmetric", "", "If `true`, a 2D mesh stands for [the body that it sweeps out](assemblies.md#axisymmetry): x is the radius and y the axis."},
     {"mesh", "curved", "true", "Whether a mesh of second order has curved cells. `false` uses only their corners."},
 
     {"mesh.box", "cells", "", "Cubes along x, y and z, or squares along x and y."},
@@ -38,7 +45,7 @@ constexpr auto keys = std::to_array<Key>({
     {"equation", "source", "0", "A coefficient. May use `u`."},
     {"equation", "capacity", "1", "A coefficient; for heat, density times specific heat. Not negative. May use `u`."},
     {"equation", "latent_heat", "", "The heat of [melting](recipes.md#melting), such as `{ value = 3.3e8, from = 0, to = 0 }`."},
-    {"equation", "unit", "", "A label for u in the report. With `K` or `degC`, a u below absolute zero gets a warning."},
+    {"equation", "unit", "", "A label for u in the report. Radiation needs `K` or `degC`, with which a u below absolute zero gets a warning."},
     {"equation", "stabilization", "\"supg\"", "`supg` or `none`. `dg` always takes the upwind flux instead."},
     {"equation", "discontinuity_capturing", "false", "Adds crosswind diffusion at sharp layers, which shrinks overshoots and makes the case nonlinear."},
 
@@ -54,10 +61,37 @@ constexpr auto keys = std::to_array<Key>({
     {"boundary.NAME", "where", "", "Makes a group of your own: the outer faces whose vertices all satisfy this formula."},
     {"boundary.NAME", "value", "", "Fixes u. Where two such boundaries meet, the later in the file holds."},
     {"boundary.NAME", "inlet", "", "What flows in has this value. The total flux is fixed, so nothing diffuses back out."},
-    {"boundary.NAME", "flux", "", "The inward flux. May use `u`, as radiation does."},
+    {"boundary.NAME", "flux", "", "The inward flux. May use `u`."},
     {"boundary.NAME", "power", "", "A total, spread evenly over the boundary, in place of `flux`. May use `t`."},
     {"boundary.NAME", "transfer", "", "Adds the inward flux `transfer (ambient - u)`. Not negative. May use `u`."},
-    {"boundary.NAME", "ambient", "", "Goes with `transfer`."},
+    {"boundary.NAME", "emissivity", "", "From 0 to 1. The boundary [radiates](radiation.md) to `ambient`, or within its enclosure. May use `u`."},
+    {"boundary.NAME", "ambient", "", "Goes with `transfer` or `emissivity`."},
+
+    {"contact.NAME", "between", "", "Two regions or two boundaries, whose meshes need not match. Without it NAME is an inner surface."},
+    {"contact.NAME", "resistance", "", "For each unit of area; 0 ties the sides. May use `u`, the mean of theirs."},
+    {"contact.NAME", "conductance", "", "Its inverse, in its place."},
+    {"contact.NAME", "gap", "", "The widest gap or overlap between faces that are joined; if not given, 12% of their width."},
+
+    {"periodic.NAME", "from", "", "A boundary."},
+    {"periodic.NAME", "to", "", "Its image under a translation or rotation, which Weft finds. Their meshes need not match."},
+    {"periodic.NAME", "jump", "0", "u on `to` less u on `from`. May use `t`."},
+    {"periodic.NAME", "gap", "", "As for a contact."},
+
+    {"enclosure.NAME", "boundaries", "", "Those that see each other. Each needs an `emissivity`."},
+    {"enclosure.NAME", "ambient", "", "What the openings see. Without it the enclosure must be closed. May use `t`."},
+
+    {"point.NAME", "at", "", "Its position."},
+    {"point.NAME", "power", "", "What it puts in. May use `t`."},
+
+    {"report.NAME", "mean", "", "A formula in x, y, z, t, u, `dx(u)`, `dy(u)` and `dz(u)`."},
+    {"report.NAME", "integral", "", "Likewise, in place of `mean`."},
+    {"report.NAME", "min", "", "Likewise."},
+    {"report.NAME", "max", "", "Likewise."},
+    {"report.NAME", "over", "", "A region or a boundary; if not given, the whole mesh."},
+
+    {"line.NAME", "from", "", "Its first point."},
+    {"line.NAME", "to", "", "Its last."},
+    {"line.NAME", "points", "101", "How many there are, up to 100,000."},
 
     {"discretization", "method", "\"continuous\"", "`continuous`: Lagrange elements. `dg`: [discontinuous Galerkin](dg.md)."},
     {"discretization", "order", "", "The degree of the polynomials: 1, the default, or [2](quadratic.md) for `continuous`, and 1 to 7 for `dg`."},
@@ -143,6 +177,8 @@ constexpr auto keys = std::to_array<Key>({
 
     {"a table", "of", "", "`u` or `t`."},
     {"a table", "table", "", "Rows `[argument, value]` with rising arguments. Linear between rows, constant outside."},
+    {"a table", "file", "", "A [CSV file](data.md#tables) in place of `table`. Its first column is the argument."},
+    {"a table", "column", "", "The name of that file's column of values."},
 
     {"a latent heat", "value", "", "For each unit of volume. It is taken up evenly as u rises through the range."},
     {"a latent heat", "from", "", "The solidus."},
@@ -151,8 +187,9 @@ constexpr auto keys = std::to_array<Key>({
     {"a series of outputs", "from", "", "The first time."},
     {"a series of outputs", "per_decade", "", "How many times there are to each factor of 10."},
 
-    {"a field", "file", "", "An XDMF file with the same vertices as the mesh."},
-    {"a field", "field", "\"velocity\"", "The name of a vector on its vertices."},
+    {"a field", "file", "", "An XDMF or Gmsh file, on [this mesh or another](data.md#fields)."},
+    {"a field", "field", "", "The name of a scalar or vector on its vertices or cells. For a velocity, `velocity` if not given."},
+    {"a field", "scale", "", "Multiplies its coordinates. If not given: 1 or `mesh.scale`, whichever fits the mesh."},
 });
 // clang-format on
 

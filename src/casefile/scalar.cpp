@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/warnings.hpp"
+#include "casefile/assembly.hpp"
 #include "casefile/coefficients.hpp"
 #include "casefile/shared.hpp"
 #include "casefile/time.hpp"
@@ -92,7 +93,7 @@ void read_discretization(const Section& section, Case& result) {
 OutputSettings read_output(const Section& section, Index steps) {
   OutputSettings output;
   read_probes(section["probes"], output);
-  if (section.has("exact")) output.exact = read_coefficient(section["exact"], "xyzt");
+  if (section.has("exact")) output.exact = read_formula(section["exact"], "xyzt");
   output.matrix = section["matrix"].flag();
   read_series(section, steps, output);
   return output;
@@ -116,8 +117,20 @@ void read_bounded(const Entry& entry, Case& result) {
     throw InputError("{} needs continuous elements of order 1. Keep one of them.", entry.place());
 }
 
+void refuse_beyond_dg(const Section& root, const Case& input) {
+  constexpr std::string_view model = "a case with method = \"dg\", since only continuous elements have it";
+  refuse_sections(root, {"contact", "periodic", "enclosure", "point", "report"}, model);
+  if (input.mesh.axisymmetric) refuse_sections(root.section("mesh"), {"axisymmetric"}, model);
+  if (!input.contacts.empty())
+    throw InputError(
+        "{} has no condition, and \"dg\" cannot give the flow through an inner surface. Give it one, or "
+        "remove it.",
+        input.contacts[0].place);
+}
+
 void notice_time_in_steady_case(const Case& steady) {
-  std::vector<const Settings*> all{&steady.equation.settings};
+  std::vector<const Settings*> all = steady.loose_settings();
+  all.push_back(&steady.equation.settings);
   for (const std::vector<Patch>* patches : {&steady.regions, &steady.boundaries}) {
     for (const Patch& patch : *patches) all.push_back(&patch.settings);
   }
@@ -140,12 +153,15 @@ void notice_time_in_steady_case(const Case& steady) {
 void read_scalar_case(const Section& root, Case& result) {
   result.equation = read_equation(root.section("equation"));
   read_patches(root, result);
+  read_assembly(root, result);
+  read_reports(root, result);
   if (root.has("time")) result.time = read_time(root.section("time"));
   read_solver(root.section("solver"), result);
   read_discretization(root.section("discretization"), result);
   read_bounded(root.section("discretization")["bounded"], result);
   result.output = read_output(root.section("output"),
                               result.time && result.time->outputs.empty() ? result.time->steps : 0);
+  if (result.discretisation.discontinuous) refuse_beyond_dg(root, result);
   check_initial_regions(result);
   if (!result.time) notice_time_in_steady_case(result);
 }

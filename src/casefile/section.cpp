@@ -107,6 +107,13 @@ double Entry::number() const {
   return value;
 }
 
+std::vector<double> Entry::numbers() const {
+  const std::vector<Entry> items = list();
+  std::vector<double> values(items.size());
+  std::ranges::transform(items, values.begin(), &Entry::number);
+  return values;
+}
+
 double Entry::positive() const {
   const double value = number();
   if (value <= 0) refuse("must be positive");

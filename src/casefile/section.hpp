@@ -8,6 +8,7 @@
 
 #include <set>
 #include "base/array.hpp"
+#include "casefile/case.hpp"
 #include "casefile/document.hpp"
 #include "expression/parser.hpp"
 
@@ -18,6 +19,8 @@ struct Context {
   std::filesystem::path file;
   expression::Names names = expression::built_in_names();
   mutable std::set<std::string> used_names{};  ///< by the formulas that have been read
+  mutable std::vector<FieldSource> fields{};
+  mutable std::vector<std::filesystem::path> tables{};
 };
 
 /// One value of a case file. Each accessor refuses a value of the wrong kind, with its place.
@@ -44,6 +47,7 @@ class Entry {
   expression::Expression formula() const;
   /// A finite number, or a formula that does not vary.
   double number() const;
+  std::vector<double> numbers() const;
   double positive() const;
   double within(double least, double most) const;
   GlobalIndex integer(GlobalIndex least, GlobalIndex most) const;

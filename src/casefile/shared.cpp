@@ -39,7 +39,7 @@ std::vector<Patch> read_boundaries(const Section& root, std::string_view kind,
     if (!section.has("where")) continue;
     if (name == "*")
       throw InputError("{} cannot go with \"*\". Give the boundary a name.", section["where"].place());
-    patch.where = read_coefficient(section["where"], "xyz");
+    patch.where = read_formula(section["where"], "xyz");
   }
   return boundaries;
 }
@@ -71,8 +71,7 @@ void read_probes(const Entry& probes, OutputSettings& output) {
   output.probes_place = probes.place();
   for (const Entry& probe : probes.list()) {
     if (!probe.node().is_array()) probes.refuse("must be a list of points, such as [[0.5, 0.5, 0.5]]");
-    std::vector<double>& point = output.probes.emplace_back();
-    for (const Entry& coordinate : probe.list()) point.push_back(coordinate.number());
+    output.probes.push_back(probe.numbers());
   }
 }
 

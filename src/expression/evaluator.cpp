@@ -96,6 +96,7 @@ void execute(const Program::Instruction& instruction, const Operands in) {
     case Op::tanh: return within<Op::tanh>(in, -1e300, 1e300);
     case Op::exp: return within<Op::exp>(in, -700, 700);
     case Op::log: return within<Op::log>(in, Limits::min(), Limits::max());
+    case Op::field: return instruction.field->evaluate({in.a, in.b, in.c}, in.count, in.result);
     default: return point_by_point(instruction, in);
   }
 }

@@ -52,13 +52,14 @@ constexpr auto operation_table = std::to_array<OperationInfo>({
 
 /// A simpler formula that means the same, if there is one.
 std::optional<Expression> simplified(Op operation, const std::vector<Expression>& arguments,
-                                     const Table* table) {
+                                     const Table* table, const Field* field) {
   if (std::ranges::all_of(arguments,
                           [](const Expression& argument) { return argument.constant().has_value(); })) {
     std::array<double, 3> values{};
     std::ranges::transform(arguments, values.begin(),
                            [](const Expression& known) { return known.node().constant; });
     if (table != nullptr) return table->look_up(operation, values[0]);
+    if (field != nullptr) return field->range(values, values)[0];
     return info(operation).apply(values[0], values[1], values[2]);
   }
   const Expression& a = arguments.front();
@@ -167,17 +168,30 @@ Expression::Expression(double constant) {
 }
 
 Expression::Expression(Variable variable)
-    : node_(std::make_shared<Node>(Node{Op::variable, 0, variable, bit(variable), {}, {}})) {}
+    : node_(std::make_shared<Node>(Node{Op::variable, 0, variable, bit(variable), {}, {}, {}})) {}
 
 Expression::Expression(Operation operation, std::vector<Expression> arguments,
-                       std::shared_ptr<const Table> table) {
-  if (const std::optional<Expression> simpler = simplified(operation, arguments, table.get())) {
+                       std::shared_ptr<const Table> table, std::shared_ptr<const Field> field) {
+  if (const std::optional<Expression> simpler = simplified(operation, arguments, table.get(), field.get())) {
     node_ = simpler->node_;
     return;
   }
   unsigned variables = 0;
   for (const Expression& argument : arguments) variables |= argument.node().variables;
-  node_ = std::make_shared<Node>(Node{operation, 0, {}, variables, std::move(arguments), std::move(table)});
+  node_ = std::make_shared<Node>(
+      Node{operation, 0, {}, variables, std::move(arguments), std::move(table), std::move(field)});
+}
+
+Expression::Expression(std::shared_ptr<const Field> field)
+    : Expression(Op::field, {Variable::x, Variable::y, Variable::z}, {}, std::move(field)) {}
+
+bool Expression::uses_field(const Field* field) const {
+  bool found = false;
+  for_each_part([&](const Expression& part) {
+    found |= part.node().field && (field == nullptr || part.node().field.get() == field);
+    return part.varies_in_space();
+  });
+  return found;
 }
 
 bool Expression::uses_only(Variable variable) const { return node_->variables == bit(variable); }
@@ -212,7 +226,7 @@ Expression Expression::substituted(Variable variable, const Expression& replacem
   return rebuilt(
       *this, variable, [&](const Expression& leaf) { return leaf.uses(variable) ? replacement : leaf; },
       [](const Expression& old, const std::vector<Expression>& arguments) {
-        return Expression(old.node().operation, arguments, old.node().table);
+        return Expression(old.node().operation, arguments, old.node().table, old.node().field);
       });
 }
 

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -18,7 +19,7 @@ inline constexpr int field_variables = 8;
 
 // clang-format off
 enum class Operation : std::uint8_t {
-  constant, variable, table, table_slope, table_row,
+  constant, variable, table, table_slope, table_row, field,
   negate, add, subtract, multiply, divide, power, less, less_equal, equal, select,
   sin, cos, tan, asin, acos, atan, atan2, sinh, cosh, tanh, exp, log, sqrt, abs,
   floor, erf, erfc, log10
@@ -33,7 +34,7 @@ struct OperationInfo {
   double (*apply)(double, double, double);
 };
 
-/// All operations but the first five, which need more than their arguments.
+/// All operations but the first six, which need more than their arguments.
 std::span<const OperationInfo> operations();
 const OperationInfo& info(Operation operation);
 
@@ -51,6 +52,19 @@ struct Table {
   double look_up(Operation operation, double argument) const;
 };
 
+/// A function of x, y and z that is given by data. Formulas are made before those are read, so whoever reads
+/// them sets the functions. Any thread may call them.
+struct Field {
+  using Position = std::array<double, 3>;
+
+  std::string place;  ///< to start a message with
+  /// At so many points, whose coordinates are in three arrays.
+  std::function<void(const std::array<const double*, 3>& coordinates, int count, double* values)> evaluate{};
+  /// Bounds on the values between two corners of a box.
+  std::function<std::array<double, 2>(const Position& low, const Position& high)> range{};
+  bool is_resolved = false;  ///< whether its cells are those of the mesh, or were refined into them
+};
+
 /// An immutable formula. Constants are folded as it is built, so a formula that does not vary says so.
 class Expression {
  public:
@@ -58,13 +72,17 @@ class Expression {
 
   Expression(double constant = 0);
   Expression(Variable variable);
-  Expression(Operation operation, std::vector<Expression> arguments, std::shared_ptr<const Table> table = {});
+  Expression(Operation operation, std::vector<Expression> arguments, std::shared_ptr<const Table> table = {},
+             std::shared_ptr<const Field> field = {});
+  explicit Expression(std::shared_ptr<const Field> field);
 
   const Node& node() const { return *node_; }
   bool uses(Variable variable) const;
   /// Whether it uses that variable and no other.
   bool uses_only(Variable variable) const;
   bool varies_in_space() const { return uses(Variable::x) || uses(Variable::y) || uses(Variable::z); }
+  /// Whether it uses that field or, if none is given, any.
+  bool uses_field(const Field* field = nullptr) const;
   std::optional<double> constant() const;
   /// Whether it has a floor, or a comparison other than one that picks the smaller or larger of its own two
   /// sides.
@@ -91,6 +109,7 @@ struct Expression::Node {
   unsigned variables = 0;  ///< a bit for each that the node depends on
   std::vector<Expression> arguments;
   std::shared_ptr<const Table> table;
+  std::shared_ptr<const Field> field;
 };
 
 Expression operator-(const Expression& a);

@@ -63,6 +63,10 @@ Interval enclose(const Program::Instruction& step, const Interval& a, const Inte
     case Operation::table: return table_range(*step.table, a);
     case Operation::table_slope: return slope_range(*step.table, a);
     case Operation::table_row: return anything;
+    case Operation::field: {
+      const auto [low, high] = step.field->range({a.low, b.low, c.low}, {a.high, b.high, c.high});
+      return {low, high};
+    }
     case Operation::negate: return -a;
     case Operation::add: return hull_of({a.low + b.low, a.high + b.high});
     case Operation::subtract: return hull_of({a.low - b.high, a.high - b.low});

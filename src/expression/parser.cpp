@@ -159,6 +159,8 @@ class Parser {
     const bool is_call = after != std::string_view::npos && text_[after] == '(';
     if (is_function(word) && (is_call || !names_.contains(word))) return call(word);
 
+    if (is_call && (word == "dx" || word == "dy" || word == "dz") && !names_.contains(word))
+      return derivative(word);
     const auto named = names_.find(word);
     if (named == names_.end()) {
       if (!translation(word).empty()) fail(fmt::format("unknown name \"{}\"", word), translation(word));
@@ -170,6 +172,14 @@ class Parser {
     }
     position_ += word.size();
     if (used_ != nullptr) used_->emplace(word);
+    return named->second;
+  }
+
+  Expression derivative(std::string_view word) {
+    const auto named = names_.find(fmt::format("{}(u)", word));
+    if (named == names_.end()) fail(fmt::format("{}(u) is known only in a report", word));
+    position_ += word.size();
+    if (!take("(") || !take("u") || !take(")")) fail(fmt::format("{} takes only u", word));
     return named->second;
   }
 

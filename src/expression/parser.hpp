@@ -9,7 +9,7 @@
 
 namespace weft::expression {
 
-/// What the names in a formula stand for.
+/// What the names in a formula stand for. "dx(u)", "dy(u)" and "dz(u)" may be among them.
 using Names = std::map<std::string, Expression, std::less<>>;
 
 /// x, y, z, t, u and pi.

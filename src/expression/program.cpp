@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "base/array.hpp"
+#include "base/error.hpp"
 
 namespace weft::expression {
 namespace {
@@ -21,6 +22,7 @@ class Flattener {
     std::array<int, 3> arguments{};
     std::uint64_t constant_bits = 0;
     std::shared_ptr<const Table> table;
+    std::shared_ptr<const Field> field{};
 
     auto operator<=>(const Value&) const = default;
   };
@@ -36,7 +38,7 @@ class Flattener {
     if (node.operation == Operation::power && is_easy_exponent(node.arguments[1])) {
       return visited_[&node] = power(add(node.arguments[0]), node.arguments[1].node().constant);
     }
-    Value value{node.operation, {}, 0, node.table};
+    Value value{node.operation, {}, 0, node.table, node.field};
     for (std::size_t i = 0; i < node.arguments.size(); ++i) value.arguments[i] = add(node.arguments[i]);
     return visited_[&node] = intern(value);
   }
@@ -97,7 +99,7 @@ void allocate(const std::vector<Flattener::Value>& values, Program& program) {
     free.pop_back();
     const auto [a, b, c] = values[i].arguments;
     program.instructions.push_back(
-        {values[i].operation, home[i], {home[a], home[b], home[c]}, values[i].table});
+        {values[i].operation, home[i], {home[a], home[b], home[c]}, values[i].table, values[i].field});
     for (const int argument : values[i].arguments) {
       if (home[argument] < first_temporary || last_use[argument] != i) continue;
       free.push_back(home[argument]);
@@ -151,7 +153,10 @@ DeviceText print_for_device(const Program& program) {
                      constant < 0 ? i : constant);
     }
   }
-  for (const auto& [operation, result, arguments, table] : program.instructions) {
+  for (const auto& [operation, result, arguments, table, field] : program.instructions) {
+    if (field)
+      throw InputError("{} is interpolated from a file, which a device cannot do. Use --device cpu.",
+                       field->place);
     const auto name = [](int place) { return fmt::format("r{}", place); };
     fmt::format_to(out, "  r{} = ", result);
     if (table) {

@@ -18,6 +18,7 @@ struct Program {
     int result = 0;
     std::array<int, 3> arguments{};
     std::shared_ptr<const Table> table;
+    std::shared_ptr<const Field> field;
   };
 
   std::vector<Instruction> instructions;
@@ -38,6 +39,7 @@ struct Program {
 Program compile(std::span<const Expression> formulas, double time);
 
 /// A program in OpenCL C. The numbers stay out of the text, which therefore serves for any time.
+/// One that uses a `Field` is refused.
 struct DeviceText {
   /// Defines `void evaluate(__global const double* numbers, const double* variables, double* outputs)`.
   std::string source;

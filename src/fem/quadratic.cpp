@@ -133,6 +133,7 @@ partition::RankPart raise_order(const partition::Domain& domain) {
   partition::RankPart part{
       {linear.name, linear.dimension, linear.bounds, linear.groups, linear.labels, {}, {}, 0, {}}, {}};
   mesh::Mesh& mesh = part.mesh;
+  mesh.axisymmetric = linear.axisymmetric;
   for (const mesh::Block<Index>& block : linear.blocks) {
     const std::size_t entries = static_cast<std::size_t>(block.size()) * nodes_of(block.shape, 2);
     mesh.blocks[block.shape] = {
@@ -142,8 +143,7 @@ partition::RankPart raise_order(const partition::Domain& domain) {
   const Lists<mesh::NodeKey> keys = connect_nodes(linear, mesh);
   const Array<GlobalIndex> places = rank_keys(domain.comm, keys.items, domain.total_rows);
 
-  Array<int> owners(linear.points.size(), domain.comm.rank());
-  domain.halo.update(owners);
+  const Array<int> owners = partition::owners_of(domain);
   mesh.owned = linear.owned + keys.starts[linear.owned];
   mesh.vertex_ids.reserve(linear.points.size() + places.size());
   for (Index vertex = 0; vertex < keys.size(); ++vertex) {

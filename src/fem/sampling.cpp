@@ -122,4 +122,21 @@ Array<double> at_centroids(const Snapshot& snapshot, const Formulas& formulas) {
   return result;
 }
 
+expression::Interval extremes(const Comm& comm, const Snapshot& snapshot, const Formulas& formulas,
+                              bool between_nodes) {
+  std::vector<expression::Interval> of_thread(16 * thread_count());  // spread over the lines of the cache
+  for (const mesh::Block<Index>& block : snapshot.mesh.cells()) {
+    for (const mesh::Accuracy where : {mesh::Accuracy::nodes, mesh::Accuracy::assembly}) {
+      if (where == mesh::Accuracy::assembly && !between_nodes) continue;
+      sample_block(snapshot, block, formulas, where,
+                   [&](int thread, Index, double, const expression::Evaluator& values, int point) {
+                     of_thread[16 * thread] = of_thread[16 * thread].with(values.output(0)[point]);
+                   });
+    }
+  }
+  expression::Interval all;
+  for (const expression::Interval& one : of_thread) all = all.with(one);
+  return {comm.min(all.low), comm.max(all.high)};
+}
+
 }  // namespace weft::fem

@@ -1,13 +1,17 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
 #include "base/simd.hpp"
 #include "expression/expression.hpp"
+#include "expression/interval.hpp"
 #include "fem/function.hpp"
+#include "mesh/locate.hpp"
 #include "mesh/mesh.hpp"
 #include "mesh/quadrature.hpp"
+#include "mesh/sides.hpp"
 
 namespace weft::fem {
 
@@ -41,5 +45,31 @@ ErrorSums errors_of(const Snapshot& snapshot, const expression::Expression& exac
 
 /// The formulas at the centroids, as [cell][formula] over the blocks of cells in turn.
 Array<double> at_centroids(const Snapshot& snapshot, const Formulas& formulas);
+
+/// The least and the greatest value of each label's first formula over all ranks, at the nodes of its cells
+/// and, with `between_nodes`, at their quadrature points. Collective.
+expression::Interval extremes(const Comm& comm, const Snapshot& snapshot, const Formulas& formulas,
+                              bool between_nodes);
+
+/// A point on a side of a cell.
+struct SideSample {
+  const mesh::CellSide& side;
+  const Basis& basis;  ///< the cell's
+  Point area;          ///< along the outward normal, with the rule's weight
+  std::span<const double> values;
+};
+
+/// Where on a side to sample.
+enum class SidePoints : std::uint8_t { quadrature, nodes };
+
+/// Evaluates the formulas of each side's cell, as that cell sees them. If `flow` is given at the nodes, the
+/// variables of the flow stand for it.
+void sample_sides(const Snapshot& snapshot, std::span<const mesh::CellSide> sides, const Formulas& formulas,
+                  const std::function<void(const SideSample&)>& take,
+                  SidePoints where = SidePoints::quadrature, std::span<const Point> flow = {});
+
+/// The formulas at some probes, as [probe][formula]. Collective.
+std::vector<double> at_probes(const Comm& comm, const Snapshot& snapshot, const Formulas& formulas,
+                              const mesh::Probes& probes);
 
 }  // namespace weft::fem

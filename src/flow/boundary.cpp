@@ -13,7 +13,7 @@ void for_each_corner(const Dual& dual, Visit&& visit) {
   const mesh::Mesh& mesh = dual.domain.mesh;
   const partition::Tiling& tiling = dual.domain.tiling;
   parallel_for_each(tiling.threads(), [&](int thread) {
-    for (const OuterFacet& facet : dual.facets_by_thread[thread]) {
+    for (const CellSidet& facet : dual.facets_by_thread[thread]) {
       const Point share = (1.0 / mesh.dimension) * facet.area;
       for (const Index vertex : std::span(facet.corners).first(mesh.dimension)) {
         if (tiling.owns(thread, vertex)) visit(facet, vertex, share);
@@ -29,7 +29,7 @@ void add_boundary_fluxes(const Dual& dual, const FlowModel& model, std::span<con
   const int corners = dual.domain.mesh.dimension;
   // With these weights the dual cell feels a linear pressure exactly.
   const double of_each = corners == 3 ? 1.0 / 8 : 1.0 / 6;
-  for_each_corner(dual, [&](const OuterFacet& facet, Index vertex, const Point& share) {
+  for_each_corner(dual, [&](const CellSidet& facet, Index vertex, const Point& share) {
     if (facet.kind == FlowBoundary::farfield) {
       const Unknowns flux = face_flux(state[vertex], model.free_stream, share, model.beta);
       for (int k = 0; k < 4; ++k) outflow[vertex][k] += flux[k];
@@ -44,7 +44,7 @@ void add_boundary_fluxes(const Dual& dual, const FlowModel& model, std::span<con
 void differentiate_boundary_fluxes(const Dual& dual, const FlowModel& model, std::span<const Unknowns> state,
                                    double* blocks, std::span<double> speeds) {
   const int width = dual.domain.mesh.dimension + 1;
-  for_each_corner(dual, [&](const OuterFacet& facet, Index vertex, const Point& share) {
+  for_each_corner(dual, [&](const CellSidet& facet, Index vertex, const Point& share) {
     FaceJacobian jacobian = face_jacobian(state[vertex], model.free_stream, share, model.beta);
     if (facet.kind != FlowBoundary::farfield) jacobian.columns = {{{0, share[0], share[1], share[2]}}};
     speeds[vertex] += jacobian.speed;

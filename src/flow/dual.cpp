@@ -44,7 +44,7 @@ void sum_areas(const partition::Domain& domain, Array<Point>& areas) {
 /// A facet does not know which way it faces, so each is looked up from its cell. The corners of both are in
 /// order of their ids.
 template <Shape S>
-std::vector<OuterFacet> outer_facets(const mesh::Mesh& mesh, std::span<const FlowBoundary> kinds) {
+std::vector<CellSidet> outer_facets(const mesh::Mesh& mesh, std::span<const FlowBoundary> kinds) {
   constexpr int dimension = dimension_of(S);
   using Corners = std::array<Index, 3>;
   std::map<Corners, Index> labels;
@@ -58,7 +58,7 @@ std::vector<OuterFacet> outer_facets(const mesh::Mesh& mesh, std::span<const Flo
     for (const Index vertex : listed[facet]) on_boundary[vertex] = 1;
   }
 
-  std::vector<OuterFacet> facets;
+  std::vector<CellSidet> facets;
   const mesh::Block<Index>& cells = mesh.blocks[S];
   for (Index cell = 0; cell < cells.size(); ++cell) {
     if (std::ranges::count_if(cells[cell], [&](Index vertex) { return on_boundary[vertex]; }) < dimension)
@@ -105,7 +105,7 @@ Dual::Dual(const partition::Domain& the_domain, std::span<const FlowBoundary> ki
     facets = outer_facets<Shape::tetrahedron>(mesh, kinds);
   }
   for (int thread = 0; thread < domain.tiling.threads(); ++thread, facets_by_thread.close()) {
-    std::ranges::copy_if(facets, std::back_inserter(facets_by_thread.items), [&](const OuterFacet& facet) {
+    std::ranges::copy_if(facets, std::back_inserter(facets_by_thread.items), [&](const CellSidet& facet) {
       return std::ranges::any_of(std::span(facet.corners).first(mesh.dimension),
                                  [&](Index vertex) { return domain.tiling.owns(thread, vertex); });
     });

@@ -17,7 +17,7 @@ using HalfGradient = std::array<Unknowns, 3>;
 enum class FlowBoundary : std::uint8_t { wall, symmetry, farfield };
 
 /// An outer facet with an owned corner.
-struct OuterFacet {
+struct CellSidet {
   std::array<Index, 3> corners;  ///< a segment has only the first two
   Index label;
   FlowBoundary kind;
@@ -38,8 +38,8 @@ struct Dual {
   Array<double> weights;  ///< [entry]: of the column in the row's gradient
   /// [vertex]: half the inverse of the least-squares matrix, by rows
   Array<std::array<Point, 3>> inverses;
-  std::vector<OuterFacet> facets;
-  Lists<OuterFacet> facets_by_thread;  ///< those with a corner that the thread owns
+  std::vector<CellSidet> facets;
+  Lists<CellSidet> facets_by_thread;  ///< those with a corner that the thread owns
 };
 
 }  // namespace weft::flow

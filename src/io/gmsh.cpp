@@ -7,6 +7,7 @@
 #include "base/file.hpp"
 #include "io/gmsh_groups.hpp"
 #include "io/gmsh_stream.hpp"
+#include "io/gmsh_view.hpp"
 #include "io/node_numbering.hpp"
 #include "io/prune.hpp"
 
@@ -17,7 +18,14 @@ class GmshReader {
  public:
   GmshReader(const std::string& file, std::string_view bytes) : in_(file, bytes) { mesh_.name = file; }
 
-  mesh::MeshSlice read() && {
+  mesh::FieldSlice read_field(const std::string& name) && {
+    GmshView& view = view_.emplace(name);
+    mesh::MeshSlice mesh = read();
+    return std::move(view).on(std::move(mesh), node_numbers_);
+  }
+
+  /// It can be called once.
+  mesh::MeshSlice read() {
     for (std::string_view name = in_.begin_section(); !name.empty(); name = in_.begin_section()) {
       if (read_section(name)) {
         in_.end_section(name);
@@ -36,7 +44,7 @@ class GmshReader {
     groups_.label(mesh_);
     drop_untagged_facets(mesh_);
     // Version 2 lists a cell once for each of its groups, under a new number each time.
-    if (in_.version() == GmshVersion::v2) merge_repeated_cells(mesh_);
+    if (in_.version() == GmshVersion::v2 && !view_) merge_repeated_cells(mesh_);
     return std::move(mesh_);
   }
 
@@ -71,7 +79,8 @@ class GmshReader {
       const NodeNumbering& numbering = number_nodes();
       old ? read_element_list(numbering) : read_element_blocks(numbering);
     } else {
-      return false;
+      return view_ && (name == "NodeData" || name == "ElementData" || name == "ElementNodeData") &&
+             view_->read_section(in_, name);
     }
     return true;
   }
@@ -263,6 +272,7 @@ class GmshReader {
 
   GmshStream in_;
   GmshGroups groups_;
+  std::optional<GmshView> view_;
   mesh::MeshSlice mesh_;
   Array<std::uint64_t> node_numbers_;
   std::optional<NodeNumbering> numbering_;
@@ -275,6 +285,11 @@ class GmshReader {
 mesh::MeshSlice read_gmsh(const std::filesystem::path& file) {
   const Array<char> bytes = read_file(file);
   return GmshReader(file.string(), {bytes.data(), bytes.size()}).read();
+}
+
+mesh::FieldSlice read_gmsh_field(const std::filesystem::path& file, const std::string& name) {
+  const Array<char> bytes = read_file(file);
+  return GmshReader(file.string(), {bytes.data(), bytes.size()}).read_field(name);
 }
 
 }  // namespace weft::io

@@ -54,6 +54,7 @@ class GmshStream : public Scanner {
 
   std::int32_t integer(std::string_view what) { return value<std::int32_t>(what); }
   std::uint64_t tag(std::string_view what) { return unsigned_value(encoding_.tag_bytes, what); }
+  double real(std::string_view what) { return value<double>(what); }
   Point point();
   void skip_reals(int count);
 

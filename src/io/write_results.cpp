@@ -22,21 +22,37 @@ bool is_result_file(const std::string& name) {
   constexpr auto fixed = std::to_array<std::string_view>(
       {"solution.xdmf", "solution.h5", "summary.json", "case.toml", "matrix.mtx", "rhs.mtx", "probes.csv",
        "convergence.csv", "field.png", "convergence.png", "probes.png", "surface.csv", "surface.png",
-       "forces.png", "growth.csv", "growth.png", checkpoint_name});
+       "forces.png", "growth.csv", "growth.png", "history.csv", checkpoint_name});
   constexpr std::string_view step = "solution-";
   const bool is_step = name.starts_with(step) && name.ends_with(".h5") && name.size() >= step.size() + 9 &&
                        name.find_first_not_of("0123456789", step.size()) == name.size() - 3;
-  return is_step || std::ranges::count(fixed, name) > 0;
+  const bool is_line = name.starts_with("line-") && name.ends_with(".csv");
+  return is_step || is_line || std::ranges::count(fixed, name) > 0;
 }
 
-void refuse_foreign_files(const std::filesystem::path& folder) {
-  std::string first_line;
-  std::getline(std::ifstream(folder / "case.toml"), first_line);
-  if (first_line == resolved_case_title) return;
+void spare_foreign_files(OutputFolder& results) {
+  const std::filesystem::path& folder = results.path();
+  const auto text_of = [&](const char* name, char end) {
+    std::string text;
+    std::getline(std::ifstream(folder / name), text, end);
+    return text;
+  };
+  const std::string earlier_case = text_of("case.toml", '\0');
+  results.keep([earlier_case](const std::string& name) {
+    if (!name.starts_with("line-")) return false;
+    const std::string line = name.substr(5, name.size() - 9);
+    return std::ranges::none_of(std::array{"", "'", "\""}, [&](const char* quote) {
+      return earlier_case.find(fmt::format("[line.{0}{1}{0}]", quote, line)) != std::string::npos;
+    });
+  });
+  const bool is_marked = earlier_case.starts_with(fmt::format("{}\n", resolved_case_title));
   std::error_code no_folder;
   for (const auto& entry : std::filesystem::directory_iterator(folder, no_folder)) {
     const std::string name = entry.path().filename().string();
-    if (!is_result_file(name) || name.starts_with("solution.") || name == "summary.json" ||
+    const bool is_own = name == "history.csv"
+                            ? text_of("history.csv", '\0').find(",mean(u)") != std::string::npos
+                            : is_marked;
+    if (is_own || !is_result_file(name) || name.starts_with("solution.") || name == "summary.json" ||
         name == checkpoint_name)
       continue;
     throw InputError(

@@ -18,7 +18,8 @@ PointShare read_vectors(const Comm& comm, const XdmfDocument& document, XmlNode 
     for (int axis = 0; axis < components; ++axis) {
       const double value = points[i][axis] = values[i * components + axis];
       if (!std::isfinite(value)) {
-        document.fail(item, "vertex {} has a component that is {}. Repair the data or export them again.",
+        document.fail(item,
+                      "vertex or cell {} has a component that is {}. Repair the data or export them again.",
                       share.first + i, value);
       }
     }

@@ -25,7 +25,8 @@ class Cell : public E {
   Cell(const Mesh& mesh, Index index)
       : index_(index),
         vertices_(&mesh.blocks[E::shape].vertices[static_cast<std::size_t>(index) * nodes]),
-        straight_(!mesh.blocks[E::shape].is_curved(index)) {
+        straight_(!mesh.blocks[E::shape].is_curved(index)),
+        swept_(axes < 3 && mesh.axisymmetric ? &mesh : nullptr) {
     // One coordinate at a time: a wider copy would stall the loads that follow it.
 #pragma GCC unroll 4
     for (int r = 0; r < nodes; ++r) {
@@ -81,15 +82,15 @@ class Cell : public E {
   [[gnu::always_inline]] double stretch(const Basis& basis) const {
     if constexpr (axes == 3) return std::abs(determinant(basis));
     const Frame t = tangents(basis);
-    return length(axes == 1 ? t[0] : cross(t[0], t[1]));
+    return length(axes == 1 ? t[0] : cross(t[0], t[1])) * (is_swept() ? swept_->girth(position(basis)) : 1);
   }
 
   /// The integral of each shape function.
   std::array<double, nodes> shares() const {
     std::array<double, nodes> result{};
-    if constexpr (E::affine) {
+    if (E::affine && !is_swept()) {
       result.fill(rule().weight[0] * stretch(centroid()));
-    } else if (has_constant_jacobian()) {
+    } else if (has_constant_jacobian() && !is_swept()) {
       // The integrals of the quadratic functions on the reference triangle and tetrahedron.
       const double size = stretch(centroid());
       result.fill(size * (axes == 2 ? 1.0 / 6 : 1.0 / 30));
@@ -130,10 +131,12 @@ class Cell : public E {
 
  private:
   bool has_constant_jacobian() const { return E::affine || (is_affine(E::shape) && straight_); }
+  bool is_swept() const { return axes < 3 && swept_ != nullptr; }
 
   Index index_ = 0;
   const Index* vertices_ = nullptr;
   bool straight_ = false;
+  const Mesh* swept_ = nullptr;  ///< its mesh, if that is axisymmetric
   std::array<Point, nodes> points_;
 };
 

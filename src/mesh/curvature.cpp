@@ -14,30 +14,39 @@ void add_element(const SecondOrderBlock& block, const GlobalIndex* ids, std::spa
   const int corners = corners_of(block.shape);
   double size = 0;
   for (int r = 0; r < corners; ++r) size = std::max(size, size_of(points[r]));
-  const auto add = [&](CornerSet node, const Point& displacement) {
-    if (is_displaced(displacement, size))
-      curvature.entries.push_back({node_key(node, [&](int r) { return ids[r]; }), displacement});
-  };
-  NodePoints listed;
-  for (int k = corners; k < block.order.size; ++k)
-    add(block.order.parents[k], listed[k] = displacement_of(points, k, block.order.parents[k]));
-
+  const NodePoints displacements = displacements_of(block.shape, block.order, points);
   const NodeOrder& complete = quadratic_nodes(block.shape);
-  if (block.order.size == complete.size) return;
-  for (const CornerSet node : std::span(complete.parents).subspan(corners, complete.size - corners)) {
-    if (block.order.find(node) < block.order.size) continue;
-    // At the centre of a face or a cell, the serendipity function of each of its edges is 1/2 or 1/4.
-    Point displacement{};
-    for (int k = corners; k < block.order.size; ++k) {
-      const CornerSet edge = block.order.parents[k];
-      if (std::popcount(edge) == 2 && (edge & node) == edge)
-        displacement = displacement + 2.0 / std::popcount(node) * listed[k];
-    }
-    add(node, displacement);
+  for (int k = corners; k < complete.size; ++k) {
+    if (is_displaced(displacements[k], size))
+      curvature.entries.push_back(
+          {node_key(complete.parents[k], [&](int r) { return ids[r]; }), displacements[k]});
   }
 }
 
 }  // namespace
+
+NodePoints displacements_of(Shape shape, const NodeOrder& order, std::span<const Point> points) {
+  const int corners = corners_of(shape);
+  NodePoints listed;
+  for (int k = corners; k < order.size; ++k) listed[k] = displacement_of(points, k, order.parents[k]);
+
+  NodePoints displacements{};
+  const NodeOrder& complete = quadratic_nodes(shape);
+  for (int place = corners; place < complete.size; ++place) {
+    const CornerSet node = complete.parents[place];
+    if (const int k = order.find(node); k < order.size) {
+      displacements[place] = listed[k];
+      continue;
+    }
+    // At the centre of a face or a cell, the serendipity function of each of its edges is 1/2 or 1/4.
+    for (int k = corners; k < order.size; ++k) {
+      const CornerSet edge = order.parents[k];
+      if (std::popcount(edge) == 2 && (edge & node) == edge)
+        displacements[place] = displacements[place] + 2.0 / std::popcount(node) * listed[k];
+    }
+  }
+  return displacements;
+}
 
 // From differences, so that a cell far from the origin loses no digits.
 Point displacement_of(std::span<const Point> nodes, int node, CornerSet parents) {

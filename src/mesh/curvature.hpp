@@ -25,6 +25,9 @@ bool find_displacements(const Curvature& curvature, Shape shape, std::span<const
 /// Marks the curved elements of a block of order 1.
 Array<std::uint8_t> curved_elements(const Mesh& mesh, const Block<Index>& block);
 
+/// Those of all the nodes of an element whose `points` are in a file's order.
+NodePoints displacements_of(Shape shape, const NodeOrder& order, std::span<const Point> points);
+
 /// How far one of an element's nodes lies from the mean of its parents.
 Point displacement_of(std::span<const Point> nodes, int node, CornerSet parents);
 

@@ -5,12 +5,12 @@
 #include <numeric>
 
 #include "mesh/cell.hpp"
+#include "mesh/quadrature.hpp"
 
 namespace weft::mesh {
 namespace {
 
 constexpr double tolerance = 0.01;
-constexpr double below_apex = 1 - 1e-13;
 
 struct Hit {
   double miss =
@@ -19,6 +19,7 @@ struct Hit {
   Shape shape = Shape::segment;
   Index cell = 0;
   ReferencePoint at{};
+  double depth = 0;  ///< see `CellPoint`
 };
 
 /// By Newton's method, which one step ends on an affine cell.
@@ -60,6 +61,7 @@ Hit hit_in(const Cell<E>& cell, const Point& point, double size) {
   // Without their negative parts the corners' weights give a point of the cell: the target, if that is
   // inside.
   NodeWeights weights = basis_at(E::shape, 1, reference_point_of(cell, target)).value;
+  const double depth = *std::min_element(weights.begin(), weights.begin() + cell.corners);
   for (double& weight : weights) weight = std::max(weight, 0.0);
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
 
@@ -67,6 +69,7 @@ Hit hit_in(const Cell<E>& cell, const Point& point, double size) {
   for (int r = 0; r < cell.corners; ++r) hit.at = hit.at + weights[r] / total * reference_corner(E::shape, r);
   if (E::shape == Shape::pyramid && hit.at[2] > below_apex) hit.at = {0, 0, below_apex};
   const Point nearest = cell.offset(basis_at(E::shape, E::order, hit.at).value);
+  hit.depth = depth;
   hit.miss = std::max(total - 1, length(target - nearest) / size);
   return hit;
 }
@@ -109,6 +112,12 @@ std::vector<Hit> best_hits(const Mesh& mesh, std::span<const Point> points) {
 
 }  // namespace
 
+CellPoint point_in_cell(Shape shape, int order, std::span<const Point> nodes, const Point& place) {
+  const Hit hit =
+      with_element(shape, order, [&]<class E>(E /*element*/) { return hit_in(Cell<E>(nodes), place, 1); });
+  return {hit.at, hit.depth};
+}
+
 Probes::Probes(const Comm& comm, const Mesh& mesh, std::span<const Point> points)
     : comm_(comm), count_(points.size()) {
   if (points.empty()) return;
@@ -121,9 +130,10 @@ Probes::Probes(const Comm& comm, const Mesh& mesh, std::span<const Point> points
   comm.reduce(holders, MPI_MIN);
 
   for (Index i = 0; i < count_of(points); ++i) {
-    if (least[i] > tolerance && !lost_) lost_ = i;
+    is_lost_.push_back(least[i] > tolerance);
+    if (is_lost_[i] && !lost_) lost_ = i;
     if (least[i] > 1e-6 && !moved_) moved_ = i;
-    if (holders[i] != comm.rank()) continue;
+    if (holders[i] != comm.rank() || is_lost_[i]) continue;
     const Hit& hit = hits[i];
     places_.push_back({i, hit.shape, hit.cell, hit.at});
     const Basis basis = basis_at(hit.shape, mesh.order(), hit.at);

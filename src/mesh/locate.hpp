@@ -9,6 +9,13 @@
 
 namespace weft::mesh {
 
+/// The point of a cell that stands for a place: that place itself, if it is inside.
+struct CellPoint {
+  Point at;      ///< in the reference cell
+  double depth;  ///< the least of the corners' weights at the place, which is negative outside
+};
+CellPoint point_in_cell(Shape shape, int order, std::span<const Point> nodes, const Point& place);
+
 /// Fixed points at which a field is read.
 class Probes {
  public:
@@ -20,6 +27,7 @@ class Probes {
 
   /// The first point that is outside the mesh.
   std::optional<Index> lost() const { return lost_; }
+  bool is_lost(Index point) const { return is_lost_[point]; }
   /// The first that reads the value at the wall instead of its own.
   std::optional<Index> moved() const { return moved_; }
 
@@ -46,6 +54,7 @@ class Probes {
   std::vector<Term> terms_;  ///< of the probes that this rank holds
   std::vector<Place> places_;
   std::optional<Index> lost_, moved_;
+  std::vector<bool> is_lost_;
 };
 
 }  // namespace weft::mesh

@@ -7,15 +7,17 @@
 
 namespace weft::mesh {
 
+Bounds bounds_of(std::span<const Point> points) {
+  Bounds bounds = Bounds().widened(-std::numeric_limits<double>::infinity());
+  for (const Point& point : points) bounds.include(point);
+  return bounds;
+}
+
 Bounds bounds_of(const Comm& comm, std::span<const Point> points) {
-  Bounds bounds;
-  bounds.low.fill(std::numeric_limits<double>::infinity());
-  bounds.high.fill(-std::numeric_limits<double>::infinity());
-  std::vector<Bounds> of_piece(pieces_for(points.size()), bounds);
+  Bounds bounds = bounds_of({});
+  std::vector<Bounds> of_piece(pieces_for(points.size()));
   for_each_piece(count_of(points), count_of(of_piece), [&](int piece, Index begin, Index end) {
-    Bounds own = bounds;
-    for (Index i = begin; i < end; ++i) own.include(points[i]);
-    of_piece[piece] = own;
+    of_piece[piece] = bounds_of(points.subspan(begin, end - begin));
   });
   for (const Bounds& own : of_piece) {
     if (points.empty()) break;
@@ -42,18 +44,19 @@ void unify_labels(const Comm& comm, Mesh& mesh) {
   for (const Block<Index>& block : mesh.blocks) {
     parallel_for(block.size(), [&](Index i) { set_flag(used[block.labels[i]]); });
   }
-  // Each label travels as its flag, its length and its groups.
+  // Each label travels as its flags, its length and its groups.
   std::vector<Index> mine;
   for (std::size_t i = 0; i < used.size(); ++i) {
     if (used[i] == 0) continue;
     const Label& label = mesh.labels[i];
-    mine.insert(mine.end(), {label.outer ? 1 : 0, count_of(label.groups)});
+    mine.insert(mine.end(),
+                {(label.outer ? 1 : 0) + 2 * static_cast<Index>(label.role), count_of(label.groups)});
     mine.insert(mine.end(), label.groups.begin(), label.groups.end());
   }
   const std::vector<Index> all = comm.all_gather(mine);
   std::vector<Label> labels;
   for (auto at = all.begin(); at != all.end(); at += 2 + at[1]) {
-    labels.push_back({{at + 2, at + 2 + at[1]}, at[0] != 0});
+    labels.push_back({{at + 2, at + 2 + at[1]}, at[0] % 2 != 0, static_cast<Role>(at[0] / 2)});
   }
   std::ranges::sort(labels);
   labels.erase(std::ranges::unique(labels).begin(), labels.end());

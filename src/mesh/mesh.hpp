@@ -1,12 +1,14 @@
 #pragma once
 
 #include <algorithm>
+#include <numbers>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "base/array.hpp"
 #include "base/comm.hpp"
+#include "base/point.hpp"
 #include "mesh/block.hpp"
 #include "mesh/groups.hpp"
 #include "mesh/node_table.hpp"
@@ -24,7 +26,21 @@ struct Bounds {
       high[d] = std::max(high[d], point[d]);
     }
   }
+  Bounds widened(double margin) const {
+    return {low - Point{margin, margin, margin}, high + Point{margin, margin, margin}};
+  }
+  bool meets(const Bounds& other) const {
+    return low[0] <= other.high[0] && other.low[0] <= high[0] && low[1] <= other.high[1] &&
+           other.low[1] <= high[1] && low[2] <= other.high[2] && other.low[2] <= high[2];
+  }
+  Point nearest_to(const Point& point) const {
+    return {std::clamp(point[0], low[0], high[0]), std::clamp(point[1], low[1], high[1]),
+            std::clamp(point[2], low[2], high[2])};
+  }
 };
+
+/// The box around some points. That of none meets no other.
+Bounds bounds_of(std::span<const Point> points);
 
 /// The box around all ranks' points. Collective.
 Bounds bounds_of(const Comm& comm, std::span<const Point> points);
@@ -51,6 +67,18 @@ struct Mesh {
 
   /// Of a mesh of order 1 that stands for a curved one, for all its cells. Its own cells are straight.
   Curvature curvature{};
+
+  /// Whether a 2D mesh stands for the body that it sweeps out about the y axis. Measures are then that
+  /// body's.
+  bool axisymmetric = false;
+
+  /// The least radius of such a mesh. It gives the axis a trace of area, so that it has a mean and can take a
+  /// power.
+  double least_radius() const { return 1e-14 * bounds.extent(); }
+  /// The length of the circle that a point sweeps out, or 1.
+  double girth(const Point& point) const {
+    return axisymmetric ? 2 * std::numbers::pi * std::max(point[0], least_radius()) : 1;
+  }
 
   int order() const { return blocks[Shape::segment].order; }
 

@@ -74,6 +74,14 @@ std::vector<QuadraturePoint> quadrature(Shape shape, int order, Accuracy accurac
       points.push_back({weight, basis_at(shape, order, at)});
     return points;
   }
+  if (accuracy == Accuracy::nodes) {
+    for (int node = 0; node < nodes_of(shape, order); ++node) {
+      ReferencePoint at = reference_node(shape, node);
+      if (shape == Shape::pyramid) at[2] = std::min(at[2], below_apex);
+      points.push_back({0, basis_at(shape, order, at)});
+    }
+    return points;
+  }
   const Rule& rule = rule_of(shape, order);
   if (accuracy == Accuracy::centroid)
     return {{std::accumulate(rule.weight.begin(), rule.weight.end(), 0.0), rule.basis[rule.size]}};

@@ -7,8 +7,12 @@
 
 namespace weft::mesh {
 
+/// The greatest height in the reference pyramid at which its shape functions can be evaluated.
+inline constexpr double below_apex = 1 - 1e-13;
+
 enum class Accuracy : std::uint8_t {
   centroid,
+  nodes,     ///< for samples alone: the weights are 0
   assembly,  ///< the kernels' own rule
   fine       ///< exact to degree 2 order + 3, for norms of errors
 };

@@ -111,8 +111,6 @@ Tallies grouped_tallies(const Comm& comm, const Mesh& mesh,
   return result;
 }
 
-// Sums of integers do not depend on their order. Two digits of 26 bits keep all that matters of each term,
-// and leave room for 10^11 of them.
 double reproducible_measure(const Comm& comm, const Mesh& mesh, std::span<const Index> labels) {
   std::vector<std::vector<double>> measures(thread_count());
   for (const Block<Index>& block : mesh.blocks) {
@@ -123,18 +121,8 @@ double reproducible_measure(const Comm& comm, const Mesh& mesh, std::span<const 
       measures[thread].push_back(element.measure());
     });
   }
-  double largest = 0;
-  for (const double measure : measures | std::views::join) largest = std::max(largest, measure);
-  constexpr double base = 1 << 26;
-  const double unit = std::ldexp(2 / base, std::ilogb(comm.max(largest)));
-  std::array<GlobalIndex, 2> digits{};
-  for (const double measure : measures | std::views::join) {
-    const double whole = std::floor(measure / unit);
-    digits[0] += static_cast<GlobalIndex>(whole);
-    digits[1] += std::llround((measure / unit - whole) * base);
-  }
-  comm.reduce(digits, MPI_SUM);
-  return unit * (static_cast<double>(digits[0]) + static_cast<double>(digits[1]) / base);
+  auto all = measures | std::views::join;
+  return reproducible_sum(comm, std::vector(all.begin(), all.end()));
 }
 
 Array<double> node_volumes(const Mesh& mesh) {
@@ -150,6 +138,38 @@ Array<double> node_volumes(const Mesh& mesh) {
   }
   volumes.resize(mesh.owned);
   return volumes;
+}
+
+LabelWeights::LabelWeights(const Mesh& mesh) : of_label_(mesh.labels.size()) {
+  Array<Index> places =
+      filled(mesh.points.size(), -1);  // among the weights of the label that last had the node
+  for (const Block<Index>& block : mesh.cells()) {
+    with_element(block.shape, block.order, [&]<class E>(E /*element*/) {
+      for (Index index = 0; index < block.size(); ++index) {
+        if (!mesh.owns(block[index])) continue;
+        Array<Weight>& weights = of_label_[block.labels[index]];
+        const auto shares = Cell<E>(mesh, index).shares();
+        for (int r = 0; const Index node : block[index]) {
+          Index& place = places[node];
+          if (place < 0 || place >= count_of(weights) || weights[place].node != node) {
+            place = count_of(weights);
+            weights.push_back({node, 0});
+          }
+          weights[place].value += shares[r++];
+        }
+      }
+    });
+  }
+}
+
+std::vector<double> LabelWeights::integrals(const Comm& comm, std::span<const double> field) const {
+  std::vector<double> sums(of_label_.size());
+  std::ranges::transform(of_label_, sums.begin(), [&](const Array<Weight>& weights) {
+    return std::transform_reduce(weights.begin(), weights.end(), 0.0, std::plus{},
+                                 [&](const Weight& one) { return one.value * field[one.node]; });
+  });
+  comm.reduce(sums, MPI_SUM);
+  return sums;
 }
 
 Quality cell_quality(const Comm& comm, const Mesh& mesh) {

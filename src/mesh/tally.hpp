@@ -42,6 +42,22 @@ double reproducible_measure(const Comm& comm, const Mesh& mesh, std::span<const 
 /// The integral of each owned node's shape function. At order 2, that of a corner may be negative.
 Array<double> node_volumes(const Mesh& mesh);
 
+/// Integrates fields over the cells of each label, at the cost of a product with their nodes.
+class LabelWeights {
+ public:
+  explicit LabelWeights(const Mesh& mesh);
+
+  /// `field` includes the ghosts. Collective.
+  std::vector<double> integrals(const Comm& comm, std::span<const double> field) const;
+
+ private:
+  struct Weight {
+    Index node;
+    double value;
+  };
+  std::vector<Array<Weight>> of_label_;
+};
+
 /// A cell's volume over that of the regular cell whose edges have the same mean square length: 1 at best.
 struct Quality {
   double worst = 0, mean = 0;

@@ -3,36 +3,15 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/disjoint_sets.hpp"
+
 namespace weft::partition {
 namespace {
 
-class DisjointSets {
- public:
-  explicit DisjointSets(Index count) : parents_(tabulated(count, [](Index i) { return i; })) {}
-
-  void join(Index a, Index b) {
-    a = root(a);
-    b = root(b);
-    parents_[std::max(a, b)] = std::min(a, b);
-  }
-
-  /// Numbers the sets in order of their lowest members.
-  Bodies numbered() && {
-    Bodies sets{0, std::move(parents_)};
-    for (Index i = 0; i < count_of(sets.of_vertex); ++i) {
-      sets.of_vertex[i] = sets.of_vertex[i] == i ? sets.count++ : sets.of_vertex[sets.of_vertex[i]];
-    }
-    return sets;
-  }
-
- private:
-  Index root(Index member) {
-    while (parents_[member] != member) member = parents_[member] = parents_[parents_[member]];
-    return member;
-  }
-
-  Array<Index> parents_;
-};
+Bodies bodies_of(DisjointSets sets) {
+  auto [count, of_vertex] = std::move(sets).numbered();
+  return {count, std::move(of_vertex)};
+}
 
 }  // namespace
 
@@ -54,7 +33,7 @@ Bodies find_bodies(const DofMap& dofs) {
     across[thread] = std::move(left);
   });
   for (const auto& [row, column] : across | std::views::join) vertices.join(row, column);
-  Bodies pieces = std::move(vertices).numbered();
+  Bodies pieces = bodies_of(std::move(vertices));
   DisjointSets all_pieces(checked_count(dofs.comm.sum<GlobalIndex>(pieces.count), "pieces of the mesh"));
   const auto first = static_cast<Index>(dofs.comm.offset(pieces.count));
   parallel_for(owned, [&](Index row) { pieces.of_vertex[row] += first; });
@@ -70,7 +49,7 @@ Bodies find_bodies(const DofMap& dofs) {
   touching.erase(std::ranges::unique(touching).begin(), touching.end());
   for (const auto& [a, b] : dofs.comm.all_gather(touching)) all_pieces.join(a, b);
 
-  const Bodies joined = std::move(all_pieces).numbered();
+  const Bodies joined = bodies_of(std::move(all_pieces));
   parallel_for(pieces.of_vertex.size(),
                [&](std::size_t i) { pieces.of_vertex[i] = joined.of_vertex[pieces.of_vertex[i]]; });
   return {joined.count, std::move(pieces.of_vertex)};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <unordered_map>
 
 #include "base/router.hpp"
 #include "mesh/graph.hpp"
@@ -86,11 +87,70 @@ Pattern make_pattern(const Lists<Index>& graph, const Array<Index>& order, const
   return pattern;
 }
 
+Lists<Index> with_cliques(Lists<Index> graph, const Lists<Index>& cliques) {
+  if (cliques.items.empty()) return graph;
+  const Lists<Index> of_node =
+      bucket_sort<Index>(cliques.size(), graph.size(), [&](Index clique, auto&& put) {
+        for (const Index node : cliques[clique]) {
+          if (node < graph.size()) put(node, clique);
+        }
+      });
+  Lists<Index> wider;
+  for (Index node = 0; node < graph.size(); ++node, wider.close()) {
+    Array<Index>& items = wider.items;
+    items.insert(items.end(), graph[node].begin(), graph[node].end());
+    if (of_node[node].empty()) continue;
+    for (const Index clique : of_node[node])
+      items.insert(items.end(), cliques[clique].begin(), cliques[clique].end());
+    std::sort(items.begin() + wider.starts.back(), items.end());
+    items.erase(std::unique(items.begin() + wider.starts.back(), items.end()), items.end());
+  }
+  return wider;
+}
+
+/// The cliques in a mesh's numbers. `add(node)` appends one that it lacks.
+template <class Add>
+Lists<Index> local_cliques(const mesh::Mesh& mesh, const Lists<GlobalNode>& cliques, Add&& add) {
+  std::unordered_map<GlobalIndex, Index> numbers;
+  for (const GlobalNode& node : cliques.items) numbers[node.id] = -1;
+  for (Index node = 0; node < count_of(mesh.vertex_ids); ++node) {
+    if (const auto found = numbers.find(mesh.vertex_ids[node]); found != numbers.end()) found->second = node;
+  }
+  Lists<Index> local{cliques.starts, {}};
+  for (const GlobalNode& node : cliques.items) {
+    Index& number = numbers[node.id];
+    if (number < 0) {
+      number = count_of(mesh.vertex_ids);
+      add(node);
+    }
+    local.items.push_back(number);
+  }
+  return local;
+}
+
 }  // namespace
 
-DofMap number_nodes(const Comm& comm, RankPart part, bool rcm) {
+Array<int> owners_of(const DofMap& dofs) {
+  Array<int> owners(dofs.mesh.points.size(), dofs.comm.rank());
+  dofs.halo.update(owners);
+  return owners;
+}
+
+Lists<Index> couple_nodes(DofMap& dofs, const Lists<GlobalNode>& cliques) {
+  const Array<int> owners = owners_of(dofs);
+  RankPart part{std::move(dofs.mesh), {owners.begin() + dofs.rows(), owners.end()}};
+  const Lists<Index> local = local_cliques(part.mesh, cliques, [&](const GlobalNode& node) {
+    part.mesh.vertex_ids.push_back(node.id);
+    part.mesh.points.push_back(node.position);
+    part.ghost_owners.push_back(node.owner);
+  });
+  dofs = number_nodes(dofs.comm, std::move(part), true, local);
+  return local_cliques(dofs.mesh, cliques, [](const GlobalNode& /*node*/) {});
+}
+
+DofMap number_nodes(const Comm& comm, RankPart part, bool rcm, const Lists<Index>& cliques) {
   mesh::Mesh& mesh = part.mesh;
-  const Lists<Index> graph = mesh::vertex_graph(mesh);
+  const Lists<Index> graph = with_cliques(mesh::vertex_graph(mesh), cliques);
   auto [tiling, order] = split_over_threads(mesh, graph, rcm);
   const SortedGhosts ghosts = sort_ghosts(comm, part, order);
   for (const Index ghost : ghosts.order) order.push_back(mesh.owned + ghost);

@@ -7,7 +7,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "base/warnings.hpp"
-#include "io/probe_history.hpp"
+#include "io/history.hpp"
 
 namespace weft::physics {
 namespace {
@@ -113,7 +113,7 @@ class Recorder {
         output_(output),
         context_(context),
         checkpoints_(comm, mesh, context.curved),
-        probes_(output.probes) {
+        probes_(io::History::of_probes(output.probes)) {
     if (!context.start) return;
     repeat_warnings(context.start->list("warnings"));
     if (const int dropped = probes_.load(context.start->lists); dropped > 0)
@@ -184,7 +184,8 @@ class Recorder {
     std::vector<io::Frame> frames;
     for (std::size_t i = 0; i + 1 < frames_.size(); i += 2)
       frames.push_back({static_cast<Index>(frames_[i]), frames_[i + 1]});
-    context_.folder.keep([](const std::string& name) { return name == "probes.csv"; });
+    context_.folder.keep(
+        [](const std::string& name) { return name == "probes.csv" || name == "history.csv"; });
     if (context_.writer) return context_.writer->resume(frames, stepper_.fields());
     context_.folder.keep([](const std::string& name) { return name.starts_with("solution"); });
   }
@@ -222,7 +223,7 @@ class Recorder {
   const casefile::OutputSettings& output_;
   RunContext& context_;
   io::CheckpointWriter checkpoints_;
-  io::ProbeHistory probes_;
+  io::History probes_;
   std::vector<double> frames_;  ///< the step and the time of each, as a checkpoint keeps them
   std::optional<double> saved_time_;
   CheckpointPolicy policy_;

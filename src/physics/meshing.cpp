@@ -96,6 +96,18 @@ bool may_touch(const partition::Domain& domain, const partition::Bodies& bodies)
   return false;
 }
 
+/// The faces on either side of a cut still count as inner ones.
+void part_cells(partition::Domain& domain, const Distribution& distribution, double weight) {
+  std::optional<mesh::MeshSlice> parted = partition::cut_open(domain, distribution.cuts(domain));
+  if (!parted) return;
+  const Comm comm = domain.comm;
+  const Index old_groups = count_of(domain.mesh.groups);
+  domain = {partition::DofMap(comm), {}};
+  domain = partition::distribute(comm, std::move(*parted), distribution.rcm, weight);
+  for (mesh::Label& label : domain.mesh.labels)
+    label.outer &= label.groups.empty() || label.groups.back() < old_groups;
+}
+
 }  // namespace
 
 void read_curves(const Comm& comm, const casefile::MeshSource& source, Curves curves,
@@ -158,25 +170,31 @@ LoadedMesh spread_mesh(const Comm& comm, mesh::MeshSlice slice, Timings& timings
     const double all = std::accumulate(cells.begin(), cells.end(), 0.0);
     const double weight = distribution.weight && all > 0 ? distribution.weight(commonest, all) : 1;
     LoadedMesh result{partition::distribute(comm, std::move(slice), distribution.rcm, weight), {}, {}, 0};
+    if (distribution.cuts) part_cells(result.domain, distribution, weight);
     result.bodies = partition::find_bodies(result.domain);
     result.balance = partition::balance_of(result.domain);
     return result;
   });
-  if (loaded.bodies.count > 1 && may_touch(loaded.domain, loaded.bodies)) {
-    warn("separate_bodies",
-         "{} has {} bodies that share no vertex, so nothing flows between them. "
-         "If they should touch, mesh them together (in Gmsh, with BooleanFragments).",
-         loaded.domain.mesh.name, loaded.bodies.count);
-  } else if (loaded.bodies.count > 1) {
-    notice("{} has {} bodies that share no vertex, and lie apart.", loaded.domain.mesh.name,
-           loaded.bodies.count);
-  }
+  if (!distribution.joins_bodies) report_bodies(loaded);
   timings.announce(
       Phase::partition,
       fmt::format("{}, imbalance {:.1f}%, {:.1f}% of cells on cuts",
                   counted(static_cast<GlobalIndex>(comm.size()) * loaded.domain.tiling.threads(), "part"),
                   100 * (loaded.balance.imbalance - 1), 100 * loaded.balance.replication));
   return loaded;
+}
+
+void report_bodies(const LoadedMesh& loaded, bool should_touch) {
+  if (loaded.bodies.count > 1 && should_touch && may_touch(loaded.domain, loaded.bodies)) {
+    warn("separate_bodies",
+         "{} has {} bodies that share no vertex, so nothing flows between them. "
+         "If they should touch, join them by a [contact.NAME] with \"between\" and resistance = 0, or mesh "
+         "them together (in Gmsh, with BooleanFragments).",
+         loaded.domain.mesh.name, loaded.bodies.count);
+  } else if (loaded.bodies.count > 1) {
+    notice("{} has {} bodies that share no vertex, and {}.", loaded.domain.mesh.name, loaded.bodies.count,
+           should_touch ? "lie apart" : "exchange heat only by radiation");
+  }
 }
 
 std::optional<partition::DofMap> quadratic_nodes_of(const partition::Domain& domain, bool even_if_straight) {

@@ -5,6 +5,7 @@
 #include "base/timer.hpp"
 #include "casefile/case.hpp"
 #include "partition/bodies.hpp"
+#include "partition/cut.hpp"
 #include "partition/domain.hpp"
 
 namespace weft::physics {
@@ -29,6 +30,9 @@ struct Distribution {
   std::function<double(Shape shape)> cell_bytes{};
   std::string_view remedy = "a coarser mesh";  ///< for too little memory
   Curves curves = Curves::never;
+  /// The surfaces along which the cells are to be parted.
+  std::function<std::vector<partition::Cut>(const partition::Domain&)> cuts{};
+  bool joins_bodies = false;  ///< then the caller reports them
 };
 
 /// Refuses a run that needs more than `slack` times the memory that its nodes allow it. Collective.
@@ -47,6 +51,9 @@ void read_curves(const Comm& comm, const casefile::MeshSource& source, Curves cu
 /// The part of `load_mesh` that follows the reading. Collective.
 LoadedMesh spread_mesh(const Comm& comm, mesh::MeshSlice slice, Timings& timings,
                        const Distribution& distribution = {});
+
+/// Says if there are several bodies, with a warning if they `should_touch` and may.
+void report_bodies(const LoadedMesh& loaded, bool should_touch = true);
 
 /// The dof map of order 2 of a domain that is curved. Refuses a cell that is inside out. Collective.
 std::optional<partition::DofMap> quadratic_nodes_of(const partition::Domain& domain, bool even_if_straight);

@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "base/warnings.hpp"
 #include "expression/evaluator.hpp"
-#include "mesh/ordering.hpp"
+#include "mesh/sides.hpp"
 #include "mesh/tally.hpp"
 
 namespace weft::physics {
@@ -27,36 +27,22 @@ std::vector<Index> groups_called(const mesh::Mesh& mesh, int dimension, const st
   return named.empty() ? numbered : named;
 }
 
-[[noreturn]] void refuse_name(const mesh::Mesh& mesh, int dimension, const casefile::Patch& patch) {
+[[noreturn]] void refuse_name(const mesh::Mesh& mesh, int dimension, const std::string& name,
+                              const std::string& place) {
   const bool region = dimension == mesh.dimension;
   std::vector<std::string> titles;
   std::set<std::string> seen;
   for (const mesh::Group& group : mesh.groups) {
     if (group.dimension == dimension && seen.insert(group.title()).second) titles.push_back(group.title());
   }
-  const bool is_other_kind = !groups_called(mesh, region ? dimension - 1 : dimension + 1, patch.name).empty();
+  const bool is_other_kind = !groups_called(mesh, region ? dimension - 1 : dimension + 1, name).empty();
   const std::string hint = is_other_kind ? fmt::format(" That is a {}.", region ? "boundary" : "region")
-                                         : suggestion(patch.name, titles);
+                                         : suggestion(name, titles);
   const std::string known = !titles.empty() ? "It has: " + listed(titles)
                             : region        ? "It has no regions"
                                             : "It has no tagged faces; pick some with \"where\"";
-  throw InputError("{}: no {} \"{}\" in {}.{} {}.", patch.place, region ? "region" : "boundary", patch.name,
-                   mesh.name, hint, known);
-}
-
-/// The labels of a patch's elements.
-std::vector<Index> labels_of(const mesh::Mesh& mesh, int dimension, const casefile::Patch& patch) {
-  const std::vector<Index> groups = groups_called(mesh, dimension, patch.name);
-  if (groups.empty()) refuse_name(mesh, dimension, patch);
-  std::vector<Index> labels;
-  for (Index label = 0; label < count_of(mesh.labels); ++label) {
-    if (std::ranges::any_of(groups, [&](Index group) { return mesh.labels[label].has(group); }))
-      labels.push_back(label);
-  }
-  if (labels.empty())
-    throw InputError("{}: \"{}\" has no face that is a side of a cell of {}.", patch.place, patch.name,
-                     mesh.name);
-  return labels;
+  throw InputError("{}: no {} \"{}\" in {}.{} {}.", place, region ? "region" : "boundary", name, mesh.name,
+                   hint, known);
 }
 
 void add_group(const Comm& comm, mesh::Mesh& mesh, const casefile::Patch& patch,
@@ -70,32 +56,18 @@ void add_group(const Comm& comm, mesh::Mesh& mesh, const casefile::Patch& patch,
   }
   const Index group = count_of(mesh.groups);
   mesh.groups.push_back({mesh.dimension - 1, {}, patch.name});
-  const Index old_labels = count_of(mesh.labels);
-  for (Index label = 0; label < old_labels; ++label) {
-    mesh.labels.push_back(mesh.labels[label]);
-    mesh.labels.back().add(group);
-  }
 
   const Array<double> satisfied = expression::evaluate(where.scalar(), mesh.points, 0, simd);
-  bool found = false;
-  for (mesh::Block<Index>& block : mesh.facets()) {
-    for (Index facet = 0; facet < block.size(); ++facet) {
-      if (!mesh.labels[block.labels[facet]].outer) continue;
-      if (!std::ranges::all_of(block[facet], [&](Index vertex) { return std::abs(satisfied[vertex]) > 0; }))
-        continue;
-      block.labels[facet] += old_labels;
-      found = true;
-    }
-  }
-  if (!comm.any(found)) {
+  const auto is_picked = [&](const mesh::Block<Index>& block, Index facet) {
+    return std::ranges::all_of(block[facet], [&](Index vertex) { return std::abs(satisfied[vertex]) > 0; });
+  };
+  if (!mesh::relabel_facets(comm, mesh, is_picked, [&](mesh::Label& label) { label.add(group); })) {
     throw InputError(
         "{}: no outer face has {} at all its vertices. The mesh reaches from {} to {}; allow for rounding, "
         "as in \"z < 1e-9\".",
         where.place, where.text, position_text(mesh.bounds.low, mesh.dimension),
         position_text(mesh.bounds.high, mesh.dimension));
   }
-  mesh::unify_labels(comm, mesh);
-  for (mesh::Block<Index>& block : mesh.facets()) mesh::order_elements(mesh, block);
 }
 
 /// A patch's settings, with its power as a density under the key `density`.
@@ -142,7 +114,7 @@ void assign_regions(const casefile::Case& input, const partition::DofMap& dofs,
                     std::vector<LabelSettings>& result) {
   const mesh::Mesh& mesh = dofs.mesh;
   for (const casefile::Patch& region : input.regions) {
-    const std::vector<Index> labels = labels_of(mesh, mesh.dimension, region);
+    const std::vector<Index> labels = labels_of(mesh, mesh.dimension, region.name, region.place);
     for (const auto& [key, setting] : spread_power(dofs, region, labels, "source")) {
       for (const Index label : labels) {
         const casefile::Setting& holder = result[label].settings.try_emplace(key, setting).first->second;
@@ -181,7 +153,59 @@ void assign_boundary(const casefile::Case& input, const partition::DofMap& dofs,
   }
 }
 
+/// A condition holds only where no joint covers its boundary.
+std::vector<Index> exposed_labels(const mesh::Mesh& mesh, const casefile::Patch& patch) {
+  std::vector<Index> labels = labels_of(mesh, mesh.dimension - 1, patch.name, patch.place);
+  const auto has_role = [&](mesh::Role role) {
+    return [&mesh, role](Index label) { return mesh.labels[label].role == role; };
+  };
+  std::erase_if(labels, has_role(mesh::Role::joined));
+  if (labels.empty() && !patch.settings.empty()) {
+    throw InputError(
+        "{}: all of \"{}\" is periodic or in a contact, so it can have no condition. Keep one of them.",
+        patch.place, patch.name);
+  }
+  if (patch.settings.contains("value") && std::ranges::any_of(labels, has_role(mesh::Role::axis))) {
+    warn("value_on_axis",
+         "{} is set on the axis, which has no area, so its effect depends on the mesh. The axis needs no "
+         "condition; for a "
+         "wire, mesh its radius or give a power.",
+         patch.settings.at("value").place);
+  }
+  return labels;
+}
+
 }  // namespace
+
+std::vector<Index> labels_called(const mesh::Mesh& mesh, int dimension, const std::string& name) {
+  const std::vector<Index> groups = groups_called(mesh, dimension, name);
+  std::vector<Index> labels;
+  for (Index label = 0; label < count_of(mesh.labels); ++label) {
+    if (std::ranges::any_of(groups, [&](Index group) { return mesh.labels[label].has(group); }))
+      labels.push_back(label);
+  }
+  return labels;
+}
+
+std::vector<Index> labels_of(const mesh::Mesh& mesh, int dimension, const std::string& name,
+                             const std::string& place) {
+  if (groups_called(mesh, dimension, name).empty()) refuse_name(mesh, dimension, name, place);
+  std::vector<Index> labels = labels_called(mesh, dimension, name);
+  if (labels.empty())
+    throw InputError("{}: \"{}\" has no face that is a side of a cell of {}.", place, name, mesh.name);
+  return labels;
+}
+
+std::vector<Index> labels_of_group(const mesh::Mesh& mesh, const std::string& name,
+                                   const std::string& place) {
+  for (const int dimension : {mesh.dimension, mesh.dimension - 1}) {
+    if (!groups_called(mesh, dimension, name).empty()) return labels_of(mesh, dimension, name, place);
+  }
+  std::vector<std::string> titles(mesh.groups.size());
+  std::ranges::transform(mesh.groups, titles.begin(), &mesh::Group::title);
+  throw InputError("{}: no region or boundary \"{}\" in {}.{} It has: {}.", place, name, mesh.name,
+                   suggestion(name, titles), titles.empty() ? "none" : listed(titles));
+}
 
 void add_boundaries(const casefile::Case& input, partition::Domain& domain, Simd simd) {
   for (const casefile::Patch& patch : input.boundaries) {
@@ -197,13 +221,12 @@ std::vector<LabelSettings> assign_patches(const casefile::Case& input, const par
   const int rest = static_cast<int>(std::ranges::find(input.boundaries, "*", &casefile::Patch::name) -
                                     input.boundaries.begin());
   for (int i = 0; i < count_of(input.boundaries); ++i) {
-    if (i != rest)
-      assign_boundary(input, dofs, i, labels_of(mesh, mesh.dimension - 1, input.boundaries[i]), result);
+    if (i != rest) assign_boundary(input, dofs, i, exposed_labels(mesh, input.boundaries[i]), result);
   }
   if (rest < count_of(input.boundaries)) {
     std::vector<Index> labels;
     for (Index label = 0; label < count_of(mesh.labels); ++label) {
-      if (mesh.labels[label].outer && result[label].boundaries.empty()) labels.push_back(label);
+      if (mesh.labels[label].is_wall() && result[label].boundaries.empty()) labels.push_back(label);
     }
     assign_boundary(input, dofs, rest, labels, result);
   }

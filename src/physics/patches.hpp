@@ -14,6 +14,16 @@ struct LabelSettings {
   std::vector<int> boundaries;  ///< for facets, those of the case that set this condition, rising
 };
 
+/// The labels of the regions or the boundaries that have a name or number, rising. There may be none.
+std::vector<Index> labels_called(const mesh::Mesh& mesh, int dimension, const std::string& name);
+
+/// Likewise, but a name with no elements is refused. `place` starts the message.
+std::vector<Index> labels_of(const mesh::Mesh& mesh, int dimension, const std::string& name,
+                             const std::string& place);
+
+/// Those of the region or, if there is none of that name, of the boundary.
+std::vector<Index> labels_of_group(const mesh::Mesh& mesh, const std::string& name, const std::string& place);
+
 /// Makes the boundaries that have `where` groups of the mesh. Collective.
 void add_boundaries(const casefile::Case& input, partition::Domain& domain, Simd simd);
 

@@ -8,16 +8,20 @@
 
 namespace weft::physics {
 
+Point point_of(const std::vector<double>& coordinates, const mesh::Mesh& mesh, std::string_view place,
+               std::string_view what) {
+  if (count_of(coordinates) != mesh.dimension && !(coordinates.size() == 3 && coordinates[2] == 0))
+    throw InputError("{}: {} [{}] needs {} coordinates.", place, what, fmt::join(coordinates, ", "),
+                     mesh.dimension);
+  Point point{};
+  std::ranges::copy(coordinates, point.begin());
+  return point;
+}
+
 mesh::Probes locate_probes(const casefile::OutputSettings& output, const Comm& comm, const mesh::Mesh& mesh) {
   std::vector<Point> points(output.probes.size());
-  for (std::size_t i = 0; i < points.size(); ++i) {
-    const std::vector<double>& probe = output.probes[i];
-    if (count_of(probe) != mesh.dimension && !(probe.size() == 3 && probe[2] == 0)) {
-      throw InputError("{}: the probe [{}] needs {} coordinates.", output.probes_place,
-                       fmt::join(probe, ", "), mesh.dimension);
-    }
-    std::ranges::copy(probe, points[i].begin());
-  }
+  for (std::size_t i = 0; i < points.size(); ++i)
+    points[i] = point_of(output.probes[i], mesh, output.probes_place, "the probe");
   mesh::Probes probes(comm, mesh, points);
   if (const std::optional<Index> lost = probes.lost()) {
     throw InputError("{}: the probe at {} is in no cell of {}, which reaches from {} to {}, less any holes.",

@@ -55,6 +55,23 @@ void report_results(const casefile::Case& input, const nlohmann::ordered_json& s
     if (!boundary.settings.empty())
       report("{:<10}{} through {}", "inflow", number(summary["inflow"][boundary.name]), boundary.name);
   }
+  const auto report_all = [&](const char* key, const char* title, auto&& text_of) {
+    const auto all = summary.value(key, nlohmann::ordered_json::object());
+    for (const auto& [name, value] : all.items()) report("{:<10}{}", title, text_of(name, value));
+  };
+  for (const casefile::Periodic& periodic : input.periodics)
+    report("{:<10}{} through {}, and out through {}", "inflow", number(summary["inflow"][periodic.to]),
+           periodic.to, periodic.from);
+  report_all("contacts", "contact", [&](const std::string& name, const auto& contact) {
+    return fmt::format("{} through {}, jump {}, area {}", number(contact["flow"]), name,
+                       number(contact["jump"]), number(contact["area"]));
+  });
+  report_all("through", "flow",
+             [&](const std::string& name, const auto& flow) { return number(flow) + " through " + name; });
+  report_all("bulk", "bulk",
+             [&](const std::string& name, const auto& bulk) { return number(bulk) + " at " + name; });
+  report_all("reports", "report",
+             [&](const std::string& name, const auto& value) { return name + " = " + number(value); });
   const auto& balance = summary["balance"];
   report("{:<10}stored {}, sources {}, diffusive {}, advected {}, imbalance {:.1e}", "balance",
          number(balance["stored"]), number(balance["sources"]), number(balance["diffusive"]),

@@ -24,7 +24,8 @@ constexpr int summary_format = 1;
 
 std::vector<std::filesystem::path> inputs_of(const casefile::Case& input) {
   std::vector<std::filesystem::path> inputs{input.file, input.mesh.file, input.mesh.facets};
-  if (input.equation.flow) inputs.push_back(input.equation.flow->file);
+  for (const casefile::FieldSource& source : input.fields) inputs.push_back(source.file);
+  inputs.insert(inputs.end(), input.tables.begin(), input.tables.end());
   return inputs;
 }
 
@@ -132,7 +133,7 @@ void run_case(const Comm& comm, const RunRequest& request) try {
   const std::filesystem::path output =
       request.output.empty() ? input.file.stem().concat(".out") : request.output;
   io::OutputFolder folder(comm, output, "run", io::is_result_file, inputs_of(input));
-  if (comm.is_root()) io::refuse_foreign_files(output);
+  if (comm.is_root()) io::spare_foreign_files(folder);
   notice_replaced_series(folder, checkpoint);
   const bool replaces = checkpoint.empty() && !folder.earlier_results().empty();
   report("Weft {}: {} on {} x {}, {}", version, input.file.string(), counted(comm.size(), "rank"),

@@ -19,7 +19,7 @@ std::optional<std::vector<std::string>> coarser_mesh(const casefile::Case& input
     return cost_of_cell * outline.cells * std::pow(2, outline.dimension * refine) <= cells;
   };
   if (fits()) return std::vector<std::string>();
-  if (input.equation.flow) return {};  // A velocity from a file fits only its own mesh.
+  if (input.equation.flow) return {};  // A device takes a velocity from a file only on its own mesh.
 
   while (refine > 0 && !fits()) --refine;
   std::vector<std::string> overrides;

@@ -26,8 +26,9 @@ mesh::MeshSlice on_corners(const Comm& comm, const std::filesystem::path& file, 
 
 }  // namespace
 
-VertexField load_vertex_field(const partition::Domain& domain, const casefile::FieldSource& source,
-                              const casefile::MeshSource& mesh_source) {
+std::optional<VertexField> load_vertex_field(const partition::Domain& domain,
+                                             const casefile::FieldSource& source,
+                                             const casefile::MeshSource& mesh_source) {
   const mesh::Mesh& mesh = domain.mesh;
   io::VectorFieldSlice slice = io::read_vector_field(domain.comm, source.file, source.field);
   const auto count_vertices = [&] { return domain.comm.sum<GlobalIndex>(count_of(slice.points)); };
@@ -38,13 +39,7 @@ VertexField load_vertex_field(const partition::Domain& domain, const casefile::F
     slice.values = std::move(field.points);
     deviations = std::move(field.curvature);
   }
-  const auto mismatch = [&](const std::string& how) {
-    return InputError("{}: {} is not on the same mesh as {}{}: {}.", source.place, source.file.string(),
-                      mesh.name, mesh_source.refine > 0 ? " after mesh.refine" : "", how);
-  };
-  if (const GlobalIndex vertices = count_vertices(); vertices != domain.total_rows) {
-    throw mismatch(fmt::format("it has {} vertices, not {}", vertices, domain.total_rows));
-  }
+  if (count_vertices() != domain.total_rows) return {};
 
   const Lookup lookup(domain.comm, slice.points.size(), mesh.vertex_ids);
   const Array<Point> points = lookup(slice.points);
@@ -55,18 +50,17 @@ VertexField load_vertex_field(const partition::Domain& domain, const casefile::F
   };
   const bool single = !domain.comm.any(!std::ranges::all_of(points | std::views::join, is_single));
   const double tolerance = 1e-5 * mesh.bounds.extent() + (single ? 1e-7 : 1e-14) * length(mesh.bounds.low);
-  for (std::size_t i = 0; i < points.size(); ++i) {
-    const Point there{points[i][0], points[i][1], mesh.dimension == 3 ? points[i][2] : 0};
-    if (std::min(length(there - mesh.points[i]), length(mesh_source.scale * there - mesh.points[i])) >
-        tolerance) {
-      throw mismatch(fmt::format("its vertex {} is at {}, not {}", mesh.vertex_ids[i],
-                                 position_text(there, mesh.dimension),
-                                 position_text(mesh.points[i], mesh.dimension)));
-    }
-  }
+  const auto fits_with = [&](double scale) {
+    bool fits = true;
+    for (std::size_t i = 0; i < points.size(); ++i)
+      fits &= length(scale * Point{points[i][0], points[i][1], mesh.dimension == 3 ? points[i][2] : 0} -
+                     mesh.points[i]) <= tolerance;
+    return !domain.comm.any(!fits);
+  };
+  if (source.scale ? !fits_with(*source.scale) : !fits_with(1) && !fits_with(mesh_source.scale)) return {};
   Array<GlobalIndex> ids = mesh.vertex_ids;
   std::ranges::sort(ids);
-  return {std::move(values), deviations.fetch(domain.comm, ids, domain.total_rows)};
+  return VertexField{std::move(values), deviations.fetch(domain.comm, ids, domain.total_rows)};
 }
 
 }  // namespace weft::physics

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "casefile/case.hpp"
 #include "partition/domain.hpp"
 
@@ -11,8 +13,9 @@ struct VertexField {
   mesh::Curvature deviations;  ///< see `raise_field`; empty unless its file is of second order
 };
 
-/// From a file on the same mesh. Collective.
-VertexField load_vertex_field(const partition::Domain& domain, const casefile::FieldSource& source,
-                              const casefile::MeshSource& mesh_source);
+/// Nothing unless the file has it on the same vertices. Collective.
+std::optional<VertexField> load_vertex_field(const partition::Domain& domain,
+                                             const casefile::FieldSource& source,
+                                             const casefile::MeshSource& mesh_source);
 
 }  // namespace weft::physics

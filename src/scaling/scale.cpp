@@ -74,10 +74,6 @@ int dimension_of_file(const Comm& comm, const casefile::MeshSource& mesh) {
 
 void grow_meshes(const Comm& comm, const casefile::Case& input, std::vector<Layout>& layouts) {
   const casefile::MeshSource& mesh = input.mesh;
-  if (input.equation.flow) {
-    throw InputError("{}: --weak changes the mesh, and a velocity from a file fits only one. Give a formula.",
-                     input.equation.flow->place);
-  }
   const int dimension = mesh.box ? dimension_of(mesh.box->shape) : dimension_of_file(comm, mesh);
   if (!mesh.box) {
     notice(

@@ -136,7 +136,7 @@ TEST(Euler, DualCellsAreClosedAndFillTheMesh) {
         volume += dot(dual.areas[place], mesh.points[column] - mesh.points[row]) / (2 * mesh.dimension);
       });
     }
-    for (const OuterFacet& facet : dual.facets) {
+    for (const CellSidet& facet : dual.facets) {
       for (int r = 0; r < mesh.dimension; ++r)
         sums[facet.corners[r]] = sums[facet.corners[r]] + (1.0 / mesh.dimension) * facet.area;
     }

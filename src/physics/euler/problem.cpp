@@ -36,7 +36,7 @@ std::vector<flow::FlowBoundary> boundary_kinds(const casefile::Case& input, cons
   std::vector<std::string> untyped;
   bool open = false;
   for (Index label = 0; label < count_of(labels); ++label) {
-    const auto& [groups, outer] = mesh.labels[label];
+    const auto& [groups, outer, role] = mesh.labels[label];
     if (labels[label].boundaries.empty()) {
       const std::string title = groups.empty() ? "the faces in no group" : mesh.groups[groups[0]].title();
       if (outer && std::ranges::count(untyped, title) == 0) untyped.push_back(title);

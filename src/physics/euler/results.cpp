@@ -21,7 +21,7 @@ std::vector<Forces> forces_on(const FlowProblem& problem) {
   const mesh::Mesh& mesh = problem.domain.mesh;
   const std::size_t total = problem.input.boundaries.size();
   std::vector<double> sums(2 * (total + 1), 0.0);
-  for (const flow::OuterFacet& facet : problem.dual.facets) {
+  for (const flow::CellSidet& facet : problem.dual.facets) {
     if (facet.kind != flow::FlowBoundary::wall || !mesh.owns(facet.corners)) continue;
     double pressure = 0;
     for (int r = 0; r < mesh.dimension; ++r) pressure += pressure_coefficient(problem, facet.corners[r]);
@@ -63,7 +63,7 @@ std::string surface_table(const FlowProblem& problem) {
   const mesh::Mesh& mesh = problem.domain.mesh;
   std::set<std::pair<int, Index>> seen;
   std::vector<Row> mine;
-  for (const flow::OuterFacet& facet : problem.dual.facets) {
+  for (const flow::CellSidet& facet : problem.dual.facets) {
     if (facet.kind != flow::FlowBoundary::wall) continue;
     for (const int wall : problem.labels[facet.label].boundaries) {
       for (const Index vertex : std::span(facet.corners).first(mesh.dimension)) {

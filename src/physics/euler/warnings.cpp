@@ -13,7 +13,7 @@ template <class Value>
 double mean_over(const FlowProblem& problem, flow::FlowBoundary kind, Value&& value_on) {
   double area = 0;
   double sum = 0;
-  for (const flow::OuterFacet& facet : problem.dual.facets) {
+  for (const flow::CellSidet& facet : problem.dual.facets) {
     if (facet.kind != kind || !problem.domain.mesh.owns(facet.corners)) continue;
     area += length(facet.area);
     sum += length(facet.area) * value_on(facet);
@@ -25,10 +25,9 @@ double mean_over(const FlowProblem& problem, flow::FlowBoundary kind, Value&& va
 }  // namespace
 
 void warn_of_symmetry(const FlowProblem& problem) {
-  const double crossing =
-      mean_over(problem, flow::FlowBoundary::symmetry, [&](const flow::OuterFacet& facet) {
-        return std::abs(dot(facet.area, problem.drag_direction)) / length(facet.area);
-      });
+  const double crossing = mean_over(problem, flow::FlowBoundary::symmetry, [&](const flow::CellSidet& facet) {
+    return std::abs(dot(facet.area, problem.drag_direction)) / length(facet.area);
+  });
   if (crossing > 1e-3)
     warn("free_stream",
          "the free stream crosses a plane of symmetry, so the forces will mean little. Check "
@@ -37,7 +36,7 @@ void warn_of_symmetry(const FlowProblem& problem) {
 
 void warn_of_far_field(const FlowProblem& problem) {
   const double departure =
-      mean_over(problem, flow::FlowBoundary::farfield, [&](const flow::OuterFacet& facet) {
+      mean_over(problem, flow::FlowBoundary::farfield, [&](const flow::CellSidet& facet) {
         return std::abs(problem.residual.state()[facet.corners[0]][0] - problem.model.free_stream[0]);
       });
   if (departure > 0.05) {

@@ -32,6 +32,11 @@ mesh::Box checked_box(const casefile::Case& input) {
   require(input, !input.equation.convection, "there is convection");
   require(input, !input.time, "the case is transient");
   require(input, !input.output.matrix, "output.matrix is set");
+  require(input, !input.has_joints() && input.points.empty(),
+          "there are contacts, periodic boundaries or point sources");
+  require(input, input.fields.empty(), "there are fields from files");
+  require(input, input.reports.empty() && input.lines.empty(), "there are reports or lines");
+  require(input, !input.mesh.axisymmetric, "mesh.axisymmetric is set");
   for (const casefile::Patch& patch : input.boundaries)
     require(input, !patch.where, fmt::format("the boundary \"{}\" has \"where\"", patch.name));
   box.origin = input.mesh.scale * box.origin;

@@ -90,23 +90,27 @@ double source_in(const LatticeProblem& problem, const Brick& nodes) {
   return sum;
 }
 
-/// A u - f, summed over a wall's nodes.
-double inflow_through(const LatticeField& u, const LatticeProblem::Wall& wall) {
+/// Adds A u - f of a wall's nodes to the flows through the six walls. Along an edge, the flow across each
+/// wall is its own.
+void add_inflow(const LatticeField& u, const LatticeProblem::Wall& wall, std::array<double, 6>& flows) {
   const LatticeProblem& problem = u.problem;
   const auto& cells = problem.cells;
   const Brick nodes = wall.fixed.within_planes(u.level.owned);
-  double sum = -source_in(problem, nodes);
+  const double volume = problem.spacing[0] * problem.spacing[1] * problem.spacing[2];
+  double& own = flows[2 * wall.axis + (wall.high ? 1 : 0)];
+  own -= volume * source_in(problem, nodes);
   for_each_node(nodes, [&](const GridNode& node) {
     for (int d = 0; d < 3; ++d) {
+      double& flow = node[d] == 0 ? flows[2 * d] : node[d] == cells[d] ? flows[2 * d + 1] : own;
       for (const int step : {-1, 1}) {
         GridNode other = node;
         other[d] += step;
         if (other[d] < 0 || other[d] > cells[d]) continue;
-        sum += share_of(node, cells, d) * u.level.couplings[d] * u.level.diagonal * (u[node] - u[other]);
+        flow += volume * share_of(node, cells, d) * u.level.couplings[d] * u.level.diagonal *
+                (u[node] - u[other]);
       }
     }
   });
-  return problem.resources.comm.sum(sum) * problem.spacing[0] * problem.spacing[1] * problem.spacing[2];
 }
 
 /// As the nodes sample it.
@@ -194,12 +198,15 @@ std::vector<double> LatticeProbes::read(const LatticeField& u) const {
 Json lattice_summary(const LatticeField& u, const LatticeProbes& probes) {
   const casefile::Case& input = u.problem.input;
   std::map<std::string, Json> by_wall;
+  std::array<double, 6> flows{};
+  for (const LatticeProblem::Wall& wall : u.problem.walls) add_inflow(u, wall, flows);
+  u.problem.resources.comm.reduce(flows, MPI_SUM);
   std::map<int, double> inflows;
   for (const LatticeProblem::Wall& wall : u.problem.walls) {
     Brick nodes = whole_of(u.level);
     nodes[wall.axis] = wall.fixed[wall.axis];
     by_wall[wall.title] = statistics_on(u, nodes, wall.axis);
-    inflows[wall.boundary] += inflow_through(u, wall);
+    inflows[wall.boundary] += flows[2 * wall.axis + (wall.high ? 1 : 0)];
   }
   Json summary{{"solution", statistics_on(u, whole_of(u.level), no_axis)},
                {"by_region", Json::object()},

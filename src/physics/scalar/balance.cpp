@@ -28,9 +28,10 @@ Balance combination(double a, const Balance& x, double b, const Balance& y) {
           a * x.advected + b * y.advected, a * x.gross + b * y.gross};
 }
 
-Balance supplied(const Discretisation& system, const Solution& solution) {
+Balance supplied(const Discretisation& system, Solution& solution) {
   const Supplies supplies = system.supplies(solution);
-  Balance balance{.gross = supplies.gross / 2};
+  solution.supplied = supplies.of_label;
+  Balance balance{.sources = supplies.of_points, .gross = supplies.gross / 2};
   for (Index label = 0; label < count_of(supplies.of_label); ++label)
     (system.problem.domain.mesh.is_cell_label(label) ? balance.sources : balance.diffusive) +=
         supplies.of_label[label];

@@ -28,8 +28,9 @@ struct Balance {
 /// a x + b y
 Balance combination(double a, const Balance& x, double b, const Balance& y);
 
-/// What the sources and the conditions supply, without the reactions of Dirichlet rows. Collective.
-Balance supplied(const Discretisation& system, const Solution& solution);
+/// What the sources and the conditions supply, without the reactions of Dirichlet rows. The solution
+/// keeps them by label. Collective.
+Balance supplied(const Discretisation& system, Solution& solution);
 
 /// Adds what the last solve found, given the rate of storage. Its equations were divided by `theta`.
 /// Collective.

@@ -54,6 +54,12 @@ std::vector<partition::Interpolation> levels_for(const Problem& problem, const p
                                                  std::span<const std::uint8_t> fixed) {
   const bool multigrid = problem.input.solver.method == solve::SolverMethod::multigrid;
   const bool refined = multigrid && !problem.domain.lineage.empty();
+  if (multigrid && !refined && problem.input.mesh.refine > 0 && !problem.input.contacts.empty()) {
+    throw InputError(
+        "solver.method = \"multigrid\" cannot trace the vertices that {} doubles back through mesh.refine. "
+        "Set solver.method = \"amg\".",
+        problem.input.contacts.at(0).place);
+  }
   if (multigrid && !refined && dofs.mesh.order() == 1) {
     throw InputError(
         "solver.method = \"multigrid\" needs coarser meshes here. Set mesh.refine on a coarse mesh, or "
@@ -72,7 +78,8 @@ ContinuousGalerkin::ContinuousGalerkin(const Problem& the_problem, const partiti
       dofs_(the_dofs),
       steady_form_(about_level(problem.terms.steady, problem.level)),
       dirichlet_(dofs_, problem.labels, problem.resources.simd),
-      flow_(problem.flow_on(dofs_)) {}
+      flow_(problem.flow_on(dofs_)),
+      nonlocal_(problem, dofs_) {}
 
 fem::Function ContinuousGalerkin::initial_state() { return {"u", &dofs_, initial_values(*this)}; }
 
@@ -159,6 +166,14 @@ void ContinuousGalerkin::assemble_equations(const Iterate& at, std::span<double>
   assemble_unchecked(problem.terms.steady, at, matrix, load);
   add_carried(at, 0, matrix, load);
   check_rows(at, matrix, load);
+  add_nonlocal(at, matrix, load);
+}
+
+void ContinuousGalerkin::add_nonlocal(const Iterate& at, std::span<double> matrix, std::span<double> load) {
+  if (nonlocal_.empty()) return;
+  problem.timings.measure(Phase::assemble, [&] { nonlocal_.add(state(at), matrix, load); });
+  nonlocal_.check(at.time);
+  check_rows(at, matrix, load);
 }
 
 Values& ContinuousGalerkin::spare_matrix() {
@@ -182,10 +197,11 @@ NodalHeat ContinuousGalerkin::add_carried(const Iterate& at, double level, std::
                                           std::span<double> load) {
   const std::span<const Point> points = dofs_.mesh.points;
   NodalHeat outflows(points.first(dofs_.rows()), at.time, problem.resources.simd);
-  for (const auto& [form, part] : problem.terms.carried) {
+  for (std::size_t index = 0; const auto& [form, part] : problem.terms.carried) {
     if (!carrier_.owner) carrier_ = problem.resources.allocate(dofs_.pattern.size());
     Array<double> brought(dofs_.rows());
     assemble_unchecked(form, at, carrier_, brought);
+    nonlocal_.add_carried(index++, state(at), carrier_, brought);
     const Array<double> heat = expression::evaluate(part.heat, points, at.time, problem.resources.simd, at.u);
     const Array<double> slope =
         expression::evaluate(part.capacity, points, at.time, problem.resources.simd, at.u);
@@ -204,11 +220,12 @@ NodalHeat ContinuousGalerkin::add_carried(const Iterate& at, double level, std::
   return outflows;
 }
 
-// Inlets and carried heat are added to the matrix on the host.
+// Inlets, carried heat and the nonlocal terms are added to the matrix on the host.
 bool ContinuousGalerkin::can_stay_on_device() {
   constexpr std::size_t bytes_per_entry = ResidentEquations::bytes_per_entry + solve::device_bytes_per_entry;
   return dofs_.comm.size() == 1 && solver_ && solver_->convergence().backend == "device" &&
-         problem.terms.carried.empty() && dynamic_cast<assembly::DeviceAssembler*>(&assembler()) != nullptr &&
+         problem.terms.carried.empty() && nonlocal_.empty() &&
+         dynamic_cast<assembly::DeviceAssembler*>(&assembler()) != nullptr &&
          bytes_per_entry * dofs_.pattern.size() <= problem.resources.solver_memory() / 2;
 }
 
@@ -230,7 +247,7 @@ void ContinuousGalerkin::assemble(const Iterate& at) {
   const bool first = !load_.owner;
   const bool steady = !problem.input.time;
   if (!first && !steady && !varies(steady_form_) && !problem.flows_nonlinearly() &&
-      !problem.input.equation.capturing)
+      !problem.input.equation.capturing && !problem.loose_settings_use(expression::Variable::t))
     return;
   if (first) load_ = problem.resources.allocate(dofs_.rows());
   if (first && can_stay_on_device())
@@ -259,6 +276,7 @@ void ContinuousGalerkin::assemble_on_host(const Iterate& at) {
   assemble_unchecked(steady_form_, at, matrix, load_);
   outflows_ = add_carried(at, problem.level, matrix, load_);
   check_rows(at, matrix, load_);
+  add_nonlocal(at, matrix, load_);
   if (!steady) std::swap(matrix_, spare_matrix_);
   if (steady || first || dofs_.comm.any(!are_equal(matrix_, spare_matrix_))) shift_.reset();
   if (steady) refuse_empty_rows();
@@ -292,6 +310,8 @@ Array<double> ContinuousGalerkin::trial_defect(const Iterate& at, std::span<cons
   }
   assemble_unchecked(steady_form_, at, spare_matrix(), load);
   add_carried(at, problem.level, spare_matrix_, load);
+  if (!nonlocal_.empty())
+    problem.timings.measure(Phase::assemble, [&] { nonlocal_.add(state(at), spare_matrix_, load); });
   return solve::defect_of(dofs_, spare_matrix_, load, departure);
 }
 
@@ -403,7 +423,18 @@ Supplies ContinuousGalerkin::supplies(const Solution& solution) const {
     result.gross += std::abs(even) + integrals[2 * label + 1];
   }
   if (inlets_ != nullptr) add_inlets(solution, result);
+  nonlocal_.add_supplies(state({solution.time, solution.u.values, {}, solution.frozen}), result);
   return result;
+}
+
+std::vector<assembly::JointAssembler::Totals> ContinuousGalerkin::joint_totals(
+    const Solution& solution) const {
+  return nonlocal_.joint_totals(state({solution.time, solution.u.values, {}, solution.frozen}),
+                                solution.departure);
+}
+
+std::vector<double> ContinuousGalerkin::integrals(const fem::Function& u) const {
+  return (weights_ ? *weights_ : weights_.emplace(dofs_.mesh)).integrals(dofs_.comm, u.values);
 }
 
 void ContinuousGalerkin::add_inlets(const Solution& solution, Supplies& supplies) const {

@@ -5,6 +5,7 @@
 #include "assembly/inlet_assembler.hpp"
 #include "physics/scalar/continuous_storage.hpp"
 #include "physics/scalar/discretisation.hpp"
+#include "physics/scalar/nonlocal_terms.hpp"
 #include "physics/scalar/resident_equations.hpp"
 
 namespace weft::physics {
@@ -25,6 +26,7 @@ class ContinuousGalerkin final : public Discretisation {
   double total(std::span<const double> load) const override;
   const DirichletConditions* dirichlet() const override { return &dirichlet_; }
 
+  void prepare() override { assembler(); }
   void assemble(const Iterate& at) override;
 
   std::span<double> load() override { return load_; }
@@ -45,10 +47,14 @@ class ContinuousGalerkin final : public Discretisation {
 
   Array<double> nodal_values(const fem::Function& u) const override { return u.values; }
   mesh::Tallies tallies(const fem::Function& u) const override;
-  std::vector<double> probes(const fem::Function& u) const override { return problem.probes.read(u.values); }
+  std::vector<double> integrals(const fem::Function& u) const override;
+  std::vector<double> values_at(const mesh::Probes& probes, const fem::Function& u) const override {
+    return probes.read(u.values);
+  }
   fem::ErrorSums errors(const fem::Function& u, const expression::Expression& exact,
                         double time) const override;
   Supplies supplies(const Solution& solution) const override;
+  std::vector<assembly::JointAssembler::Totals> joint_totals(const Solution& solution) const override;
 
   // One form into the caller's arrays.
 
@@ -88,6 +94,7 @@ class ContinuousGalerkin final : public Discretisation {
   /// Adds the carried enthalpy, linearised about `at`, to equations for u less `level`. Returns what its
   /// sharp parts take out of each node.
   NodalHeat add_carried(const Iterate& at, double level, std::span<double> matrix, std::span<double> load);
+  void add_nonlocal(const Iterate& at, std::span<double> matrix, std::span<double> load);
   void add_inlets(const Solution& solution, Supplies& supplies) const;
 
   const partition::DofMap& dofs_;
@@ -95,6 +102,8 @@ class ContinuousGalerkin final : public Discretisation {
   DirichletConditions dirichlet_;
   Array<Point> flow_;
   mutable std::vector<mesh::Tally> measures_;  ///< by label, from the last `tallies`
+  mutable std::optional<mesh::LabelWeights> weights_;
+  mutable NonlocalTerms nonlocal_;
   std::unique_ptr<assembly::Assembler> assembler_;
 
   const assembly::InletAssembler* inlets_ = nullptr;  ///< that assembler, if there are any

@@ -46,13 +46,4 @@ void DirichletConditions::apply(double time, std::span<double> u) const {
   }
 }
 
-std::vector<double> DirichletConditions::sums(std::span<const double> values) const {
-  std::vector<double> totals(labels_.size(), 0.0);
-  for (Index i = 0; i < nodes_.size(); ++i) {
-    for (const Index node : nodes_[i]) totals[fixers_[i]] += node < dofs_.mesh.owned ? values[node] : 0;
-  }
-  dofs_.comm.reduce(totals, MPI_SUM);
-  return totals;
-}
-
 }  // namespace weft::physics

@@ -19,8 +19,15 @@ class DirichletConditions {
   Array<std::uint8_t> mask() const;
   void apply(double time, std::span<double> u) const;
 
-  /// For each label, the sum of `values` over the owned nodes that it fixes, on all ranks. Collective.
-  std::vector<double> sums(std::span<const double> values) const;
+  /// Calls `visit(label, node)` for each owned node, with the label that fixes it.
+  template <class Visit>
+  void for_each_owned(Visit&& visit) const {
+    for (Index i = 0; i < nodes_.size(); ++i) {
+      for (const Index node : nodes_[i]) {
+        if (node < dofs_.mesh.owned) visit(fixers_[i], node);
+      }
+    }
+  }
 
  private:
   const partition::DofMap& dofs_;

@@ -85,8 +85,7 @@ DiscontinuousGalerkin::DiscontinuousGalerkin(const Problem& the_problem)
 
       carried_(problem.terms.carried),
       unit_(unit_function(space_)),
-      flow_(problem.input.equation.flow ? space_.frames_of(problem.flow_on(problem.geometry()))
-                                        : Array<dg::NodeFrame>()),
+      flow_(problem.flow ? space_.frames_of(problem.flow_on(problem.geometry())) : Array<dg::NodeFrame>()),
       assembler_(space_, problem.resources),
       load_(dofs().owned_size()),
       storage_(*this, assembler_),
@@ -378,8 +377,9 @@ mesh::Tallies DiscontinuousGalerkin::tallies(const fem::Function& u) const {
   return dg::tally_of(space_, u.values);
 }
 
-std::vector<double> DiscontinuousGalerkin::probes(const fem::Function& u) const {
-  return dg::probe_values(space_, problem.probes, u.values);
+std::vector<double> DiscontinuousGalerkin::values_at(const mesh::Probes& probes,
+                                                     const fem::Function& u) const {
+  return dg::probe_values(space_, probes, u.values);
 }
 
 fem::ErrorSums DiscontinuousGalerkin::errors(const fem::Function& u, const expression::Expression& exact,

@@ -46,7 +46,7 @@ class DiscontinuousGalerkin final : public Discretisation {
 
   Array<double> nodal_values(const fem::Function& u) const override;
   mesh::Tallies tallies(const fem::Function& u) const override;
-  std::vector<double> probes(const fem::Function& u) const override;
+  std::vector<double> values_at(const mesh::Probes& probes, const fem::Function& u) const override;
   fem::ErrorSums errors(const fem::Function& u, const expression::Expression& exact,
                         double time) const override;
   Supplies supplies(const Solution& solution) const override;

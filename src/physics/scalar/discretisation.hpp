@@ -19,7 +19,8 @@ struct Solution {
   Array<double> rate{};       ///< du/dt, which only discontinuity capturing needs
   Array<double> frozen{};     ///< see `Iterate`; usually empty
   double time = 0;
-  Array<double> reactions{};  ///< see `LinearSolver::reactions`
+  Array<double> reactions{};       ///< see `LinearSolver::reactions`
+  std::vector<double> supplied{};  ///< `Supplies::of_label`, if the balance has needed them
   Balance balance{};
   solve::Convergence convergence{};
   int nonlinear_iterations = 0;
@@ -31,6 +32,7 @@ struct Solution {
 struct Supplies {
   std::vector<double> of_label;
   double gross = 0;  ///< the same without their signs, place by place
+  double of_points = 0;
 };
 
 /// Where the coefficients are evaluated. Vectors include the ghosts.
@@ -109,6 +111,9 @@ class Discretisation {
   // The equations. Assembly leaves out what cannot have changed, and refuses a coefficient that is not
   // finite, or negative where it must not be.
 
+  /// Makes what `assemble` and `supplies` need, which otherwise waits for the first assembly.
+  virtual void prepare() {}
+
   /// A and f. In a steady case, A is `jacobian()`.
   virtual void assemble(const Iterate& at) = 0;
 
@@ -154,12 +159,25 @@ class Discretisation {
   virtual Array<double> nodal_values(const fem::Function& u) const = 0;
 
   virtual mesh::Tallies tallies(const fem::Function& u) const = 0;
-  virtual std::vector<double> probes(const fem::Function& u) const = 0;
+  /// The integral over each label's cells. It is meant for every step.
+  virtual std::vector<double> integrals(const fem::Function& u) const {
+    const std::vector<mesh::Tally> all = tallies(u).labels;
+    std::vector<double> values(all.size());
+    std::ranges::transform(all, values.begin(), &mesh::Tally::integral);
+    return values;
+  }
+  virtual std::vector<double> values_at(const mesh::Probes& probes, const fem::Function& u) const = 0;
+  std::vector<double> probes(const fem::Function& u) const { return values_at(problem.probes, u); }
   virtual fem::ErrorSums errors(const fem::Function& u, const expression::Expression& exact,
                                 double time) const = 0;
 
   /// Without the reactions of any `dirichlet()` conditions.
   virtual Supplies supplies(const Solution& solution) const = 0;
+
+  /// For each of the problem's junctions.
+  virtual std::vector<assembly::JointAssembler::Totals> joint_totals(const Solution& /*solution*/) const {
+    return {};
+  }
 };
 
 }  // namespace weft::physics

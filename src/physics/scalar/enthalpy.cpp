@@ -65,8 +65,8 @@ Interval Enthalpies::over_mesh(const Expression& formula, double u, double end) 
 
 /// Whether anything can take u above a value or, for a sign of -1, below it.
 bool Enthalpies::may_pass(double sign, double value) const {
-  return (sign > 0 ? data_.high > value : data_.low < value) ||
-         std::ranges::any_of(labels_, [&](const LabelSettings& label) {
+  return (sign > 0 ? data_.high > value : data_.low < value) || !input_.points.empty() ||
+         !input_.periodics.empty() || std::ranges::any_of(labels_, [&](const LabelSettings& label) {
            return over_mesh(sign * supply(label.settings), value, input_.time ? input_.time->end : 0).high >
                   0;
          });

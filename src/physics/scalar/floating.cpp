@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "base/error.hpp"
 #include "base/log.hpp"
@@ -15,6 +16,46 @@ namespace {
 /// Of all that enters and leaves. Flat facets on a curved wall leave about this much on a coarse mesh.
 constexpr double largest_mismatch = 0.01;
 constexpr std::string_view way_out = "Give one of its boundaries a value or a transfer, or add [time].";
+
+/// The closed enclosure that is a label's only way to lose heat, or -1.
+int closed_enclosure_of(const Problem& problem, Index label) {
+  for (int i = 0; i < count_of(problem.enclosures); ++i) {
+    if (problem.input.enclosures[i].open || !problem.enclosures[i].members()[label]) continue;
+    casefile::Settings others = problem.labels[label].settings;
+    others.erase("radiation");
+    if (!supply(others).uses(expression::Variable::u)) return i;
+  }
+  return -1;
+}
+
+/// The bodies round a closed enclosure all have a steady state if one has. Refuses them if none has.
+void anchor_by_radiation(const Problem& problem, std::vector<Index>& anchored) {
+  std::vector<std::vector<Index>> around(problem.enclosures.size(), std::vector<Index>(anchored.size(), 0));
+  for (std::size_t i = 0; i < around.size(); ++i) {
+    for (const mesh::Block<Index>& block : problem.domain.mesh.facets()) {
+      for (Index facet = 0; facet < block.size(); ++facet) {
+        if (problem.enclosures[i].members()[block.labels[facet]])
+          around[i][problem.bodies.of_vertex[block[facet][0]]] = 1;
+      }
+    }
+    problem.domain.comm.reduce(around[i], MPI_MAX);
+  }
+  const auto is_held = [&](const std::vector<Index>& bodies) {
+    return std::inner_product(bodies.begin(), bodies.end(), anchored.begin(), 0) > 0;
+  };
+  for (std::size_t round = 0; round < around.size(); ++round) {
+    for (const std::vector<Index>& bodies : around) {
+      if (is_held(bodies)) std::ranges::transform(anchored, bodies, anchored.begin(), std::bit_or{});
+    }
+  }
+  for (std::size_t i = 0; i < around.size(); ++i) {
+    if (is_held(around[i])) continue;
+    throw InputError(
+        "{} is closed, and no heat can leave the bodies round it, so they have no steady state of their own. "
+        "{}",
+        problem.input.enclosures[i].place, way_out);
+  }
+}
 
 }  // namespace
 
@@ -59,9 +100,10 @@ void FloatingBodies::find_floating() {
       const Index label = block.labels[first];
       const assembly::Integrand* integrand =
           form.of_label[label] < 0 ? nullptr : &form.integrands[form.of_label[label]];
-      const bool anchors = problem_.labels[label].settings.contains("value") ||
-                           problem_.labels[label].settings.contains("inlet") ||
-                           (integrand != nullptr && !integrand->coefficients[REACTION].is(0));
+      const bool anchors = closed_enclosure_of(problem_, label) < 0 &&
+                           (problem_.labels[label].settings.contains("value") ||
+                            problem_.labels[label].settings.contains("inlet") ||
+                            (integrand != nullptr && !integrand->coefficients[REACTION].is(0)));
       const bool is_condition = integrand != nullptr && integrand->form == SURFACE;
       for (Index element = first; element < end && (anchors || is_condition); ++element)
         (anchors ? anchored : has_condition_)[problem_.bodies.of_vertex[block[element][0]]] = 1;
@@ -69,6 +111,7 @@ void FloatingBodies::find_floating() {
   }
   dofs_.comm.reduce(anchored, MPI_MAX);
   dofs_.comm.reduce(has_condition_, MPI_MAX);
+  anchor_by_radiation(problem_, anchored);
   for (Index body = 0; body < problem_.bodies.count; ++body) {
     if (anchored[body] == 0) floating_.push_back(body);
   }

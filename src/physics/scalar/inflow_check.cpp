@@ -3,29 +3,28 @@
 #include "base/text.hpp"
 #include "base/warnings.hpp"
 #include "expression/evaluator.hpp"
-#include "mesh/outer_faces.hpp"
+#include "mesh/sides.hpp"
 #include "physics/scalar/load_times.hpp"
 #include "physics/scalar/range.hpp"
 
 namespace weft::physics {
 namespace {
 
-using mesh::OuterFace;
+using mesh::CellSide;
 
 /// Those that this rank owns, by the label of their cells.
-std::vector<OuterFace> own_outer_faces(const mesh::Mesh& mesh) {
-  std::vector<OuterFace> faces = mesh::outer_faces(mesh, [](Index /*label*/) { return true; });
-  std::erase_if(faces,
-                [&](const OuterFace& face) { return !mesh.owns(mesh.blocks[face.shape][face.facet]); });
-  std::ranges::stable_sort(faces, {}, &OuterFace::cell_label);
+std::vector<CellSide> own_outer_faces(const mesh::Mesh& mesh) {
+  std::vector<CellSide> faces =
+      mesh::outer_faces(mesh, [&](Index label) { return mesh.labels[label].is_wall(); });
+  std::erase_if(faces, [&](const CellSide& face) { return !mesh.owns(mesh.blocks[face.shape][face.facet]); });
+  std::ranges::stable_sort(faces, {}, &CellSide::cell_label);
   return faces;
 }
 
-std::vector<Point> velocities_at(const Problem& problem, std::span<const OuterFace> faces, double time) {
+std::vector<Point> velocities_at(const Problem& problem, std::span<const CellSide> faces, double time) {
   std::vector<Point> velocities(faces.size(), Point{});
   for (std::size_t first = 0, end = 0; first < faces.size(); first = end) {
-    end =
-        std::ranges::upper_bound(faces, faces[first].cell_label, {}, &OuterFace::cell_label) - faces.begin();
+    end = std::ranges::upper_bound(faces, faces[first].cell_label, {}, &CellSide::cell_label) - faces.begin();
     const casefile::Settings& settings = problem.labels[faces[first].cell_label].settings;
     if (!settings.contains("velocity")) continue;
     const expression::Program program = expression::compile(settings.at("velocity").values, time);
@@ -33,7 +32,7 @@ std::vector<Point> velocities_at(const Problem& problem, std::span<const OuterFa
     for (std::size_t i = first; i < end; ++i) {
       const std::span<const Index> corners = problem.domain.mesh.blocks[faces[i].shape][faces[i].facet];
       const Point centre = mesh::mean_over(problem.domain.mesh.points, corners);
-      const Point flow = mesh::mean_over(problem.flow.values, corners);
+      const Point flow = problem.flow ? mesh::mean_over(problem.flow->values, corners) : Point{};
       for (int d = 0; d < 3; ++d) {
         evaluator.input(d)[i - first] = centre[d];
         evaluator.input(static_cast<int>(expression::Variable::flow_x) + d)[i - first] = flow[d];
@@ -49,7 +48,7 @@ std::vector<Point> velocities_at(const Problem& problem, std::span<const OuterFa
 }
 
 // A flow along a faceted wall crosses it a little, in and out. That neither adds up nor is steep.
-bool warn_at(const Problem& problem, std::span<const OuterFace> faces, double time) {
+bool warn_at(const Problem& problem, std::span<const CellSide> faces, double time) {
   const mesh::Mesh& mesh = problem.domain.mesh;
   const std::vector<Point> velocities = velocities_at(problem, faces, time);
   std::vector<double> net(mesh.labels.size(), 0.0);
@@ -89,7 +88,7 @@ bool flow_changes(const Problem& problem) {
          });
 }
 
-void warn_of_dry_inlets(const Problem& problem, std::span<const OuterFace> faces) {
+void warn_of_dry_inlets(const Problem& problem, std::span<const CellSide> faces) {
   const std::vector<casefile::Patch>& boundaries = problem.input.boundaries;
   const auto is_inlet = [](const casefile::Patch& boundary) { return boundary.settings.contains("inlet"); };
   if (std::ranges::none_of(boundaries, is_inlet) || flow_changes(problem)) return;
@@ -112,7 +111,7 @@ void warn_of_dry_inlets(const Problem& problem, std::span<const OuterFace> faces
 
 void warn_of_open_inflow(const Problem& problem) {
   if (!problem.input.equation.convection) return;
-  const std::vector<OuterFace> faces = own_outer_faces(problem.domain.mesh);
+  const std::vector<CellSide> faces = own_outer_faces(problem.domain.mesh);
   warn_of_dry_inlets(problem, faces);
   const auto& run = problem.input.time;
   for (const double time :

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "fem/sampling.hpp"
+#include "mesh/mapping.hpp"
 #include "physics/scalar/diagnosis.hpp"
 #include "physics/scalar/range.hpp"
 #include "solve/algebra.hpp"
@@ -30,9 +31,12 @@ double balancing_level(const Problem& problem) {
     supplies.of_label.push_back(formula.is(0) ? std::vector<Expression>() : std::vector{formula});
   }
   const mesh::Mesh& mesh = problem.domain.mesh;
+  double of_points = 0;
+  for (const casefile::PointSource& point : problem.input.points)
+    of_points += point.settings.at("power").scalar().substituted(expression::Variable::t, 0).node().constant;
   const auto net_inflow = [&](double level) {
-    return integral_of(problem, mesh, Array<double>(mesh.points.size(), level), supplies,
-                       mesh::Accuracy::centroid);
+    return of_points + integral_of(problem, mesh, Array<double>(mesh.points.size(), level), supplies,
+                                   mesh::Accuracy::centroid);
   };
   const double at_zero = net_inflow(0);
   if (at_zero == 0) return 0;
@@ -62,6 +66,27 @@ bool conducts_at(const Problem& problem, double u) {
       });
 }
 
+/// Where the nodes take their initial values. Those on a contact do so just inside their own cells, since the
+/// data may jump there.
+Array<Point> starting_points(const Discretisation& system) {
+  const mesh::Mesh& mesh = system.dofs().mesh;
+  Array<Point> points = copied(mesh.points);
+  for (const Junction& junction :
+       std::span(system.problem.junctions).first(system.problem.input.contacts.size())) {
+    for (Index pair = 0; pair < junction.nodes.size(); ++pair) {
+      const std::span<const Index> nodes = junction.nodes[pair];
+      const int split = nodes_of(junction.pairs[pair].faces[0].cell_shape, mesh.order());
+      for (const std::span<const Index> cell : {nodes.first(split), nodes.subspan(split)}) {
+        const Point centre = mesh::mean_over(mesh.points, cell);
+        for (const Index node : cell)
+          points[node] = mesh.points[node] + mesh::hair * (centre - mesh.points[node]);
+      }
+    }
+  }
+  if (!system.problem.junctions.empty()) system.dofs().halo.update(points);
+  return points;
+}
+
 /// The cells that have one initial condition.
 struct Start {
   const casefile::Setting* formula = nullptr;
@@ -81,8 +106,8 @@ struct Start {
     for (Index node = 0; node < mesh.owned; ++node) {
       if (inside[node] != 0) nodes.push_back(node);
     }
-    const Array<double> given = checked_values(*formula, permuted(mesh.points, nodes), mesh.dimension, 0,
-                                               system.problem.resources.simd);
+    const Array<double> given = checked_values(*formula, permuted(starting_points(system), nodes),
+                                               mesh.dimension, 0, system.problem.resources.simd);
     Array<double> all(mesh.owned, 0.0);
     for (std::size_t k = 0; k < nodes.size(); ++k)
       ranges[nodes[k]] = ranges[nodes[k]].with(all[nodes[k]] = given[k]);
@@ -130,7 +155,7 @@ Array<double> initial_values(ContinuousGalerkin& system) {
     starts[formula.text].labels.push_back(label);
   }
   if (starts.size() == 1)
-    return checked_values(*starts.begin()->second.formula, dofs.mesh.points, dofs.mesh.dimension, 0,
+    return checked_values(*starts.begin()->second.formula, starting_points(system), dofs.mesh.dimension, 0,
                           problem.resources.simd);
 
   std::vector<Interval> ranges(dofs.rows());

@@ -54,8 +54,11 @@ double level_of(const casefile::Case& input, const partition::DofMap& dofs,
     for (Index label = 0; label < count_of(labels); ++label) {
       const casefile::Setting* setting =
           dofs.mesh.is_cell_label(label) ? nullptr : setting_of(labels[label].settings);
-      const double value = setting == nullptr
-                               ? least
+      const double value = setting == nullptr ? least
+                           : setting->scalar().uses_field()
+                               ? expression::Enclosure(setting->scalar())(
+                                     {dofs.mesh.bounds.low, dofs.mesh.bounds.high, {}, {0, 0}})
+                                     .low
                                : expression::evaluate(setting->scalar(), {&points[label], 1}, 0, simd)[0];
       if (std::isfinite(value)) least = std::min(least, value);
     }

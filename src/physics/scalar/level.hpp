@@ -10,7 +10,7 @@ namespace weft::physics {
 
 /// What u may decay to, so that small departures keep their digits: where a reaction brings it to rest, else
 /// the least boundary value, else the least ambient one, else the initial value, the guess or 0. Each is
-/// taken at one vertex, which depends on no layout. Collective.
+/// taken at one vertex, which depends on no layout; of a field from a file it is the least value. Collective.
 double level_of(const casefile::Case& input, const partition::DofMap& dofs,
                 const std::vector<LabelSettings>& labels, Simd simd);
 

@@ -12,9 +12,9 @@ using expression::Expression, expression::Interval, expression::Operation, expre
 
 LoadTimes::LoadTimes(const Problem& problem, double end)
     : bounds_(problem.domain.mesh.bounds), level_(problem.level), end_(end) {
-  for (const casefile::Setting* setting :
-       distinct_settings(problem, {"source", "flux", "value", "inlet", "ambient", "transfer", "reaction",
-                                   "velocity", "diffusivity", "capacity"})) {
+  for (const casefile::Setting* setting : distinct_settings(
+           problem, {"source", "flux", "value", "inlet", "ambient", "transfer", "reaction", "velocity",
+                     "diffusivity", "capacity", "radiation", "resistance", "jump", "power"})) {
     for (const Expression& formula : setting->values) {
       if (formula.uses(Variable::t) && !formula.uses_only(Variable::t)) add_signal(formula, setting->place);
       formula.for_each_part([&](const Expression& part) {

@@ -33,6 +33,9 @@ Array<double> overshoots(Discretisation& system, const Solution& solution, doubl
 void check_local_extrema(Discretisation& system, const expression::Interval& allowed, Solution& solution) {
   const casefile::Case& input = system.problem.input;
   if (!input.equation.convection || input.discretisation.follows_curves()) return;
+  if (std::ranges::any_of(system.problem.junctions,
+                          [](const Junction& one) { return !one.law.offset.is(0); }))
+    return;
   for (const double sign : {-1, 1}) {
     if (std::isfinite(sign < 0 ? allowed.low : allowed.high)) continue;
     const Array<double> excess = overshoots(system, solution, sign);

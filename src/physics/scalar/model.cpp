@@ -34,6 +34,7 @@ class ScalarModel final : public Model {
       solve::start_petsc(inputs.resources.comm, input_.petsc_options, inputs.petsc_options);
       problem_ = std::make_unique<Problem>(input_, loaded_, inputs.resources, timings_);
       system_ = discretise(*problem_);
+      reports_ = std::make_unique<Reports>(*system_);
       warn_of_open_inflow(*problem_);
       warn_of_unresolved_sources(*problem_);
     });
@@ -76,6 +77,9 @@ class ScalarModel final : public Model {
                       system_->effort,
                       {{"convergence.csv", convergence_table(solution.convergence)}}};
       results.summary.update(solution_summary(*system_, solution, tallies));
+      results.summary.update(reports_->summary(solution));
+      results.summary["balance"] = solution.balance.summary();
+      results.tables.merge(reports_->lines(solution));
       if (input_.output.fields && !input_.time) results.fields = fields_of(*system_, solution);
       if (input_.output.matrix) stage_matrix(solution, context.folder);
       return results;
@@ -86,7 +90,7 @@ class ScalarModel final : public Model {
   Solution integrate_in_time(const casefile::TimeSettings& time, RunContext& context) {
     TimeStepper stepper = [&] {
       const Interruptible until_first_step(loaded_.domain.comm);
-      return TimeStepper(*system_, time, context.start);
+      return TimeStepper(*system_, *reports_, time, context.start);
     }();
     march(stepper, loaded_.domain.comm, system_->dofs().mesh, time, input_.output, context);
     timings_.announce(Phase::assemble,
@@ -107,6 +111,7 @@ class ScalarModel final : public Model {
   LoadedMesh loaded_;
   std::unique_ptr<Problem> problem_;
   std::unique_ptr<Discretisation> system_;
+  std::unique_ptr<Reports> reports_;
   double memory_mb_ = 0;
 };
 

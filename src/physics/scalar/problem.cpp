@@ -5,6 +5,8 @@
 #include "dg/basis.hpp"
 #include "fem/quadratic.hpp"
 #include "physics/probes.hpp"
+#include "physics/scalar/contacts.hpp"
+#include "physics/scalar/file_data.hpp"
 #include "physics/scalar/level.hpp"
 #include "physics/sharing.hpp"
 #include "physics/vertex_field.hpp"
@@ -39,13 +41,6 @@ double dg_cell_bytes(const casefile::Case& input, Shape shape) {
   return sizeof(double) * size * (blocks * size + vectors) + 150 * pieces + 1650;
 }
 
-/// The boundaries that the case adds reorder the facets, so they come first.
-std::optional<partition::DofMap> nodes_for(const casefile::Case& input, partition::Domain& domain,
-                                           Simd simd) {
-  add_boundaries(input, domain, simd);
-  return quadratic_nodes_of(domain, !input.discretisation.discontinuous && input.discretisation.order == 2);
-}
-
 }  // namespace
 
 Distribution scalar_distribution(const casefile::Case& input, const assembly::Resources& resources,
@@ -54,6 +49,9 @@ Distribution scalar_distribution(const casefile::Case& input, const assembly::Re
   Distribution distribution =
       method.discontinuous ? Distribution() : distribution_for(input, resources, solved);
   distribution.curves = method.follows_curves() ? Curves::followed : Curves::at_higher_order;
+  if (!input.contacts.empty())
+    distribution.cuts = [&input](const partition::Domain& domain) { return cuts_of(input, domain); };
+  distribution.joins_bodies = input.has_joints() || !input.enclosures.empty();
   if (!method.follows_curves()) return distribution;
   distribution.remedy = "a lower order, a coarser mesh";
   distribution.cell_bytes = [&input](Shape shape) {
@@ -64,22 +62,29 @@ Distribution scalar_distribution(const casefile::Case& input, const assembly::Re
 
 Problem::Problem(const casefile::Case& the_input, LoadedMesh& loaded,
                  const assembly::Resources& the_resources, Timings& the_timings)
-    : input(the_input),
-      domain(loaded.domain),
-      bodies(loaded.bodies),
+    : JoinedMesh(the_input, loaded, the_resources.simd),
+      input(the_input),
       resources(the_resources),
       timings(the_timings),
-      quadratic(nodes_for(input, loaded.domain, resources.simd)),
       labels(assign_patches(input, geometry())),
+      flow(load_file_data(input, *this, labels)),
       level(level_of(input, domain, labels, resources.simd)),
       terms(make_terms(input, domain.mesh, labels, level)),
-      probes(locate_probes(input.output, domain.comm, geometry().mesh)),
-      flow(input.equation.flow ? load_vertex_field(domain, *input.equation.flow, input.mesh)
-                               : VertexField()) {}
+      probes(locate_probes(input.output, domain.comm, geometry().mesh)) {
+  for (const casefile::Enclosure& settings : input.enclosures)
+    enclosures.emplace_back(settings, geometry(), labels, resources.simd);
+}
+
+bool Problem::loose_settings_use(expression::Variable variable) const {
+  return std::ranges::any_of(input.loose_settings(), [&](const casefile::Settings* settings) {
+    return settings->begin()->second.scalar().uses(variable);
+  });
+}
 
 Array<Point> Problem::flow_on(const partition::DofMap& dofs) const {
-  if (!input.equation.flow || dofs.mesh.order() == 1) return flow.values;
-  return fem::raise_field(domain.mesh, dofs.mesh, flow.values, flow.deviations);
+  if (!flow) return {};
+  return dofs.mesh.order() == 1 ? flow->values
+                                : fem::raise_field(domain.mesh, dofs.mesh, flow->values, flow->deviations);
 }
 
 }  // namespace weft::physics

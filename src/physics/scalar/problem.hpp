@@ -9,6 +9,8 @@
 #include "mesh/locate.hpp"
 #include "physics/meshing.hpp"
 #include "physics/probes.hpp"
+#include "physics/scalar/enclosure.hpp"
+#include "physics/scalar/joined_mesh.hpp"
 #include "physics/scalar/terms.hpp"
 #include "physics/vertex_field.hpp"
 
@@ -20,7 +22,7 @@ Distribution scalar_distribution(const casefile::Case& input, const assembly::Re
                                  bool solved);
 
 /// A Poisson or convection-diffusion case on its mesh, whatever discretises it.
-struct Problem {
+struct Problem : JoinedMesh {
   /// Collective.
   Problem(const casefile::Case& the_input, LoadedMesh& loaded, const assembly::Resources& the_resources,
           Timings& the_timings);
@@ -30,29 +32,29 @@ struct Problem {
   bool symmetric() const { return !input.equation.convection; }
   /// Whether A or f depends on u, whatever discontinuity capturing does.
   bool flows_nonlinearly() const {
-    return uses(terms.steady, expression::Variable::u) || !terms.carried.empty();
+    return uses(terms.steady, expression::Variable::u) || !terms.carried.empty() ||
+           loose_settings_use(expression::Variable::u);
   }
   bool nonlinear() const {
     return input.equation.capturing || flows_nonlinearly() || terms.stores_nonlinearly();
   }
 
-  /// The nodes that shape the cells: those of order 2 if there are any, and else the vertices.
-  const partition::DofMap& geometry() const { return quadratic ? *quadratic : domain; }
+  /// Whether a contact, a periodic boundary or a point source depends on a variable.
+  bool loose_settings_use(expression::Variable variable) const;
 
-  /// The velocity from a file at the nodes of the geometry or of the domain; or nothing.
+  /// A velocity that a file has on the mesh's own vertices, at the nodes of the geometry or of the domain; or
+  /// nothing.
   Array<Point> flow_on(const partition::DofMap& dofs) const;
 
   const casefile::Case& input;
-  const partition::Domain& domain;
-  const partition::Bodies& bodies;
   const assembly::Resources& resources;
   Timings& timings;
-  std::optional<partition::DofMap> quadratic;
   std::vector<LabelSettings> labels;
+  std::optional<VertexField> flow;
   double level;  ///< see level.hpp
   Terms terms;
   mesh::Probes probes;
-  VertexField flow;
+  std::vector<Enclosure> enclosures;
 };
 
 }  // namespace weft::physics

@@ -46,8 +46,10 @@ std::vector<const casefile::Setting*> distinct_settings(const Problem& problem,
                                                         std::initializer_list<std::string_view> keys) {
   std::vector<const casefile::Setting*> all;
   std::set<std::string> texts;
-  for (const LabelSettings& label : problem.labels) {
-    for (const auto& [key, setting] : label.settings) {
+  std::vector<const casefile::Settings*> holders = problem.input.loose_settings();
+  for (const LabelSettings& label : problem.labels) holders.push_back(&label.settings);
+  for (const casefile::Settings* settings : holders) {
+    for (const auto& [key, setting] : *settings) {
       if (std::ranges::count(keys, key) > 0 && texts.insert(setting.text).second) all.push_back(&setting);
     }
   }
@@ -67,6 +69,11 @@ AllowedRange::AllowedRange(const Problem& problem) : problem_(problem) {
     if (integrands.insert(problem.terms.steady.of_label[label]).second)
       supplies_.emplace_back(supply(problem.labels[label].settings));
   }
+  // A periodic jump drives u both ways.
+  for (const casefile::Setting* drive : distinct_settings(problem, {"power", "jump"}))
+    supplies_.emplace_back(drive->scalar());
+  for (const casefile::Setting* jump : distinct_settings(problem, {"jump"}))
+    supplies_.emplace_back(-jump->scalar());
 }
 
 Interval AllowedRange::boundary_values(const Interval& times) const {
@@ -103,7 +110,9 @@ bool AllowedRange::is_sampled_barrier(double sign, double value, double time) co
     if (!drive.is(0)) drives.of_label[label] = {drive};
     varies |= drive.varies_in_space();
   }
-  if (!varies || !problem_.input.discretisation.bounded) return false;
+  if (!varies || !problem_.input.discretisation.bounded ||
+      !distinct_settings(problem_, {"power", "jump"}).empty())
+    return false;
   const Array<double> unused(problem_.domain.mesh.points.size(), 0.0);
   return std::ranges::max(fem::integrate(problem_.domain.comm,
                                          {problem_.domain.mesh, unused, time, problem_.resources.simd},

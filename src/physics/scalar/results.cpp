@@ -13,30 +13,6 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json inflow_summary(const Problem& problem, std::span<const double> of_label) {
-  const mesh::Mesh& mesh = problem.domain.mesh;
-  std::vector<double> of_boundary(problem.input.boundaries.size(), 0.0);
-  std::map<std::string, bool> insulated;
-  for (Index label = 0; label < count_of(of_label); ++label) {
-    if (mesh.is_cell_label(label)) continue;
-    const std::vector<int>& boundaries = problem.labels[label].boundaries;
-    for (const int boundary : boundaries) of_boundary[boundary] += of_label[label];
-    for (const Index group : mesh.labels[label].groups) {
-      insulated.try_emplace(mesh.groups[group].title(), true).first->second &=
-          boundaries.empty() && mesh.labels[label].outer;
-    }
-  }
-  Json result = Json::object();
-  for (std::size_t i = 0; i < of_boundary.size(); ++i) {
-    if (!problem.input.boundaries[i].settings.empty())
-      result[problem.input.boundaries[i].name] = of_boundary[i];
-  }
-  for (const auto& [title, is_insulated] : insulated) {
-    if (is_insulated) result.emplace(title, 0.0);
-  }
-  return result;
-}
-
 }  // namespace
 
 double largest_error(const fem::Snapshot& snapshot, const casefile::Setting& exact) {
@@ -55,11 +31,11 @@ Json error_summary(const Comm& comm, const fem::ErrorSums& sums, double largest)
           {"max", comm.max(largest)}};
 }
 
-std::vector<io::Field> fields_of(const fem::Snapshot& snapshot, const std::vector<LabelSettings>& labels) {
-  const int dimension = snapshot.mesh.dimension;
+fem::Formulas flux_formulas(const mesh::Mesh& mesh, const std::vector<LabelSettings>& labels) {
+  const int dimension = mesh.dimension;
   fem::Formulas fluxes{3, std::vector<std::vector<expression::Expression>>(labels.size())};
   for (Index label = 0; label < count_of(labels); ++label) {
-    if (!snapshot.mesh.is_cell_label(label)) continue;
+    if (!mesh.is_cell_label(label)) continue;
     const casefile::Setting& diffusivity = labels[label].settings.at("diffusivity");
     std::vector<expression::Expression>& flux = fluxes.of_label[label] =
         std::vector<expression::Expression>(3);
@@ -68,9 +44,13 @@ std::vector<io::Field> fields_of(const fem::Snapshot& snapshot, const std::vecto
         flux[d] = flux[d] - diffusivity_entry(diffusivity, d, e) * fem::gradient_of_u(e);
     }
   }
+  return fluxes;
+}
+
+std::vector<io::Field> fields_of(const fem::Snapshot& snapshot, const std::vector<LabelSettings>& labels) {
   std::vector<io::Field> fields;
   fields.push_back({"u", false, 1, copied(snapshot.u)});
-  fields.push_back({"flux", true, 3, fem::at_centroids(snapshot, fluxes)});
+  fields.push_back({"flux", true, 3, fem::at_centroids(snapshot, flux_formulas(snapshot.mesh, labels))});
   return fields;
 }
 
@@ -128,11 +108,6 @@ Json solution_summary(const Discretisation& system, const Solution& solution, co
     summary["error"] =
         error_summary(comm, system.errors(solution.u, exact->scalar(), solution.time), largest);
   }
-  std::vector<double> inflows = system.supplies(solution).of_label;
-  if (const DirichletConditions* conditions = system.dirichlet())
-    std::ranges::transform(inflows, conditions->sums(solution.reactions), inflows.begin(), std::plus{});
-  summary["inflow"] = inflow_summary(problem, inflows);
-  summary["balance"] = solution.balance.summary();
   return summary;
 }
 

@@ -11,11 +11,14 @@
 
 namespace weft::physics {
 
+/// -K grad u, on the labels of cells.
+fem::Formulas flux_formulas(const mesh::Mesh& mesh, const std::vector<LabelSettings>& labels);
+
 /// What `solution.xdmf` shows: u, and -K grad u at each cell's centroid.
 std::vector<io::Field> fields_of(const fem::Snapshot& snapshot, const std::vector<LabelSettings>& labels);
 std::vector<io::Field> fields_of(const Discretisation& system, const Solution& solution);
 
-/// The summary's fields from "unknowns" to "balance". Collective.
+/// The summary's fields from "unknowns" to "error". Collective.
 nlohmann::ordered_json solution_summary(const Discretisation& system, const Solution& solution,
                                         const mesh::Tallies& tallies);
 

@@ -17,14 +17,14 @@ namespace {
 /// The captured diffusion does so with the direction of grad u.
 bool jumps_with_u(const Problem& problem) {
   return problem.input.equation.capturing ||
-         std::ranges::any_of(distinct_settings(problem, {"diffusivity", "source", "flux", "transfer",
-                                                         problem.symmetric() ? "" : "capacity"}),
-                             [](const casefile::Setting* setting) {
-                               return std::ranges::any_of(
-                                   setting->values, [](const expression::Expression& formula) {
-                                     return formula.may_jump_with(expression::Variable::u);
-                                   });
-                             });
+         std::ranges::any_of(
+             distinct_settings(problem, {"diffusivity", "source", "flux", "transfer", "radiation",
+                                         "resistance", problem.symmetric() ? "" : "capacity"}),
+             [](const casefile::Setting* setting) {
+               return std::ranges::any_of(setting->values, [](const expression::Expression& formula) {
+                 return formula.may_jump_with(expression::Variable::u);
+               });
+             });
 }
 
 /// How many iterations without progress make a stall. A jump may leave the equations without a solution,

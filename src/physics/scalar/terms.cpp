@@ -65,7 +65,8 @@ void check_sizes(const casefile::Settings& settings, int dimension) {
   for (const auto& [key, setting] : settings) {
     // A third component is harmless in a plane, unless it is a velocity out of it.
     const bool leaves_plane = key == "velocity" && setting.rows > dimension && !setting.values[2].is(0) &&
-                              !setting.values[2].uses(expression::Variable::flow_z);
+                              !setting.values[2].uses(expression::Variable::flow_z) &&
+                              !setting.values[2].uses_field();
     if (setting.rows > 0 && (setting.rows < dimension || leaves_plane)) {
       throw InputError("{} has {} components, but the mesh is {}D.", setting.place, setting.rows, dimension);
     }
@@ -139,11 +140,12 @@ assembly::Integrand cell_integrand(const casefile::Equation& equation, const cas
 
 assembly::Integrand facet_integrand(const casefile::Settings& settings, int dimension) {
   if (settings.contains("inlet")) return {SURFACE, INLET, {scalar_of(settings, "inlet")}};
-  const expression::Expression flux = scalar_of(settings, "flux");
+  const expression::Expression flux = scalar_of(settings, "flux") + scalar_of(settings, "radiation");
   const expression::Expression transfer = scalar_of(settings, "transfer");
   const expression::Expression ambient = scalar_of(settings, "ambient");
   assembly::Integrand integrand{SURFACE, 0, {}};
-  integrand.coefficients[REACTION] = guarded(transfer, settings, "transfer", dimension);
+  integrand.coefficients[REACTION] =
+      guarded(guarded(transfer, settings, "transfer", dimension), settings, "emissivity", dimension);
   integrand.coefficients[SOURCE] = flux + transfer * ambient;
   linearise(integrand,
             falling_slope(flux) + positive_part(transfer.derivative(expression::Variable::u) *
@@ -251,6 +253,19 @@ class EnthalpyTerms {
   Terms& terms_;
 };
 
+/// Below the level it goes on in a straight line to 0, as capacity times u does, since the capacity may not
+/// hold there.
+expression::Expression enthalpy_of(std::span<const HeatPart> parts, double level) {
+  const auto at_level = [&](const expression::Expression& formula) {
+    return formula.substituted(expression::Variable::u, level);
+  };
+  expression::Expression sum;
+  for (const HeatPart& part : parts)
+    sum = sum + part.factor *
+                    (part.heat - at_level(part.heat) + (part.sharp ? 0.0 : level * at_level(part.capacity)));
+  return sum;
+}
+
 std::string signature_of(const casefile::Settings& settings, bool only_enthalpy) {
   std::string signature;
   for (const auto& [key, setting] : settings) {
@@ -295,7 +310,10 @@ Terms make_terms(const casefile::Case& input, const mesh::Mesh& mesh,
   for (const auto& [signature, group] : by_enthalpy) {
     EnthalpyTerms adder(input, mesh.dimension, group.second, group.first, terms);
     if (input.time) adder.add_storage();
-    if (input.equation.convection) adder.add_convection(level);
+    if (!input.equation.convection) continue;
+    adder.add_convection(level);
+    for (const Material& material : group.second)
+      terms.enthalpies[material.integrand] = enthalpy_of(group.first, level);
   }
   // Where M does not depend on u, H is M u.
   if (std::ranges::none_of(terms.mass.integrands, [](const assembly::Integrand& one) {
@@ -333,10 +351,14 @@ expression::Expression diffusivity_entry(const casefile::Setting& diffusivity, i
 expression::Expression supply(const casefile::Settings& settings) {
   const expression::Expression u = expression::Variable::u;
   return scalar_of(settings, "source") - scalar_of(settings, "reaction") * u + scalar_of(settings, "flux") +
+         scalar_of(settings, "radiation") +
          scalar_of(settings, "transfer") * (scalar_of(settings, "ambient") - u);
 }
 
 std::vector<Requirement> requirements(std::string_view key, const casefile::Setting& setting, int dimension) {
+  if (key == "emissivity")
+    return {{expression::less_equal(0.0, setting.scalar()), "is negative"},
+            {expression::less_equal(setting.scalar(), 1.0), "is more than 1"}};
   if (key != "diffusivity" && key != "capacity" && key != "transfer") return {};
   const auto k = [&](int row, int column) { return diffusivity_entry(setting, row, column); };
   std::vector<Requirement> all;

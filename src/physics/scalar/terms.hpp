@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string_view>
 #include <vector>
 
@@ -37,6 +38,9 @@ struct Terms {
   /// up capacity(u) grad u to the enthalpy's gradient, so these replace that part of the convection.
   std::vector<NodalTerm> carried{};
 
+  /// With convection, the heat that a unit of volume carries, by the integrands of `steady`.
+  std::map<int, expression::Expression> enthalpies{};
+
   bool stores_nonlinearly() const;
   bool has_sharp_part() const;
 };
@@ -54,7 +58,8 @@ bool varies(const assembly::WeakForm& form);
 /// One entry of the tensor that a diffusivity stands for.
 expression::Expression diffusivity_entry(const casefile::Setting& diffusivity, int row, int column);
 
-/// What a label's settings add for each unit of volume or area: source less reaction, or flux and transfer.
+/// What a label's settings add for each unit of volume or area: source less reaction, or flux, transfer and
+/// radiation.
 expression::Expression supply(const casefile::Settings& settings);
 
 /// Something that a coefficient must satisfy wherever it is used.

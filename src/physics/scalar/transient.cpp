@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "base/text.hpp"
 #include "base/warnings.hpp"
 #include "physics/scalar/diffusivity_check.hpp"
 #include "physics/scalar/results.hpp"
@@ -39,10 +40,11 @@ fem::Function first_state(Discretisation& system, const casefile::TimeSettings& 
 
 // The history starts from the initial condition as given. Putting the boundary values into it would add the
 // heat of half a layer of cells wherever the two disagree.
-TimeStepper::TimeStepper(Discretisation& system, const casefile::TimeSettings& settings,
-                         const std::optional<io::Checkpoint>& start)
+TimeStepper::TimeStepper(Discretisation& system, const Reports& reports,
+                         const casefile::TimeSettings& settings, const std::optional<io::Checkpoint>& start)
     : system_(system),
       problem_(system.problem),
+      reports_(reports),
       settings_(settings),
       schemes_(system),
       loads_(problem_, settings.end),
@@ -61,6 +63,16 @@ TimeStepper::TimeStepper(Discretisation& system, const casefile::TimeSettings& s
   now.departure = system.plus(now.u.values, -problem_.level);
   now_.range = range_of(system, now.u);
   prepare_trapezoid();
+  start_history(start);
+}
+
+void TimeStepper::start_history(const std::optional<io::Checkpoint>& start) {
+  system_.prepare();
+  const Reports::Row row = reports_.history_row(solution());
+  history_ = io::History::of_columns(row.titles);
+  if (const int dropped = start ? history_.load(start->lists) : 0; dropped > 0)
+    notice("the case no longer has {} of the checkpoint's history.csv.", counted(dropped, "column"));
+  if (history_.empty()) history_.add(time_, row.values);
 }
 
 void TimeStepper::prepare_trapezoid() {
@@ -98,6 +110,7 @@ void TimeStepper::advance() {
     throw RunError("in step {}, from t = {:g}: {}", solution().steps + 1, time_, error.what());
   }
   ++now_.solution.steps;
+  history_.add(time_, reports_.history_row(solution()).values);
   const bool is_listed = !is_before(time_, output);
   const auto hundredth = [&](double time) { return std::floor(100 * time / settings_.end); };
   is_output_ = is_listed || (settings_.outputs.empty() && problem_.input.output.every == 0 &&

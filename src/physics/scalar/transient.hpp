@@ -2,9 +2,11 @@
 
 #include <optional>
 
+#include "io/history.hpp"
 #include "physics/march.hpp"
 #include "physics/scalar/load_times.hpp"
 #include "physics/scalar/range_guard.hpp"
+#include "physics/scalar/reports.hpp"
 #include "physics/scalar/schemes.hpp"
 #include "physics/scalar/step_control.hpp"
 
@@ -14,7 +16,7 @@ namespace weft::physics {
 /// do. Every call is collective.
 class TimeStepper final : public Stepper {
  public:
-  TimeStepper(Discretisation& system, const casefile::TimeSettings& settings,
+  TimeStepper(Discretisation& system, const Reports& reports, const casefile::TimeSettings& settings,
               const std::optional<io::Checkpoint>& start);
 
   void advance() override;
@@ -23,6 +25,9 @@ class TimeStepper final : public Stepper {
   std::vector<io::Field> fields() const override;
   io::VertexFields state() const override;
   io::Checkpoint::Lists lists() const override;
+  void stage_tables(io::OutputFolder& folder) const override {
+    folder.stage_growing("history.csv", history_.csv());
+  }
 
   const Solution& solution() const { return now_.solution; }
 
@@ -40,6 +45,7 @@ class TimeStepper final : public Stepper {
   /// The state after a step, by the case's scheme or by backward Euler.
   TimeState attempt(const Step& step, bool first_order = false);
   void prepare_trapezoid();
+  void start_history(const std::optional<io::Checkpoint>& start);
 
   void accept(const Step& step, TimeState next);
   void check_diffusivity();
@@ -48,6 +54,7 @@ class TimeStepper final : public Stepper {
 
   Discretisation& system_;
   const Problem& problem_;
+  const Reports& reports_;
   const casefile::TimeSettings& settings_;
   Schemes schemes_;
   LoadTimes loads_;
@@ -62,6 +69,7 @@ class TimeStepper final : public Stepper {
   bool is_widest_ = false;
 
   RangeGuard guard_;
+  io::History history_ = io::History::of_columns({});
 
   // What has been said once.
   bool was_cut_ = false, missed_peak_ = false, mixed_capacity_ = false, unresolved_diffusivity_ = false;

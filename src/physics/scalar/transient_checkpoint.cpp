@@ -29,6 +29,7 @@ io::VertexFields TimeStepper::state() const {
 
 io::Checkpoint::Lists TimeStepper::lists() const {
   io::Checkpoint::Lists lists;
+  history_.save(lists);
   for_each_number(*this, [&](const char* name, auto number) { lists[name] = {static_cast<double>(number)}; });
   for (const auto& [name, balance] :
        {std::pair{"balance", solution().balance}, {"step_balance", now_.increment}}) {

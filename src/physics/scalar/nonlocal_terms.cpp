@@ -1,0 +1,129 @@
+#include "physics/scalar/nonlocal_terms.hpp"
+
+#include <cmath>
+#include <map>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "kernels/basis.hpp"
+#include "physics/scalar/diagnosis.hpp"
+#include "solve/algebra.hpp"
+
+namespace weft::physics {
+
+NonlocalTerms::NonlocalTerms(const Problem& problem, const partition::DofMap& dofs)
+    : problem_(problem),
+      dofs_(dofs),
+      carriers_(problem.terms.carried.size()),
+      radiosities_(problem.enclosures.size()) {
+  for (const Junction& junction : problem.junctions) {
+    joints_.emplace_back(dofs, junction.pairs, junction.nodes, problem.terms.steady, junction.law,
+                         problem.resources.simd);
+    if (!carriers_.empty() && !junction.law.offset.is(0)) {
+      throw InputError(
+          "{} has a jump, which a flow cannot carry where the capacity depends on u. Keep one of them.",
+          junction.patch->place);
+    }
+    for (std::size_t part = 0; part < carriers_.size(); ++part)
+      carriers_[part].emplace_back(dofs, junction.pairs, junction.nodes, problem.terms.carried[part].form,
+                                   assembly::JointLaw(), problem.resources.simd);
+  }
+  if (!problem.input.points.empty()) locate_points();
+}
+
+void NonlocalTerms::locate_points() {
+  const mesh::Mesh& mesh = dofs_.mesh;
+  const std::vector<casefile::PointSource>& sources = problem_.input.points;
+  std::vector<Point> places(sources.size());
+  std::ranges::transform(sources, places.begin(), [&](const casefile::PointSource& source) {
+    return point_of(source.at, mesh, source.place, "the point");
+  });
+  const mesh::Probes probes(dofs_.comm, mesh, places);
+  if (const std::optional<Index> lost = probes.lost()) {
+    throw InputError("{} at {} is in no cell of {}, which reaches from {} to {}, less any holes.",
+                     sources[*lost].place, position_text(places[*lost], mesh.dimension), mesh.name,
+                     position_text(mesh.bounds.low, mesh.dimension),
+                     position_text(mesh.bounds.high, mesh.dimension));
+  }
+  const Array<int> owners = partition::owners_of(dofs_);
+  struct Term {
+    GlobalIndex id;
+    PointShare share;
+  };
+  Array<Term> terms;
+  Array<int> ranks;
+  for (const auto& [point, shape, cell, at] : probes.places()) {
+    const NodeWeights weights = basis_at(shape, mesh.order(), at).value;
+    for (int r = 0; const Index node : mesh.blocks[shape][cell]) {
+      terms.push_back({mesh.vertex_ids[node], {point, -1, weights[r++]}});
+      ranks.push_back(owners[node]);
+    }
+  }
+  std::multimap<GlobalIndex, PointShare> by_id;
+  for (const Term& term : Router(dofs_.comm, ranks).send(terms)) by_id.emplace(term.id, term.share);
+  for (Index row = 0; row < mesh.owned; ++row) {
+    for (auto [share, end] = by_id.equal_range(mesh.vertex_ids[row]); share != end; ++share)
+      points_.push_back({share->second.point, row, share->second.weight});
+  }
+  std::ranges::stable_sort(points_, {}, &PointShare::point);
+}
+
+std::vector<double> NonlocalTerms::powers(double time) const {
+  std::vector<double> values(problem_.input.points.size());
+  std::ranges::transform(problem_.input.points, values.begin(), [&](const casefile::PointSource& source) {
+    return source.settings.at("power").scalar().substituted(expression::Variable::t, time).node().constant;
+  });
+  return values;
+}
+
+void NonlocalTerms::add(const assembly::State& state, std::span<double> matrix, std::span<double> load) {
+  for (assembly::JointAssembler& joint : joints_) joint.add(state, matrix, load);
+  for (std::size_t i = 0; i < radiosities_.size(); ++i)
+    problem_.enclosures[i].irradiate(state, radiosities_[i], load);
+  const std::vector<double> power = powers(state.time);
+  for (const auto [point, row, weight] : points_) load[row] += weight * power[point];
+}
+
+void NonlocalTerms::check(double time) const {
+  for (const casefile::PointSource& source : problem_.input.points)
+    check_settings(source.settings, {}, 0, {}, time, dofs_.mesh.dimension);
+  for (std::size_t i = 0; i < joints_.size(); ++i) {
+    const std::optional<Point>& place = joints_[i].invalid();
+    if (!place) continue;
+    throw InputError("{} is negative or not a number at {}{}. Bound the formula with min or max.",
+                     problem_.junctions[i].patch->settings.begin()->second.place,
+                     position_text(*place, dofs_.mesh.dimension),
+                     problem_.input.time ? fmt::format(" at t = {:g}", time) : "");
+  }
+}
+
+void NonlocalTerms::add_carried(std::size_t part, const assembly::State& state, std::span<double> matrix,
+                                std::span<double> load) {
+  for (assembly::JointAssembler& joint : carriers_[part]) joint.add(state, matrix, load);
+}
+
+void NonlocalTerms::add_supplies(const assembly::State& state, Supplies& supplies) {
+  for (const double power : powers(state.time)) {
+    supplies.of_points += power;
+    supplies.gross += std::abs(power);
+  }
+  for (std::size_t i = 0; i < radiosities_.size(); ++i) {
+    std::vector<double> gains = problem_.enclosures[i].irradiate(state, radiosities_[i], {});
+    dofs_.comm.reduce(gains, MPI_SUM);
+    solve::add_scaled(supplies.of_label, 1, gains);
+  }
+}
+
+std::vector<assembly::JointAssembler::Totals> NonlocalTerms::joint_totals(const assembly::State& state,
+                                                                          std::span<const double> departure) {
+  std::vector<assembly::JointAssembler::Totals> all;
+  for (assembly::JointAssembler& joint : joints_) {
+    const auto [flow, jump, area] = joint.totals(state, departure);
+    std::array sums{flow, jump, area};
+    dofs_.comm.reduce(sums, MPI_SUM);
+    all.push_back({sums[0], sums[1], sums[2]});
+  }
+  return all;
+}
+
+}  // namespace weft::physics

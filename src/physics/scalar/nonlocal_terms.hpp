@@ -1,0 +1,53 @@
+#pragma once
+
+#include <vector>
+
+#include "physics/scalar/discretisation.hpp"
+
+namespace weft::physics {
+
+/// The terms of continuous elements that no single cell or facet can compute: joints, radiation within
+/// enclosures, and point sources. They are added on the host, to what an assembler has made. Every call is
+/// collective.
+class NonlocalTerms {
+ public:
+  NonlocalTerms(const Problem& problem, const partition::DofMap& dofs);
+
+  bool empty() const {
+    return joints_.empty() && problem_.input.points.empty() && problem_.enclosures.empty();
+  }
+
+  /// To A and f. A coefficient that is not valid spoils them.
+  void add(const assembly::State& state, std::span<double> matrix, std::span<double> load);
+  /// Refuses such a coefficient.
+  void check(double time) const;
+
+  /// To the matrix of one of the problem's carried parts.
+  void add_carried(std::size_t part, const assembly::State& state, std::span<double> matrix,
+                   std::span<double> load);
+
+  void add_supplies(const assembly::State& state, Supplies& supplies);
+
+  /// For each of the problem's junctions.
+  std::vector<assembly::JointAssembler::Totals> joint_totals(const assembly::State& state,
+                                                             std::span<const double> departure);
+
+ private:
+  /// A point source's share of an owned row.
+  struct PointShare {
+    Index point, row;
+    double weight;
+  };
+
+  void locate_points();
+  std::vector<double> powers(double time) const;
+
+  const Problem& problem_;
+  const partition::DofMap& dofs_;
+  std::vector<assembly::JointAssembler> joints_;
+  std::vector<std::vector<assembly::JointAssembler>> carriers_;
+  std::vector<std::vector<double>> radiosities_;
+  std::vector<PointShare> points_;
+};
+
+}  // namespace weft::physics

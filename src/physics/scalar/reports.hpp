@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <nlohmann/json.hpp>
+#include <string>
+
+#include "physics/scalar/flows.hpp"
+
+namespace weft::physics {
+
+/// The numbers that a case asks of its solution: flows, named reports and lines. Making one refuses any that
+/// the mesh does not have. Every call is collective.
+class Reports {
+ public:
+  explicit Reports(const Discretisation& system);
+
+  /// The summary's fields from "inflow" to "reports".
+  nlohmann::ordered_json summary(const Solution& solution) const;
+
+  /// A row of `history.csv`. Every solution gives the same titles.
+  struct Row {
+    std::vector<std::string> titles;
+    std::vector<double> values;
+  };
+  Row history_row(const Solution& solution) const;
+
+  /// The text of each line's file, by its name.
+  std::map<std::string, std::string> lines(const Solution& solution) const;
+
+ private:
+  struct Request {
+    const casefile::Report* report;
+    fem::Formulas formulas;  ///< its own, and 1
+    bool on_facets;
+    std::vector<mesh::CellSide> sides;
+  };
+  struct SampledLine {
+    const casefile::Line* line;
+    std::vector<Point> points;
+    mesh::Probes probes;
+  };
+
+  Request request_for(const casefile::Report& report) const;
+  SampledLine sampled(const casefile::Line& line) const;
+  fem::Snapshot snapshot(const Solution& solution) const;
+  double over_cells(const Request& request, const Solution& solution) const;
+  double over_facets(const Request& request, const Solution& solution) const;
+  nlohmann::ordered_json measured(const Solution& solution) const;
+
+  const Discretisation& system_;
+  const Problem& problem_;
+  Flows flows_;
+  std::vector<Request> requests_;
+  std::vector<SampledLine> lines_;
+  mutable std::vector<double> volumes_;  ///< by label
+};
+
+}  // namespace weft::physics
