@@ -1,6 +1,7 @@
 #include "casefile/assembly.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -41,7 +42,10 @@ Contact read_contact(Patch patch, const Section& section) {
   Setting& resistance = patch.settings["resistance"] = read_coefficient(given, "xyztu");
   if (!(resistance.scalar().constant().value_or(0) >= 0)) given.refuse("must not be negative");
   if (conducts)
-    resistance = {resistance.place, "1/" + resistance.text, {1.0 / (resistance.scalar() + 1e-300)}, 0};
+    resistance = {resistance.place,
+                  "1/" + resistance.text,
+                  {select(resistance.scalar(), 1.0 / resistance.scalar(), HUGE_VAL)},
+                  0};
 
   Contact contact{std::move(patch), {}, read_gap(section)};
   if (!section.has("between")) return contact;

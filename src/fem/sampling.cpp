@@ -130,7 +130,8 @@ expression::Interval extremes(const Comm& comm, const Snapshot& snapshot, const 
       if (where == mesh::Accuracy::assembly && !between_nodes) continue;
       sample_block(snapshot, block, formulas, where,
                    [&](int thread, Index, double, const expression::Evaluator& values, int point) {
-                     of_thread[16 * thread] = of_thread[16 * thread].with(values.output(0)[point]);
+                     of_thread[16 * thread] =
+                         of_thread[16 * thread].with(range_of_sample(values.output(0)[point]));
                    });
     }
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <span>
 #include <vector>
@@ -45,6 +46,11 @@ ErrorSums errors_of(const Snapshot& snapshot, const expression::Expression& exac
 
 /// The formulas at the centroids, as [cell][formula] over the blocks of cells in turn.
 Array<double> at_centroids(const Snapshot& snapshot, const Formulas& formulas);
+
+/// What one sample adds to a range. NaN opens it to both sides, so that it cannot go unseen.
+inline expression::Interval range_of_sample(double value) {
+  return std::isnan(value) ? expression::Interval{-HUGE_VAL, HUGE_VAL} : expression::Interval{value, value};
+}
 
 /// The least and the greatest value of each label's first formula over all ranks, at the nodes of its cells
 /// and, with `between_nodes`, at their quadrature points. Collective.

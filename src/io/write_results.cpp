@@ -20,9 +20,10 @@ std::string file_of(const Frame& frame) { return fmt::format("solution-{:06}.h5"
 
 bool is_result_file(const std::string& name) {
   constexpr auto fixed = std::to_array<std::string_view>(
-      {"solution.xdmf", "solution.h5", "summary.json", "case.toml", "matrix.mtx", "rhs.mtx", "probes.csv",
-       "convergence.csv", "field.png", "convergence.png", "probes.png", "surface.csv", "surface.png",
-       "forces.png", "growth.csv", "growth.png", "history.csv", checkpoint_name});
+      {"solution.xdmf", "solution.h5", "summary.json",    "case.toml",  "matrix.mtx",
+       "rhs.mtx",       "probes.csv",  "convergence.csv", "field.png",  "convergence.png",
+       "probes.png",    "surface.csv", "surface.png",     "forces.png", "growth.csv",
+       "growth.png",    "history.csv", "reports.png",     "lines.png",  checkpoint_name});
   constexpr std::string_view step = "solution-";
   const bool is_step = name.starts_with(step) && name.ends_with(".h5") && name.size() >= step.size() + 9 &&
                        name.find_first_not_of("0123456789", step.size()) == name.size() - 3;
@@ -37,15 +38,10 @@ void spare_foreign_files(OutputFolder& results) {
     std::getline(std::ifstream(folder / name), text, end);
     return text;
   };
-  const std::string earlier_case = text_of("case.toml", '\0');
-  results.keep([earlier_case](const std::string& name) {
-    if (!name.starts_with("line-")) return false;
-    const std::string line = name.substr(5, name.size() - 9);
-    return std::ranges::none_of(std::array{"", "'", "\""}, [&](const char* quote) {
-      return earlier_case.find(fmt::format("[line.{0}{1}{0}]", quote, line)) != std::string::npos;
-    });
+  results.keep([summary = text_of("summary.json", '\0')](const std::string& name) {
+    return name.starts_with("line-") && summary.find('"' + name + '"') == std::string::npos;
   });
-  const bool is_marked = earlier_case.starts_with(fmt::format("{}\n", resolved_case_title));
+  const bool is_marked = text_of("case.toml", '\n') == resolved_case_title;
   std::error_code no_folder;
   for (const auto& entry : std::filesystem::directory_iterator(folder, no_folder)) {
     const std::string name = entry.path().filename().string();

@@ -4,6 +4,7 @@ The program embeds this text, so it must hold no at-sign, which CMake would expa
 """
 
 import csv
+import json
 import sys
 from pathlib import Path
 from typing import Any, NoReturn
@@ -22,6 +23,9 @@ try:
     from plot_fields import Array, draw_field
 except ImportError as missing:
     fail(f"{missing}. Install the Debian packages python3-numpy, python3-matplotlib and python3-h5py.")
+
+
+MOST_PANELS = 8
 
 
 def read_columns(path: Path) -> dict[str, Array]:
@@ -64,6 +68,44 @@ def draw_probes(figure: Any, path: Path) -> bool:
     axes.set(ylabel="u", title="Probes")
     if len(axes.lines) <= 10:  # Past that, the colours repeat.
         axes.legend()
+    return True
+
+
+def listed_in_summary(folder: Path, key: str) -> dict[str, Any]:
+    path = folder / "summary.json"
+    return dict(json.loads(path.read_bytes()).get(key, {})) if path.is_file() else {}
+
+
+def panels(figure: Any, titles: list[str]) -> list[Any]:
+    """One for each of the first few titles, which are the user's own text."""
+    shown = titles[:MOST_PANELS]
+    figure.set_figheight(max(4, 2 * len(shown)))
+    column = list(figure.subplots(len(shown), squeeze=False)[:, 0])
+    for axes, title in zip(column, shown, strict=True):
+        axes.set_title(title, parse_math=False)
+    return column
+
+
+def draw_reports(figure: Any, path: Path) -> bool:
+    """They are the first columns after the time. A run over many decades gets logarithmic axes."""
+    columns = read_columns(path)
+    titles = list(listed_in_summary(path.parent, "reports"))
+    time = columns["t"]
+    for axes, name in zip(panels(figure, titles), list(columns)[1:], strict=False):
+        draw_lines(axes, columns, [name])
+        if np.median(time) < 1e-2 * time[-1]:
+            axes.set_xscale("log", nonpositive="mask")
+            values = columns[name][1:]
+            if np.all(values > 0) and values.max() > 100 * values.min():
+                axes.set_yscale("log", nonpositive="mask")
+    return True
+
+
+def draw_profiles(figure: Any, path: Path) -> bool:
+    files = listed_in_summary(path.parent, "lines")
+    for axes, name in zip(panels(figure, list(files)), files.values(), strict=False):
+        draw_lines(axes, read_columns(path.parent / name), ["u"])
+        axes.set(ylabel="u")
     return True
 
 
@@ -122,6 +164,13 @@ def main(folder: Path) -> None:
         ]
     if (folder / "growth.csv").is_file():
         pictures[1:] = [("growth.png", "growth.csv", draw_growth, "the run took no steps")]
+    try:
+        if listed_in_summary(folder, "reports") and (folder / "history.csv").is_file():
+            pictures.append(("reports.png", "history.csv", draw_reports, ""))
+        if listed_in_summary(folder, "lines"):
+            pictures.append(("lines.png", "summary.json", draw_profiles, ""))
+    except (OSError, ValueError, AttributeError) as error:
+        fail(f"cannot read {folder / 'summary.json'}: {error}")
     if not any((folder / name).is_file() for name in ["summary.json", *(p[1] for p in pictures)]):
         fail(f"no results in {folder}. Give the output folder of `weft run`, or of a collected study.")
     for name, source, draw, reason in pictures:

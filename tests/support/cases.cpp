@@ -201,14 +201,15 @@ void SampleMesh::rename(const std::string& group, const std::string& name) {
   for (SampleElement& element : elements) std::ranges::replace(element.groups, group, name);
 }
 
-void SampleMesh::add_twin() {
-  const SampleMesh original = *this;
-  for (const Point& point : original.points) points.push_back({point[0] + 2, point[1], point[2]});
-  for (SampleElement element : original.elements) {
-    for (int& vertex : element.vertices) vertex += count_of(original.points);
+void SampleMesh::add_twin() { add(*this, {2, 0, 0}); }
+
+void SampleMesh::add(SampleMesh other, const Point& shift) {
+  for (SampleElement& element : other.elements) {
+    for (int& vertex : element.vertices) vertex += count_of(points);
     for (std::string& group : element.groups) group += "2";
     elements.push_back(element);
   }
+  for (const Point& point : other.points) points.push_back(point + shift);
 }
 
 void SampleMesh::mirror(int every) {

@@ -57,6 +57,8 @@ struct SampleMesh {
   void rename(const std::string& group, const std::string& name);
   /// Adds a copy two units further along x, whose groups have the suffix "2".
   void add_twin();
+  /// Adds a mesh that shares no vertex with this one, with that suffix too.
+  void add(SampleMesh other, const Point& shift);
   /// Lists the corners of every so many cells the other way round.
   void mirror(int every);
   /// Gives the elements the nodes of second order, which `move` then curves. Without `complete` they get only

@@ -84,12 +84,15 @@ void check_contact(const partition::Domain& domain, const casefile::Contact& con
   }
   const std::array parts{joined_part(domain, contact, surfaces.sides[0], 0, found),
                          joined_part(domain, contact, surfaces.sides[1], 1, found)};
-  const std::string shares = fmt::format("{} joins only {:.3g}% of \"{}\" and {:.3g}% of \"{}\"",
-                                         contact.place, 100 * parts[0], names[0], 100 * parts[1], names[1]);
+  const std::string shares = fmt::format("{} joins {:.3g}% of \"{}\" to {:.3g}% of \"{}\"", contact.place,
+                                         100 * parts[0], names[0], 100 * parts[1], names[1]);
   if (std::ranges::max(parts) < 0.75) {
-    warn("partial_contact", "{}, where they face each other. Check their positions, and gap.", shares);
+    warn("partial_contact",
+         "{}, of their sides that face each other, so part of both is left out. Check their positions, and "
+         "gap.",
+         shares);
   } else if (std::ranges::min(parts) < 0.75) {
-    notice("{}, where they face each other.", shares);
+    notice("{}, of their sides that face each other.", shares);
   }
   if (contact.gap) return;
   if (found.is_near_limit) {

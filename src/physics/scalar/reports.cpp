@@ -20,6 +20,8 @@ using ReportKind = casefile::Report::Kind;
 /// A mesh with more has only those that its case names in the history.
 constexpr std::size_t most_history_groups = 100;
 
+std::string file_of(const casefile::Line& line) { return "line-" + line.name + ".csv"; }
+
 bool is_extreme(ReportKind kind) { return kind == ReportKind::min || kind == ReportKind::max; }
 
 }  // namespace
@@ -103,7 +105,7 @@ double Reports::over_facets(const Request& request, const Solution& solution) co
                           (&sample.side != &request.sides.back() && shares_facet(&sample.side + 1));
     const double area = length(sample.area) / (has_twin ? 2 : 1);
     sums = {sums[0] + area * sample.values[0], sums[1] + area};
-    range = range.with(sample.values[0]);
+    range = range.with(fem::range_of_sample(sample.values[0]));
   };
   if (is_extreme(kind))
     fem::sample_sides(snapshot(solution), request.sides, request.formulas, take, fem::SidePoints::nodes);
@@ -130,6 +132,7 @@ nlohmann::ordered_json Reports::summary(const Solution& solution) const {
       if (std::isnan(value.get<double>())) all["bulk"].erase(title);
     }
   }
+  for (const casefile::Line& line : problem_.input.lines) all["lines"][line.name] = file_of(line);
   for (const Request& request : requests_) {
     if (!std::isfinite(all["reports"][request.report->name].get<double>()))
       warn("invalid_report", "{} is not a finite number everywhere. Bound the formula with min or max.",
@@ -195,7 +198,7 @@ std::map<std::string, std::string> Reports::lines(const Solution& solution) cons
         has_flux ? fem::at_probes(system_.dofs().comm, snapshot(solution),
                                   flux_formulas(system_.dofs().mesh, problem_.labels), probes)
                  : std::vector<double>();
-    std::string& text = files["line-" + line->name + ".csv"] =
+    std::string& text = files[file_of(*line)] =
         has_flux ? "distance,x,y,z,u,flux_x,flux_y,flux_z\n" : "distance,x,y,z,u\n";
     for (Index i = 0; i < line->points; ++i) {
       std::vector<double> values{u[i]};

@@ -14,7 +14,7 @@ class Reports {
  public:
   explicit Reports(const Discretisation& system);
 
-  /// The summary's fields from "inflow" to "reports".
+  /// The summary's fields from "inflow" to "lines".
   nlohmann::ordered_json summary(const Solution& solution) const;
 
   /// A row of `history.csv`. Every solution gives the same titles.
