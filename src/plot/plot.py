@@ -6,6 +6,7 @@ The program embeds this text, so it must hold no at-sign, which CMake would expa
 import csv
 import json
 import sys
+import tomllib
 from pathlib import Path
 from typing import Any, NoReturn
 from xml.etree import ElementTree
@@ -87,17 +88,19 @@ def panels(figure: Any, titles: list[str]) -> list[Any]:
 
 
 def draw_reports(figure: Any, path: Path) -> bool:
-    """They are the first columns after the time. A run over many decades gets logarithmic axes."""
+    """They are the first columns after the time. Outputs by the decade get logarithmic axes."""
     columns = read_columns(path)
     titles = list(listed_in_summary(path.parent, "reports"))
-    time = columns["t"]
+    outputs = tomllib.loads((path.parent / "case.toml").read_text("utf-8"))["time"].get("outputs")
+    by_decade = isinstance(outputs, dict) and not isinstance(outputs["from"], str)
+    if by_decade:
+        columns = {name: values[columns["t"] >= outputs["from"]] for name, values in columns.items()}
     for axes, name in zip(panels(figure, titles), list(columns)[1:], strict=False):
         draw_lines(axes, columns, [name])
-        if np.median(time) < 1e-2 * time[-1]:
-            axes.set_xscale("log", nonpositive="mask")
-            values = columns[name][1:]
-            if np.all(values > 0) and values.max() > 100 * values.min():
-                axes.set_yscale("log", nonpositive="mask")
+        if by_decade:
+            axes.set_xscale("log")
+        if by_decade and 0 < 100 * columns[name].min(initial=np.inf) < columns[name].max(initial=0):
+            axes.set_yscale("log")
     return True
 
 

@@ -66,10 +66,16 @@ def test_composite(tmp_path):
 
 
 def test_furnace(tmp_path):
-    seen = (math.sqrt(3) + math.asin(1 / 2) - 2) / math.pi
+    # The part of its view that the heater fills, for each point round the load, in units of their radius.
+    normal = np.exp(1j * np.linspace(0, 2 * math.pi, 2000, endpoint=False))
+    way = (4 - normal) / normal
+    edges = np.angle(way) + np.outer([-1, 1], np.arcsin(1 / abs(way)))
+    local = np.ptp(np.sin(np.clip(edges, -math.pi / 2, math.pi / 2)), axis=0) / 2
+    seen = local.mean()
+    # The load reflects where the radiation falls, and emits the rest evenly.
+    returned = 0.6 * (local**2).mean() + 0.4 * seen**2
+    heater = 7000 / (0.04 * math.pi * STEFAN_BOLTZMANN * (1 - returned))
     bore = 400 + 7000 * math.log(1.2) / (2 * math.pi * 390)
-    # The load gives back all that it gets, and the same part of that reaches the heater.
-    heater = 7000 / (0.04 * math.pi * STEFAN_BOLTZMANN * (1 - seen**2))
     means = {name: values["mean"] for name, values in run("furnace", tmp_path)["by_boundary"].items()}
-    assert means["heater skin"] == approx((bore**4 + heater) ** 0.25, abs=1)
-    assert means["load skin"] == approx((bore**4 + seen * heater) ** 0.25, abs=1)
+    assert means["heater skin"] == approx((bore**4 + heater) ** 0.25, abs=0.2)
+    assert means["load skin"] == approx((bore**4 + seen * heater) ** 0.25, abs=0.2)

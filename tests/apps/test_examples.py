@@ -122,8 +122,9 @@ def test_graetz(tmp_path):
 
 def test_every_example_is_tested_and_documented():
     manual = EXAMPLES.parent / "docs"
+    tests = "".join(path.read_text() for path in Path(__file__).parent.glob("test_*examples.py"))
     for name in (path.stem for path in EXAMPLES.glob("*.toml")):
-        assert f"test_{name.replace('-', '_')}" in globals()
+        assert f"def test_{name.replace('-', '_')}(" in tests
         assert f"weft run examples/{name}.toml" in (manual / "examples.md").read_text()
         assert (manual / "images" / f"{name}.png").is_file()
 

@@ -99,8 +99,8 @@ def test_a_kill_at_any_moment_leaves_a_series_and_a_checkpoint():
     finish(every=4)
 
 
-# Both files grow with the probe's history. The checkpoint starts larger, and the table grows faster.
-@pytest.mark.parametrize("most_bytes, file", [(140_000, "checkpoint.h5"), (400_000, "probes.csv")])
+# Both files grow with the probes' history. The checkpoint starts larger, and the table grows faster.
+@pytest.mark.parametrize("most_bytes, file", [(300_000, "checkpoint.h5"), (1_500_000, "probes.csv")])
 def test_a_file_that_cannot_be_written_leaves_them_too(monkeypatch, most_bytes, file):
     monkeypatch.setenv("UCX_TLS", "self")  # Its shared memory is a file too, and over the limit.
 
@@ -108,6 +108,7 @@ def test_a_file_that_cannot_be_written_leaves_them_too(monkeypatch, most_bytes, 
         resource.setrlimit(resource.RLIMIT_FSIZE, (most_bytes, most_bytes))
 
     options = ["--set", "output.every=1000", "--set", "output.checkpoint=1000"]
+    options += ["--set", f"output.probes={[[0.5, 0.5]] * 12}"]
     run = subprocess.run(
         [*RUN, *options], preexec_fn=limit_files, capture_output=True, text=True, timeout=120, check=False
     )

@@ -107,7 +107,7 @@ TEST(Xdmf, FaultsAreNamedWithTheirLine) {
   EXPECT_TRUE(refused("0 2 3<", "0 2 4<", "a.xdmf:4: element 1 uses vertex 4"));
   EXPECT_TRUE(refused("\"2 3\"", "\"2000000000000 3\"", "a.xdmf:5: the dimensions are"));
   EXPECT_TRUE(refused("1.0 0 1.0 1.0", "1.0 0 x 1.0", "a.xdmf:7: expected a number"));
-  EXPECT_TRUE(refused("1.0 0 1.0 1.0", "1.0 0 nan 1.0", "vertex 2 has a component that is nan"));
+  EXPECT_TRUE(refused("1.0 0 1.0 1.0", "1.0 0 nan 1.0", "vertex or cell 2 has a component that is nan"));
   EXPECT_TRUE(refused("\"Triangle\"", "\"3DCoRectMesh\"", "a.xdmf:4: elements of type"));
   EXPECT_TRUE(refused("Grid[1]", "Grid[3]", "a.xdmf:13: the references run in a circle"));
   EXPECT_TRUE(refused("Grid[1]", "Grid[", "is not an XPath"));

@@ -230,9 +230,9 @@ TEST_P(MixedMesh, ReadsAVelocityFromAFile) {
   EXPECT_NEAR(study.run(mesh + rest + from_file)["solution/mean"], expected["solution/mean"], 1e-10);
 
   EXPECT_TRUE(study.refuses(mesh + rest + "{ file = 'flow.xdmf' }", {"flow.xdmf", "velocity", "wind"}));
-  EXPECT_TRUE(
-      study.refuses(study.use(mixed_mesh(dimension, 6)) + rest + from_file, {"flow.xdmf", "vertices"}));
-  EXPECT_TRUE(study.refuses(study.use(mixed_mesh(dimension, 4, 0)) + rest + from_file, {"flow.xdmf"}));
+  // Without cells it cannot be interpolated.
+  for (const SampleMesh& other : {mixed_mesh(dimension, 6), mixed_mesh(dimension, 4, 0)})
+    EXPECT_TRUE(study.refuses(study.use(other) + rest + from_file, {"flow.xdmf", "no <Topology>"}));
 }
 
 TEST_P(MixedMesh, KeepsItsShapeAndGroupsWhenRefined) {

@@ -43,9 +43,9 @@ TEST(Lattice, ReportsAndWritesWhatTheAssembledPathDoes) {
   const Summary assembled = study.run(uneven_box + tight);
   const std::string assembled_xdmf = study.result("solution.xdmf");
   std::vector<std::string> paths{
-      "unknowns",  "mesh/cells",  "mesh/vertices", "mesh/volume", "mesh/boundaries/zmax",
-      "probes/0",  "probes/1",    "probes/2",      "error/l2",    "error/h1",
-      "error/max", "inflow/ymin", "inflow/*",      "inflow/xmax"};
+      "unknowns",  "mesh/cells",       "mesh/vertices", "mesh/volume", "mesh/boundaries/zmax",
+      "probes/0",  "probes/1",         "probes/2",      "error/l2",    "error/h1",
+      "error/max", "balance/diffusive"};
   for (const char* where :
        {"solution", "by_boundary/xmin", "by_boundary/xmax", "by_boundary/ymin", "by_boundary/zmax"}) {
     for (const char* what : {"min", "max", "mean"}) paths.push_back(fmt::format("{}/{}", where, what));
@@ -54,6 +54,8 @@ TEST(Lattice, ReportsAndWritesWhatTheAssembledPathDoes) {
     const Summary summary =
         study.run(uneven_box + tight + by_multigrid, {.resources = {.threads = 2, .processors = processors}});
     expect_alike(summary, assembled, paths, 1e-9);
+    // The values jump along the edges, whose flows the two paths share out differently.
+    expect_alike(summary, assembled, {"inflow/ymin", "inflow/*", "inflow/xmax"}, 0.03);
     EXPECT_EQ(study.result("solution.xdmf"), assembled_xdmf);
   }
   // The results read back as the same mesh, with its walls.
