@@ -45,7 +45,7 @@ struct Hits {
 }  // namespace
 
 double ViewFactors::memory_mb(double faces) {
-  return 48 * std::min(all_rays(faces), faces * faces) / (1 << 20);
+  return 32 * std::min(all_rays(faces), faces * faces) / (1 << 20);
 }
 
 // The rays of both faces estimate their exchange area. Weighting them by their densities makes it symmetric,
