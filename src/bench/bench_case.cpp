@@ -132,9 +132,11 @@ Json measure_case(const Comm& comm, const BenchRequest& request, const casefile:
     const Work copy{0, comm.sum(static_cast<double>(setup->matrix.size_bytes() + setup->load.size_bytes()))};
     result.update(against({std::numeric_limits<double>::infinity(), bus_bandwidth(resources, setup->matrix)},
                           copy, timing, cells));
-    auto& assembler = dynamic_cast<assembly::DeviceAssembler&>(setup->system.assembler());
-    result["on_device"] = left_on_device(*setup, assembler, request.seconds);
-    for (const auto& [kernel, variant] : assembler.variants()) result["variants"][kernel] = variant.text();
+    // With inlets or about an axis, the matrix never stays on the device.
+    if (auto* assembler = dynamic_cast<assembly::DeviceAssembler*>(&setup->system.assembler())) {
+      result["on_device"] = left_on_device(*setup, *assembler, request.seconds);
+      for (const auto& [kernel, variant] : assembler->variants()) result["variants"][kernel] = variant.text();
+    }
   } else {
     result.update(against(measure_roofline(comm, resources.simd), least_work(setup->problem), timing, cells));
   }

@@ -163,7 +163,7 @@ Settings read_material(const Section& section, Equation& equation) {
 }
 
 Settings read_condition(const Section& section) {
-  for (const char* other : {"flux", "power", "transfer", "emissivity"}) section.exclude("value", other);
+  for (const char* other : {"flux", "power", "transfer"}) section.exclude("value", other);
   for (const char* other : {"value", "flux", "power", "transfer", "emissivity"})
     section.exclude("inlet", other);
   section.exclude("flux", "power");

@@ -5,8 +5,11 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/warnings.hpp"
-#include "casefile/assembly.hpp"
 #include "casefile/coefficients.hpp"
+#include "casefile/joints.hpp"
+#include "casefile/named.hpp"
+#include "casefile/radiation.hpp"
+#include "casefile/reports.hpp"
 #include "casefile/shared.hpp"
 #include "casefile/time.hpp"
 
@@ -153,7 +156,12 @@ void notice_time_in_steady_case(const Case& steady) {
 void read_scalar_case(const Section& root, Case& result) {
   result.equation = read_equation(root.section("equation"));
   read_patches(root, result);
-  read_assembly(root, result);
+  read_joints(root, result);
+  read_radiation(root, result);
+  for_each_named(root, "point", [&](Patch patch, const Section& section) {
+    patch.settings["power"] = read_formula(section["power"], "t");
+    result.points.push_back({std::move(patch), section["at"].numbers()});
+  });
   read_reports(root, result);
   if (root.has("time")) result.time = read_time(root.section("time"));
   read_solver(root.section("solver"), result);
@@ -163,6 +171,7 @@ void read_scalar_case(const Section& root, Case& result) {
                               result.time && result.time->outputs.empty() ? result.time->steps : 0);
   if (result.discretisation.discontinuous) refuse_beyond_dg(root, result);
   check_initial_regions(result);
+  check_radiating_start(result);
   if (!result.time) notice_time_in_steady_case(result);
 }
 

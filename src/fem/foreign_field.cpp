@@ -195,7 +195,7 @@ std::array<double, 4> ForeignField::corner_weights(std::span<const Node> nodes, 
 Point ForeignField::at(Point place) const {
   place = flattened(place);
   std::vector<std::pair<GlobalIndex, Point>> on_sides;
-  std::optional<Point> within;
+  std::optional<Reading> within;
   tree_.search({place, place}, [&](Index cell) {
     const Head& head = cells_.heads[cell];
     const std::span<const Node> nodes = nodes_of_cell(cells_, cell);
@@ -210,11 +210,12 @@ Point ForeignField::at(Point place) const {
     if (length(reading.position - place) > 0 &&
         length(reading.position - place) > 1e-6 * box_of(cells_, cell).extent())
       return true;
-    if (reading.depth > on_the_side) within = reading.value;
+    // Parts that were meshed apart may overlap, and a node of one is then just inside its own.
+    if (reading.depth > on_the_side && (!within || reading.depth < within->depth)) within = reading;
     if (std::abs(reading.depth) <= on_the_side) on_sides.emplace_back(head.number, reading.value);
-    return !within;
+    return true;
   });
-  if (within) return *within;
+  if (within) return within->value;
   if (on_sides.empty()) return cells_.heads.empty() ? values_.low : nearest(place).second.value;
   std::ranges::sort(on_sides);
   Point mean = on_sides[0].second;

@@ -147,6 +147,24 @@ Joint::Joint(const partition::DofMap& dofs, const JointSurfaces& surfaces) {
     return near[which].box(face).widened(reach_of(near[which].faces[face]));
   };
   const mesh::BoxTree seconds(tabulated(count_of(near[1].faces), [&](Index j) { return box_of(1, j); }));
+  const mesh::BoxTree firsts(tabulated(count_of(near[0].faces), [&](Index i) { return box_of(0, i); }));
+  // The far sides of two thin sheets oppose each other too, but each has its own sheet's near side before it.
+  const auto is_screened = [&](int which, Index own, const Face& other, double gap) {
+    const Face& face = near[which].faces[own];
+    const auto is_nearer = [&](const Face& a, const Face& b) {
+      const std::optional<mesh::Overlap> overlap = mesh::overlap_of(a.polygon, b.polygon, 1);
+      return overlap && overlap->gap < gap;
+    };
+    bool found = false;
+    (which == 0 ? firsts : seconds).search(box_of(which, own), [&](Index k) {
+      const Face& back = near[which].faces[k];
+      found = -dot(face.outward, back.outward) >= least_alignment &&
+              std::abs(dot(other.outward, back.outward)) >= least_alignment && is_nearer(face, back) &&
+              is_nearer(other, back);
+      return !found;
+    });
+    return found;
+  };
   struct Found {
     Index first, second;
     mesh::Overlap overlap;
@@ -163,7 +181,10 @@ Joint::Joint(const partition::DofMap& dofs, const JointSurfaces& surfaces) {
         if (first.inner && !std::ranges::is_permutation(first.polygon.rim(), second.polygon.rim()))
           return true;
         std::optional<mesh::Overlap> overlap = mesh::overlap_of(first.polygon, second.polygon, order);
-        if (overlap && (first.inner || overlap->gap <= std::max(reach_of(first), reach_of(second))))
+        if (!overlap) return true;
+        if (first.inner || overlap->gap <= rounding ||
+            (overlap->gap <= std::max(reach_of(first), reach_of(second)) &&
+             !(is_screened(0, i, second, overlap->gap) && is_screened(1, j, first, overlap->gap))))
           of_thread[thread].push_back({i, j, std::move(*overlap)});
         return true;
       });

@@ -104,7 +104,7 @@ void refuse_other_mesh(const Comm& comm, const mesh::Mesh& mesh, const Hdf5File&
   };
   throw InputError(
       "{}: this checkpoint is from another mesh than {}: {}. Keep the [mesh] and [discretization] of the run "
-      "that wrote it.",
+      "that wrote it, and its contacts and inner boundaries, which add vertices.",
       file.path().string(), mesh.name,
       size(here) == size(there) ? "the vertices lie elsewhere, or are numbered or joined differently"
                                 : fmt::format("it has {}, not {}", size(there), size(here)));

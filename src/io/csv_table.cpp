@@ -9,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "base/log.hpp"
 #include "base/text.hpp"
 #include "io/text.hpp"
 
@@ -101,6 +102,22 @@ std::vector<std::size_t> columns_called(const CsvRow& row, std::string_view name
   return !found[0].empty() ? found[0] : !found[1].empty() ? found[1] : found[2];
 }
 
+/// The titles that loggers and spreadsheets give to the numbers of their rows.
+bool is_row_count(std::string_view title) {
+  constexpr auto titles = std::to_array<std::string_view>(
+      {"#", "i", "n", "no", "no.", "nr", "nr.", "id", "index", "row", "sample", "scan", "step", "record"});
+  return std::ranges::count(titles, lower_case(title)) > 0;
+}
+
+/// As in "Time (ms)" and "Power [kW]".
+bool has_scaled_unit(std::string_view title) {
+  constexpr auto units =
+      std::to_array<std::string_view>({"ms", "us", "\u00b5s", "min", "h", "d", "mW", "kW", "MW", "mm", "cm"});
+  const std::size_t open = title.find_first_of("([");
+  return open != std::string_view::npos &&
+         std::ranges::count(units, title.substr(open + 1, title.find_first_of("/)]", open) - open - 1)) > 0;
+}
+
 class CsvReader {
  public:
   CsvReader(std::string file, std::string_view text, std::string_view name)
@@ -124,6 +141,19 @@ class CsvReader {
     if (columns.size() > 1)
       fail(header, fmt::format("{} columns are called \"{}\". Rename all but one", columns.size(), name_));
     const std::size_t first = first_column(header);
+
+    for (const char* time : {"t", "time"}) {
+      const std::vector<std::size_t> named = columns_called(header, time);
+      if (is_row_count(header[first]) && !named.empty() && named[0] != columns[0])
+        fail(header, fmt::format("the first column, \"{}\", would be the argument, and not \"{}\". Remove it",
+                                 excerpt(header[first]), excerpt(header[named[0]])));
+    }
+
+    for (const std::string_view title : {header[first], header[columns[0]]}) {
+      if (has_scaled_unit(title))
+        notice("{}: the numbers under \"{}\" are taken as they are, with no change of unit.", file_,
+               excerpt(title));
+    }
 
     CsvColumn table;
     for (const CsvRow& row : std::span(rows_).subspan(header_ + 1)) {

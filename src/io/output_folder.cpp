@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/log.hpp"
@@ -119,8 +120,21 @@ void OutputFolder::stage(const std::string& name, std::string_view text) {
   if (comm_.is_root()) write_file(file, text);
 }
 
+void OutputFolder::spare(const std::string& name) {
+  spared_[name] = false;
+  keep([name](const std::string& other) { return other == name; });
+}
+
 void OutputFolder::stage_growing(const std::string& name, std::string_view text, std::string_view ending) {
   if (!comm_.is_root()) return;
+  if (spared_.contains(name)) {
+    if (!std::exchange(spared_[name], true))
+      notice(
+          "{} was not written by Weft, so it stays, and this run writes none. To get one, move it or choose "
+          "another folder with -o.",
+          (folder_ / name).string());
+    return;
+  }
   Growth& growth = growing_[name];
   std::error_code absent;
   if (growth.committed > 0 && fs::file_size(folder_ / name, absent) == growth.committed + ending.size()) {

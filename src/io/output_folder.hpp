@@ -47,6 +47,9 @@ class OutputFolder {
   /// Spares some of the earlier results, because this run continues them.
   void keep(std::function<bool(const std::string& name)> is_kept) { kept_.push_back(std::move(is_kept)); }
 
+  /// Spares a file that is someone else's. `stage_growing` leaves it as it is, with a notice.
+  void spare(const std::string& name);
+
   /// Moves the staged files in, in the order they were staged. The first call also removes the earlier
   /// results.
   void commit();
@@ -68,6 +71,7 @@ class OutputFolder {
   std::vector<std::string> staged_;
   std::vector<std::function<bool(const std::string&)>> kept_;
   std::map<std::string, Growth> growing_;
+  std::map<std::string, bool> spared_;  ///< and whether that has been said
   Descriptor lock_;
   bool created_ = false, has_earlier_results_ = true;
 };

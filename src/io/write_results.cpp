@@ -38,19 +38,24 @@ void spare_foreign_files(OutputFolder& results) {
     std::getline(std::ifstream(folder / name), text, end);
     return text;
   };
-  results.keep([summary = text_of("summary.json", '\0')](const std::string& name) {
-    return name.starts_with("line-") && summary.find('"' + name + '"') == std::string::npos;
-  });
+  const std::string summary = text_of("summary.json", '\0');
+  const auto is_listed = [&](const std::string& name) {
+    return summary.find('"' + name + '"') != std::string::npos;
+  };
   const bool is_marked = text_of("case.toml", '\n') == resolved_case_title;
   std::error_code no_folder;
   for (const auto& entry : std::filesystem::directory_iterator(folder, no_folder)) {
     const std::string name = entry.path().filename().string();
-    const bool is_own = name == "history.csv"
-                            ? text_of("history.csv", '\0').find(",mean(u)") != std::string::npos
-                            : is_marked;
-    if (is_own || !is_result_file(name) || name.starts_with("solution.") || name == "summary.json" ||
+    if (!is_result_file(name) || name.starts_with("solution.") || name == "summary.json" ||
         name == checkpoint_name)
       continue;
+    if ((name == "history.csv" && text_of("history.csv", '\0').find(",mean(u)") == std::string::npos) ||
+        (name.starts_with("line-") && !is_listed(name)) ||
+        ((name == "reports.png" || name == "lines.png") && !is_listed(entry.path().stem().string()))) {
+      results.spare(name);
+      continue;
+    }
+    if (is_marked) continue;
     throw InputError(
         "{} was not written by Weft, but has the name of a result and would be lost. Choose another folder "
         "with -o.",

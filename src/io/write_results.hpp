@@ -17,8 +17,7 @@ bool is_result_file(const std::string& name);
 inline constexpr std::string_view resolved_case_title = "# The case as Weft ran it.";
 
 /// Refuses a folder without that mark in which someone's own file has one of the more common names of
-/// results, and any folder with someone's own `history.csv`. Keeps the files of lines that its summary does
-/// not list.
+/// results. In any folder, spares the histories, lines and pictures of them that are not Weft's.
 void spare_foreign_files(OutputFolder& results);
 
 struct Field {

@@ -17,9 +17,10 @@ class Cutting {
       : domain_(domain), mesh_(domain.mesh), cuts_(cuts) {
     find_corners();
     match_sides();
+    settle_fans();
   }
 
-  bool cuts_anything() const { return domain_.comm.any(!parted_.empty()); }
+  bool cuts_anything() const { return domain_.comm.any(!parted_.empty() || !on_cuts_.empty()); }
 
   mesh::MeshSlice result() {
     mesh::MeshSlice slice{mesh_.name, mesh_.dimension, mesh_.groups, mesh_.labels, {}, {}};
@@ -41,6 +42,11 @@ class Cutting {
     int side;
     auto operator<=>(const SideId&) const = default;
   };
+  /// A face between two regions that no cut parts, at one of its vertices.
+  struct Link {
+    Index vertex;
+    std::array<SideId, 2> sides;  ///< the cell with the lower label first
+  };
   /// A corner of a cell that goes to a copy of its vertex.
   struct Move {
     GlobalIndex vertex, cell_number, copy;
@@ -51,6 +57,7 @@ class Cutting {
     return mesh_.blocks[cell.first][cell.second];
   }
   GlobalIndex number_of(const CellId& cell) const { return mesh_.blocks[cell.first].numbers[cell.second]; }
+  Index label_of(const CellId& cell) const { return mesh_.blocks[cell.first].labels[cell.second]; }
   Index place_of(const Corner& corner) const {
     return static_cast<Index>(std::ranges::lower_bound(corners_, corner) - corners_.begin());
   }
@@ -116,7 +123,6 @@ class Cutting {
     const Cut* found = nullptr;
     const std::span<const Index> corners(std::ranges::upper_bound(key, -1), key.end());
     for (const auto& [near, far] : {std::pair{one, other}, {other, one}}) {
-      const auto label_of = [&](const CellId& cell) { return mesh_.blocks[cell.first].labels[cell.second]; };
       const InnerFace face{label,
                            {label_of(near.cell), label_of(far.cell)},
                            mesh::mean_over(mesh_.points, corners),
@@ -135,9 +141,62 @@ class Cutting {
     }
     for (const Index vertex : key) {
       if (!is_candidate(vertex)) continue;
-      if (found == nullptr) fans_.join(place_of({vertex, one.cell}), place_of({vertex, other.cell}));
-      if (found != nullptr) on_cuts_.insert(vertex);
+      const std::array places{place_of({vertex, one.cell}), place_of({vertex, other.cell})};
+      if (found != nullptr) {
+        if (found->resists) apart_.push_back(places);
+      } else if (label_of(one.cell) == label_of(other.cell)) {
+        fans_.join(places[0], places[1]);
+      } else {
+        links_.push_back({vertex, label_of(one.cell) < label_of(other.cell) ? std::array{one, other}
+                                                                            : std::array{other, one}});
+      }
     }
+  }
+
+  /// Regions that a cut lies between may share vertices but no faces.
+  void add_pairs_of_regions() {
+    for (const Cut& cut : cuts_) {
+      for (Index first = 0, end = 0; first < count_of(corners_) && cut.resists; first = end) {
+        end = place_of({corners_[first].vertex + 1, {}});
+        const auto corner_on = [&](int which) {
+          Index i = first;
+          while (i < end && !cut.touches[which](label_of(corners_[i].cell))) ++i;
+          return i;
+        };
+        if (const std::array places{corner_on(0), corner_on(1)}; std::ranges::max(places) < end)
+          apart_.push_back(places);
+      }
+    }
+  }
+
+  /// So far the fans stop at the edges of regions. They go on across them, except where a third region would
+  /// then bridge a cut.
+  void settle_fans() {
+    const auto join_across = [&](const Link& link, DisjointSets& fans) {
+      fans.join(place_of({link.vertex, link.sides[0].cell}), place_of({link.vertex, link.sides[1].cell}));
+    };
+    DisjointSets wide_fans = fans_;
+    for (const Link& link : links_) join_across(link, wide_fans);
+    add_pairs_of_regions();
+    std::set<Index> bridged;
+    for (const auto& [one, other] : apart_) {
+      const Index vertex = corners_[one].vertex;
+      if (wide_fans.root(one) == wide_fans.root(other) && fans_.root(one) != fans_.root(other) &&
+          std::ranges::max(fans_at(vertex)) >= 2)
+        bridged.insert(vertex);
+    }
+    for (const Link& link : links_) {
+      if (!bridged.contains(link.vertex)) {
+        join_across(link, fans_);
+        continue;
+      }
+      for (const int which : {0, 1}) parted_[link.sides[which]] = 2 * count_of(cuts_) + which;
+    }
+    for (Index i = 1; i < count_of(corners_); ++i) {
+      if (corners_[i].vertex == corners_[i - 1].vertex && fans_.root(i) != fans_.root(i - 1))
+        on_cuts_.insert(corners_[i].vertex);
+    }
+    has_rims_ = domain_.comm.any(!bridged.empty());
   }
 
   /// For each corner at a vertex, the place of its fan among those there, by their lowest cell numbers.
@@ -231,26 +290,42 @@ class Cutting {
 
   /// A facet may be listed by several ranks.
   void add_facets(mesh::MeshSlice& slice) const {
-    const auto add = [&](const SideId& id, Index label) {
+    const auto rim_of = [&](const SideId& id) {
       const Side& side = info(id.cell.first).sides[id.side];
       const Ids ids = new_ids(id.cell);
-      std::array<GlobalIndex, 4> rim{};
-      std::ranges::transform(side.corners, rim.begin(), [&](int r) { return ids[r]; });
-      slice.blocks[side.shape].add(std::span(rim).first(corners_of(side.shape)), number_of(id.cell), label);
+      std::vector<GlobalIndex> rim(corners_of(side.shape));
+      for (std::size_t r = 0; r < rim.size(); ++r) rim[r] = ids[side.corners[r]];
+      return rim;
+    };
+    const auto add = [&](const SideId& id, Index label) {
+      slice.blocks[info(id.cell.first).sides[id.side].shape].add(rim_of(id), number_of(id.cell), label);
     };
     const auto is_in_group = [&](const mesh::Block<Index>& block, Index facet) {
       return mesh_.owns(block[facet]) && !mesh_.labels[block.labels[facet]].groups.empty();
     };
-    for (const mesh::CellSide& side : mesh::cell_sides(mesh_, is_in_group)) {
-      const SideId id{{side.cell_shape, side.cell}, side.side};
-      if (!parted_.contains(id) || parted_.at(id) % 2 == 0) add(id, side.label);
+    const auto id_of = [](const mesh::CellSide& side) {
+      return SideId{{side.cell_shape, side.cell}, side.side};
+    };
+    const std::vector<mesh::CellSide> sides = mesh::cell_sides(mesh_, is_in_group);
+    // A face at a rim is in `parted_` only on the ranks that own the rim's vertices.
+    const auto is_second = [&](std::size_t i) {
+      if (parted_.contains(id_of(sides[i]))) return parted_.at(id_of(sides[i])) % 2 == 1;
+      return std::ranges::any_of(std::array{i - 1, i + 1}, [&](std::size_t j) {
+        return j < sides.size() && sides[j].shape == sides[i].shape && sides[j].facet == sides[i].facet &&
+               sides[j].cell_label < sides[i].cell_label &&
+               !std::ranges::is_permutation(rim_of(id_of(sides[i])), rim_of(id_of(sides[j])));
+      });
+    };
+    for (std::size_t i = 0; i < sides.size(); ++i) {
+      if (!is_second(i)) add(id_of(sides[i]), sides[i].label);
     }
     for (const auto& [id, which] : parted_) add(id, count_of(mesh_.labels) + which);
-    for (const Cut& cut : cuts_) {
-      for (const std::string& name : cut.side_names) {
-        slice.labels.push_back({{count_of(slice.groups)}});
-        slice.groups.push_back({mesh_.dimension - 1, {}, name});
-      }
+    std::vector<std::string> names;
+    for (const Cut& cut : cuts_) names.insert(names.end(), cut.side_names.begin(), cut.side_names.end());
+    if (has_rims_) names.insert(names.end(), rim_names.begin(), rim_names.end());
+    for (const std::string& name : names) {
+      slice.labels.push_back({{count_of(slice.groups)}});
+      slice.groups.push_back({mesh_.dimension - 1, {}, name});
     }
   }
 
@@ -260,8 +335,12 @@ class Cutting {
   Array<std::uint8_t> candidates_;
   std::vector<Corner> corners_;  ///< at those vertices, in order
   DisjointSets fans_{0};         ///< of the corners whose cells hang together
-  std::set<Index> on_cuts_;
-  std::map<SideId, Index> parted_;  ///< twice the cut, plus 1 on its second side
+  std::vector<Link> links_;
+  std::vector<std::array<Index, 2>>
+      apart_;                ///< corners at one vertex, on the two sides of a cut that resists
+  std::set<Index> on_cuts_;  ///< the vertices that have several fans
+  bool has_rims_ = false;
+  std::map<SideId, Index> parted_;  ///< twice the cut, plus 1 on its second side; rims come last
   std::map<std::pair<Shape, GlobalIndex>, std::map<GlobalIndex, GlobalIndex>>
       moves_;  ///< by cell, then by vertex
 };

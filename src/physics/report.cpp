@@ -66,6 +66,8 @@ void report_results(const casefile::Case& input, const nlohmann::ordered_json& s
     return fmt::format("{} through {}, jump {}, area {}", number(contact["flow"]), name,
                        number(contact["jump"]), number(contact["area"]));
   });
+  report_all("absorbed", "absorbed",
+             [&](const std::string& name, const auto& gain) { return number(gain) + " by " + name; });
   report_all("through", "flow",
              [&](const std::string& name, const auto& flow) { return number(flow) + " through " + name; });
   report_all("bulk", "bulk",

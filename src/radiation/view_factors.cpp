@@ -51,12 +51,15 @@ double ViewFactors::memory_mb(double faces) {
 // The rays of both faces estimate their exchange area. Weighting them by their densities makes it symmetric,
 // with the least variance.
 ViewFactors::ViewFactors(const Comm& comm, std::span<const Face> faces,
-                         std::span<const mesh::Polygon> obstacles, bool axisymmetric)
+                         std::span<const mesh::Polygon> obstacles, std::span<const mesh::Polygon> seams,
+                         bool axisymmetric)
     : comm_(comm) {
   const Index count = count_of(faces);
   std::vector<mesh::Polygon> polygons(faces.size());
   std::ranges::transform(faces, polygons.begin(), &Face::polygon);
   polygons.insert(polygons.end(), obstacles.begin(), obstacles.end());
+  const Index first_seam = count_of(polygons);
+  polygons.insert(polygons.end(), seams.begin(), seams.end());
   const Scene scene(std::move(polygons), axisymmetric);
   const std::vector<Index> rays = rays_for(faces);
   const Share share = even_share(comm, count);
@@ -64,16 +67,16 @@ ViewFactors::ViewFactors(const Comm& comm, std::span<const Face> faces,
   const auto rows = static_cast<Index>(share.count);
 
   std::vector<Array<Hits>> of_thread(thread_count());
-  std::vector<double> densities(rows), open(rows), blocked(rows);
+  std::vector<double> densities(rows), open(rows), blocked(rows), lost(rows);
   parallel_for_each(thread_count(), [&](int thread) {
     std::vector<Index> targets;
     for (Index row = thread; row < rows; row += count_of(of_thread)) {
       const Index face = first_row_ + row;
       targets.clear();
       for (Index ray = 0; ray < rays[face]; ++ray) {
-        if (const Index target = scene.trace(face, lattice_point(ray, rays[face], face));
-            target != Scene::lost)
-          targets.push_back(target);
+        const Index target = scene.trace(face, lattice_point(ray, rays[face], face));
+        if (target == Scene::lost) lost[row] += faces[face].area / rays[face];
+        if (target != Scene::lost && target < first_seam) targets.push_back(target);
       }
       std::ranges::sort(targets);
       densities[row] = std::max(1, count_of(targets)) / faces[face].area;
@@ -92,6 +95,7 @@ ViewFactors::ViewFactors(const Comm& comm, std::span<const Face> faces,
   densities = comm.all_gather(densities);
   to_outside = comm.all_gather(open);
   to_obstacles = reproducible_sum(comm, blocked);
+  to_backs = reproducible_sum(comm, lost);
 
   const Array<Hits> sent = concatenated(std::move(of_thread));
   const auto holder = [&](std::size_t i) { return even_holder(comm, count, sent[i].to); };
@@ -150,6 +154,12 @@ void ViewFactors::close(std::span<const Face> faces) {
   });
   for (std::size_t i = 0; i < faces.size(); ++i) to_outside[i] *= scales[i];
   to_others = sums([](Index i, Index j) { return i == j ? 0.0 : 1.0; });
+  std::vector<double> squares(rows_.size(), 0.0);
+  parallel_for(rows_.size(), [&](Index row) {
+    for (const Entry& entry : rows_[row])
+      squares[row] += std::pow(unit_ * entry.area / faces[first_row_ + row].area, 2);
+  });
+  narrowness = comm_.all_gather(squares);
 }
 
 std::vector<double> ViewFactors::differences(std::span<const double> x) const {

@@ -20,10 +20,10 @@ struct Face {
 /// collective.
 class ViewFactors {
  public:
-  /// The obstacles cast shadows. Segments stand for walls that are endless along z, or swept about the y
-  /// axis.
+  /// The obstacles cast shadows. The seams are faces that other parts mostly cover, and a ray that meets one
+  /// does not count. Segments stand for walls that are endless along z, or swept about the y axis.
   ViewFactors(const Comm& comm, std::span<const Face> faces, std::span<const mesh::Polygon> obstacles,
-              bool axisymmetric);
+              std::span<const mesh::Polygon> seams, bool axisymmetric);
 
   /// The memory that so many faces need while they are computed, over all ranks.
   static double memory_mb(double faces);
@@ -33,7 +33,11 @@ class ViewFactors {
 
   /// For each face, its exchange area with the other faces, and with the openings and obstacles.
   std::vector<double> to_others, to_outside;
-  double to_obstacles = 0;  ///< of all faces
+  double to_obstacles = 0,
+         to_backs = 0;  ///< of all faces. A ray that meets the back of a face does not count
+  /// For each face, the sum of the squares of its view factors: near 1 if it sees little but the face
+  /// opposite.
+  std::vector<double> narrowness;
 
  private:
   struct Entry {

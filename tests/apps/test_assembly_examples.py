@@ -18,7 +18,14 @@ def module_resistance(fineness):
     grading = (1 - np.cos(np.linspace(0, math.pi, 2 * fineness + 1))) / 2
     width = np.concatenate([(b - a) * np.diff(grading) for a, b in pairwise([0, 5, 10, 20])])
     # From the case up: thickness, side, conductivity, and the resistance of the solder below.
-    layers = [(2, 20, 390, 0), (1, 20, 390, 0), (0.3, 10, 390, 4e-6), (0.38, 10, 24, 0), (0.3, 10, 390, 0), (0.2, 5, 148, 1e-6)]
+    layers = [
+        (2, 20, 390, 0),
+        (1, 20, 390, 0),
+        (0.3, 10, 390, 4e-6),
+        (0.38, 10, 24, 0),
+        (0.3, 10, 390, 0),
+        (0.2, 5, 148, 1e-6),
+    ]
     height, side, conductivity, solder = np.repeat(np.array(layers), fineness, axis=0).T
     solder[np.arange(len(solder)) % fineness > 0] = 0
     x = np.cumsum(width) - width / 2
@@ -61,7 +68,12 @@ def test_iso_10211(tmp_path):
 
 def test_composite(tmp_path):
     share, contrast = 0.5, (1 + 10) / (1 - 10)
-    series = contrast + share - 0.305827 * share**4 * contrast / (contrast**2 - 1.402958 * share**8) - 0.013362 * share**8 / contrast
+    series = (
+        contrast
+        + share
+        - 0.305827 * share**4 * contrast / (contrast**2 - 1.402958 * share**8)
+        - 0.013362 * share**8 / contrast
+    )
     assert run("composite", tmp_path)["inflow"]["right"] == approx(1 - 2 * share / series, rel=2e-4)
 
 

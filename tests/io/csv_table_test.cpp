@@ -31,6 +31,7 @@ TEST(CsvTable, WhatHasTwoReadingsIsRefusedWithItsCause) {
       {"t,power,x\n0,,1\n", "is empty"},
       {"t,Power,POWER\n0,1,2\n", "2 columns are called"},
       {",t,power\n0,0,1\n", "first column has no name"},
+      {"Scan,Time (s),power\n1,0.5,1\n2,0.7,3\n", "would be the argument"},
       {"t,power\n0,1\n1,1\n1,2\n", ":4: the first column must keep"},
       {"t,powr\n0,1\n", "It has: t, powr"},
       {"0,1\n1,2\n", "a row of names"},

@@ -57,6 +57,30 @@ TEST(Contact, ATiePassesThePatchTestAcrossAGapInMillimetres) {
   }
 }
 
+TEST(Contact, OneThatInsulatesJoinsNoBodies) {
+  for (const std::string& method : {std::string(), order_2}) {
+    Study study;
+    const std::string start =
+        study.use(mixed_mesh(2, 4)) + poisson + method + "[contact.middle]\nconductance = 0\n";
+    const Summary summary = study.run(start + glued_ends);
+    EXPECT_NEAR(summary["contacts/middle/jump"], 100, 1e-6);
+    EXPECT_EQ(summary["contacts/middle/flow"], 0);
+    EXPECT_EQ(summary.warnings(), Codes{});
+    EXPECT_TRUE(study.refuses(start + "[boundary.xmin]\nflux = 1\n[boundary.xmax]\nvalue = 0\n",
+                              {"no steady state"}));
+  }
+}
+
+TEST(Periodic, AFlowThatTheJumpDrivesIsNoImbalance) {
+  Study study;
+  const Summary summary =
+      study.run(box(8, "triangle") + poisson +
+                "[periodic.x]\nfrom = 'xmin'\nto = 'xmax'\njump = 1\n[boundary.ymin]\nvalue = 'x'\n");
+  EXPECT_NEAR(summary["inflow/xmax"], 1, 1e-6);
+  EXPECT_NEAR(summary["balance/imbalance"], 0, 1e-6);
+  EXPECT_EQ(summary.warnings(), Codes{});
+}
+
 TEST(Contact, AConductanceMayDependOnU) {
   Study study;
   // The mean of the two sides is 350 by symmetry.
@@ -102,25 +126,86 @@ TEST(Contact, TwoGoodConductorsRelaxAsALumpedPairAndRestart) {
   EXPECT_EQ(rows_of(study.result("history.csv")).size(), 51);
 }
 
-TEST(Contact, AVertexStaysWholeWhereAThirdRegionBridgesItOrACrackEnds) {
-  SampleMesh mesh = mixed_mesh(2, 4, 0);
-  const auto is_high = [&](const SampleElement& element) {
-    return std::ranges::all_of(element.vertices, [&](int vertex) { return mesh.points[vertex][1] >= 0.5; });
-  };
+/// The part above y = 0.5 is the region "bridge", in which "middle" goes on as "above".
+SampleMesh bridged_blocks(int dimension) {
+  SampleMesh mesh = mixed_mesh(dimension, 4, 0);
   for (SampleElement& element : mesh.elements) {
-    if (is_high(element) && element.vertices.size() > 2) element.groups = {"bridge"};
-    if (is_high(element) && element.groups[0] == "middle") element.groups = {"above"};
+    if (std::ranges::any_of(element.vertices, [&](int vertex) { return mesh.points[vertex][1] < 0.5; }))
+      continue;
+    if (element.groups[0] == "left" || element.groups[0] == "right") element.groups = {"bridge"};
+    if (element.groups[0] == "middle") element.groups = {"above"};
+  }
+  return mesh;
+}
+
+TEST(Contact, AnInsulatorAtItsRimDoesNotWeldIt) {
+  for (const int dimension : {2, 3}) {
+    for (const std::string& method : {std::string(), order_2}) {
+      for (const char* between : {"", "between = ['left', 'right']\n"}) {
+        Study study;
+        const Summary summary =
+            study.run(study.use(bridged_blocks(dimension)) + poisson +
+                      "diffusivity = 400\n[region.bridge]\ndiffusivity = 1e-4\n" + glued_ends +
+                      "[contact.middle]\nresistance = 0.1\n" + between + method + no_fields);
+        EXPECT_NEAR(summary["inflow/xmin"], 50 / 0.1025, 0.2) << dimension << method << between;
+      }
+    }
+  }
+}
+
+TEST(Contact, AFlowAlongItCrossesItsRimUndisturbed) {
+  for (const int dimension : {2, 3}) {
+    Study study;
+    const std::string exact = "'y < 0.5 ? y : 5*y - 2'";
+    const Summary summary =
+        study.run(study.use(bridged_blocks(dimension)) + poisson +
+                  "diffusivity = 5\n[region.bridge]\ndiffusivity = 1\n[boundary.ymin]\nvalue = "
+                  "0\n[boundary.ymax]\nvalue = 3\n[contact.middle]\nresistance = 7\n" +
+                  tight + no_fields + "exact = " + exact + "\n");
+    EXPECT_LT(summary["error/max"], 1e-7) << dimension;
+  }
+}
+
+TEST(Contact, AVertexStaysWholeWhereACrackEnds) {
+  SampleMesh mesh = mixed_mesh(2, 4, 0);
+  for (SampleElement& element : mesh.elements) {
+    if (element.groups[0] == "middle" &&
+        mesh.points[element.vertices[0]][1] + mesh.points[element.vertices[1]][1] > 1)
+      element.groups = {"above"};
   }
   Study study;
-  const std::string start = study.use(mesh) + poisson + glued_ends;
-  const Summary regions =
-      study.run(start + "[contact.middle]\nbetween = ['left', 'right']\nconductance = 0\n[boundary.above]\n");
-  EXPECT_EQ(regions["mesh/vertices"], 25 + 2 + 3);
-  EXPECT_EQ(regions["contacts/middle/flow"], 0);
-  EXPECT_NEAR(regions["through/above"], regions["inflow/xmin"], 1e-6);
-  const Summary crack = study.run(start + "[contact.middle]\nconductance = 0\n");
+  const std::string start = study.use(mesh) + poisson + glued_ends + "[contact.middle]\nconductance = 0\n";
+  const Summary crack = study.run(start);
   EXPECT_EQ(crack["mesh/vertices"], 25 + 2);
   EXPECT_LT(crack["inflow/xmin"], 80);
+  const Summary measured = study.run(start + "[boundary.above]\n");
+  EXPECT_EQ(measured["mesh/vertices"], 25 + 5);
+  EXPECT_NEAR(measured["through/above"], measured["inflow/xmin"], 1e-6);
+}
+
+TEST(Contact, ThinSheetsAreNotJoinedBackToBack) {
+  for (const int dimension : {2, 3}) {
+    SampleMesh mesh = loose_blocks(dimension);
+    mesh.move([](const Point& point) { return Point{1e-3 * point[0], point[1], point[2]}; });
+    for (const char* name : {"right", "right2"})
+      mesh.rename(name, name == std::string("right") ? "left" : "left2");
+    Study study;
+    const Summary summary = study.run(study.use(mesh) + poisson + loose_ends +
+                                      "[contact.joint]\nbetween = ['left', 'left2']\nresistance = 0.998\n");
+    EXPECT_NEAR(summary["contacts/joint/area"], 1, 1e-9);
+    EXPECT_NEAR(summary["inflow/xmin"], 100, 1e-3);
+  }
+}
+
+TEST(Contact, WarnsThatItBridgesARecess) {
+  SampleMesh mesh = mixed_mesh(2, 2, 0);
+  SampleMesh other = mixed_mesh(2, 4, 0);
+  other.move([](const Point& point) { return Point{point[0] + (point[1] > 0.6 ? 0.01 : 0), point[1], 0}; });
+  mesh.add(other, {1, 0, 0});
+  Study study;
+  const std::string text = study.use(mesh) + poisson + loose_ends + loose_tie;
+  EXPECT_TRUE(study.run(text).warned("partial_contact"));
+  EXPECT_FALSE(study.run(text + "gap = 0.02\n").warned("partial_contact"));
 }
 
 TEST(Contact, ACurvedOneKeepsItsShape) {

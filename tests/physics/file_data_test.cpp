@@ -17,6 +17,7 @@ std::string gmsh_view(std::string_view kind, std::string_view name, int step, st
 /// Runs a case, and keeps its results under another name.
 void keep_results(Study& study, const std::string& text) {
   study.run(text);
+  world().sync();
   if (world().is_root()) std::filesystem::rename(study.output(), study.folder() / "earlier");
   world().sync();
 }
@@ -77,6 +78,16 @@ TEST(FileData, NodesOutsideAreCountedAndTakeTheNearestValue) {
                                     poisson + "source = " + earlier_u + "\n" + unit_drop);
   EXPECT_NEAR(summary["balance/sources"], 2.5, 1e-6);
   EXPECT_TRUE(mentions(study.result("summary.json"), {"outside_data", "60 of 93 nodes"}));
+}
+
+TEST(FileData, AFieldInAnotherUnitOfLengthGetsAWarning) {
+  Study study;
+  keep_results(study, box(2, "quad") + poisson + unit_drop);
+  const std::string small =
+      "[mesh]\nbox = { cells = [2, 2], size = [1e-3, 1e-3] }\n" + poisson + "[boundary.'*']\nvalue = ";
+  EXPECT_TRUE(study.run(small + earlier_u + "\n").warned("outside_data"));
+  EXPECT_EQ(study.run(small + "{ file = 'earlier/solution.xdmf', field = 'u', scale = 1 }\n").warnings(),
+            Codes{});
 }
 
 TEST(FileData, AHotSpotThatTheCellsMissGetsAWarning) {

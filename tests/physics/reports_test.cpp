@@ -103,7 +103,11 @@ TEST(Reports, ARerunRemovesOnlyItsOwnTables) {
   EXPECT_FALSE(study.results().contains("line-a b.csv"));
   EXPECT_EQ(study.result("line-mine.csv"), "kept");
   study.write("results/history.csv", "t,power\n");
-  EXPECT_TRUE(study.refuses(start, {"history.csv was not written by Weft"}));
+  study.write("results/lines.png", "kept");
+  study.run(start);
+  study.run(start + "[time]\nend = 1\nstep = 0.5\n");
+  EXPECT_EQ(study.result("history.csv"), "t,power\n");
+  EXPECT_EQ(study.result("lines.png"), "kept");
 }
 
 TEST(Reports, MistakesAreNamed) {
@@ -112,7 +116,8 @@ TEST(Reports, MistakesAreNamed) {
       {"[report.a]\nmean = 'u'\nmax = 'u'\n", "needs one of"},
       {"[report.a]\nmean = 'dx(x)'\n", "dx takes only u"},
       {"[report.a]\nmean = 'u'\nover = 'xmas'\n", "Did you mean \"xmax\""},
-      {"[report.t]\nmean = 'u'\n", "name of the time"},
+      {"[report.t]\nmean = 'u'\n", "name of another column"},
+      {"[report.'mean(u)']\nmean = 'u'\n", "name of another column"},
       {"[boundary.ymin]\nflux = 'dx(u)'\n", "only in a report"},
       {"[line.'../a']\nfrom = [0, 0]\nto = [1, 1]\n", "no slash"},
       {"[line.a]\nfrom = [5, 0]\nto = [6, 1]\n", "has no point in"}};

@@ -8,6 +8,27 @@
 #include "physics/scalar/range.hpp"
 
 namespace weft::physics {
+namespace {
+
+/// Whether there are several bodies, each with a uniform u, and no supplies. Their flows are then all noise.
+bool all_bodies_rest(const Discretisation& system, const Solution& solution) {
+  const Problem& problem = system.problem;
+  if (problem.bodies.count == 1 || system.dirichlet() == nullptr || solution.balance.sources != 0 ||
+      std::ranges::any_of(solution.supplied, [](double flow) { return flow != 0; }))
+    return false;
+  const Array<Index> bodies = system.constants().bodies;
+  std::vector lows(problem.bodies.count, HUGE_VAL), highs(problem.bodies.count, -HUGE_VAL);
+  for (std::size_t i = 0; i < bodies.size(); ++i) {
+    lows[bodies[i]] = std::min(lows[bodies[i]], solution.u.values[i]);
+    highs[bodies[i]] = std::max(highs[bodies[i]], solution.u.values[i]);
+  }
+  system.dofs().comm.reduce(lows, MPI_MIN);
+  system.dofs().comm.reduce(highs, MPI_MAX);
+  const double noise = 1e-6 * (std::ranges::max(highs) - std::ranges::min(lows));
+  return std::ranges::equal(lows, highs, [&](double low, double high) { return high - low <= noise; });
+}
+
+}  // namespace
 
 double Balance::imbalance() const {
   const double largest =
@@ -59,7 +80,7 @@ double gross_at_rest(Discretisation& system, const expression::Interval& u) {
 
 void warn_of_imbalance(const Discretisation& system, const Solution& solution) {
   const double imbalance = solution.balance.imbalance();
-  if (std::abs(imbalance) <= 1e-3) return;
+  if (std::abs(imbalance) <= 1e-3 || all_bodies_rest(system, solution)) return;
   const casefile::Case& input = system.problem.input;
   if (input.discretisation.bounded && input.time) {
     return warn("not_conserved",

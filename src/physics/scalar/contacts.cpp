@@ -14,6 +14,8 @@ std::array<std::string, 2> side_names(const casefile::Contact& contact) {
   return {contact.name + ".first", contact.name + ".second"};
 }
 
+bool resists(const casefile::Contact& contact) { return !contact.settings.at("resistance").scalar().is(0); }
+
 std::function<bool(Index)> one_of(std::vector<Index> labels) {
   return [labels = std::move(labels)](Index label) { return std::ranges::binary_search(labels, label); };
 }
@@ -119,7 +121,8 @@ partition::Cut cut_along_surface(const casefile::Contact& contact, const partiti
   return {
       [=](const partition::InnerFace& face) { return on_surface(face.label) && orientation.is_first(face); },
       {on_surface, on_surface},
-      side_names(contact)};
+      side_names(contact),
+      resists(contact)};
 }
 
 }  // namespace
@@ -137,14 +140,27 @@ std::vector<partition::Cut> cuts_of(const casefile::Case& input, const partition
     if (std::ranges::find_first_of(first, second) != first.end())
       throw InputError("{}: some cells are in both \"{}\" and \"{}\". Name regions that only touch.",
                        contact.place, contact.between[0], contact.between[1]);
-    if (first.empty() || second.empty()) continue;
-    const std::array touches{one_of(first), one_of(second)};
+    const auto or_boundary = [&](const std::vector<Index>& region, const std::string& name) {
+      return one_of(region.empty() ? labels_called(mesh, mesh.dimension - 1, name) : region);
+    };
+    const std::array touches{or_boundary(first, contact.between[0]), or_boundary(second, contact.between[1])};
     cuts.push_back({[=](const partition::InnerFace& face) {
                       return touches[0](face.cell_labels[0]) && touches[1](face.cell_labels[1]);
                     },
-                    touches, side_names(contact)});
+                    touches, side_names(contact), resists(contact)});
   }
   return cuts;
+}
+
+bool has_rims(const mesh::Mesh& mesh) {
+  return !labels_called(mesh, mesh.dimension - 1, partition::rim_names[0]).empty();
+}
+
+std::array<std::vector<mesh::CellSide>, 2> sides_of_rims(const mesh::Mesh& mesh) {
+  const auto side = [&](int which) {
+    return own_sides(mesh, one_of(labels_called(mesh, mesh.dimension - 1, partition::rim_names[which])));
+  };
+  return {side(0), side(1)};
 }
 
 std::vector<mesh::CellSide> outer_sides_of(const mesh::Mesh& mesh, std::span<const Index> labels) {

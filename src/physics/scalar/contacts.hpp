@@ -16,7 +16,12 @@ std::vector<partition::Cut> cuts_of(const casefile::Case& input, const partition
 std::array<std::vector<mesh::CellSide>, 2> sides_of(const casefile::Contact& contact,
                                                     const partition::DofMap& dofs);
 
-/// The outer faces of a region or a boundary, likewise.
+/// Whether a third region bridges some contact, so that the faces at its rim have to be tied.
+bool has_rims(const mesh::Mesh& mesh);
+/// The two sides of that tie.
+std::array<std::vector<mesh::CellSide>, 2> sides_of_rims(const mesh::Mesh& mesh);
+
+/// The outer faces of a region or a boundary that this rank owns.
 std::vector<mesh::CellSide> outer_sides_of(const mesh::Mesh& mesh, std::span<const Index> labels);
 
 }  // namespace weft::physics

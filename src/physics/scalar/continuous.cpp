@@ -56,7 +56,8 @@ std::vector<partition::Interpolation> levels_for(const Problem& problem, const p
   const bool refined = multigrid && !problem.domain.lineage.empty();
   if (multigrid && !refined && problem.input.mesh.refine > 0 && !problem.input.contacts.empty()) {
     throw InputError(
-        "solver.method = \"multigrid\" cannot trace the vertices that {} doubles back through mesh.refine. "
+        "{} parts the mesh, and solver.method = \"multigrid\" then cannot use the coarser meshes of "
+        "mesh.refine. "
         "Set solver.method = \"amg\".",
         problem.input.contacts.at(0).place);
   }
@@ -220,7 +221,8 @@ NodalHeat ContinuousGalerkin::add_carried(const Iterate& at, double level, std::
   return outflows;
 }
 
-// Inlets, carried heat and the nonlocal terms are added to the matrix on the host.
+// Inlets, carried heat and the nonlocal terms are added to the matrix on the host, and the axisymmetric
+// assembler returns it there too.
 bool ContinuousGalerkin::can_stay_on_device() {
   constexpr std::size_t bytes_per_entry = ResidentEquations::bytes_per_entry + solve::device_bytes_per_entry;
   return dofs_.comm.size() == 1 && solver_ && solver_->convergence().backend == "device" &&
@@ -420,10 +422,11 @@ Supplies ContinuousGalerkin::supplies(const Solution& solution) const {
   for (std::size_t label = 0; label < uniform.size(); ++label) {
     const double even = uniform[label] == 0 ? 0 : uniform[label] * measures_[label].measure;
     result.of_label.push_back(even + integrals[2 * label]);
-    result.gross += std::abs(even) + integrals[2 * label + 1];
+    if (std::ranges::none_of(problem.enclosures, [&](const Enclosure& one) { return one.members()[label]; }))
+      result.gross += std::abs(even) + integrals[2 * label + 1];
   }
   if (inlets_ != nullptr) add_inlets(solution, result);
-  nonlocal_.add_supplies(state({solution.time, solution.u.values, {}, solution.frozen}), result);
+  nonlocal_.add_supplies(state({solution.time, solution.u.values, {}, solution.frozen}), solution, result);
   return result;
 }
 

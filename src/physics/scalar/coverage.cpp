@@ -20,32 +20,36 @@ using Shares = std::map<GlobalIndex, double>;
 struct Coverage {
   Coverage(const partition::Domain& domain, const fem::JointSurfaces& surfaces, Shares& shares) {
     const fem::Joint joint(domain, surfaces);
-    std::array<double, 7> sums{};  // the area, the sum of its normals, and its first moment
-    std::array<double, 2> most{};
+    Point normals{}, moment{};
+    double widest = 0, most_of_reach = 0;
+    const double rounding = 1e-6 * domain.mesh.bounds.extent();
     for (Index i = 0; i < count_of(joint.pairs); ++i) {
       const auto& [faces, overlap, reach] = joint.pairs[i];
       const Point& normal = faces[0].outward;
       for (const fem::Joint::Face& face : faces) {
         if (!face.inner) shares[face.number] += overlap.area / std::abs(dot(normal, face.polygon.area()));
       }
-      if (!faces[0].inner) most = {std::max(most[0], overlap.gap), std::max(most[1], overlap.gap / reach)};
-      if (joint.nodes[i][0].owner != domain.comm.rank()) continue;
-      sums[0] += overlap.area;
-      for (int d = 0; d < 3; ++d) {
-        sums[1 + d] += overlap.area * normal[d];
-        sums[4 + d] += overlap.area * faces[0].polygon.corners[0][d];
+      if (!faces[0].inner) {
+        widest = std::max(widest, overlap.gap);
+        most_of_reach = std::max(most_of_reach, overlap.gap / reach);
       }
+      if (joint.nodes[i][0].owner != domain.comm.rank()) continue;
+      area += overlap.area;
+      normals = normals + overlap.area * normal;
+      moment = moment + overlap.area * faces[0].polygon.corners[0];
+      if (length(normal + faces[1].outward) < 1e-6)
+        (overlap.gap > rounding ? flat_apart : flat_touching) += overlap.area;
     }
-    domain.comm.reduce(sums, MPI_SUM);
-    domain.comm.reduce(most, MPI_MAX);
-    area = sums[0];
-    mean_normal = 1 / area * Point{sums[1], sums[2], sums[3]};
-    centre = 1 / area * Point{sums[4], sums[5], sums[6]};
-    gap = most[0];
-    is_near_limit = most[1] > 0.8;
+    for (double* sum : {&area, &flat_apart, &flat_touching}) *sum = domain.comm.sum(*sum);
+    for (Point* sum : {&normals, &moment}) domain.comm.reduce(*sum, MPI_SUM);
+    mean_normal = 1 / area * normals;
+    centre = 1 / area * moment;
+    gap = domain.comm.max(widest);
+    is_near_limit = domain.comm.max(most_of_reach) > 0.8;
   }
 
-  double area, gap;
+  double area = 0, gap;
+  double flat_apart = 0, flat_touching = 0;  ///< the area of parallel faces, with a gap and without
   Point mean_normal, centre;
   bool is_near_limit;  ///< whether some gap is almost too wide
 };
@@ -95,7 +99,12 @@ void check_contact(const partition::Domain& domain, const casefile::Contact& con
     notice("{}, of their sides that face each other.", shares);
   }
   if (contact.gap) return;
-  if (found.is_near_limit) {
+  if (std::min(found.flat_apart, found.flat_touching) > 0.01 * found.area) {
+    warn("partial_contact",
+         "{} joins faces that touch, and also, on {:.0f}% of its area, faces that are up to {:.3g} apart, "
+         "which may be a recess. Set gap, to less or more than that.",
+         contact.place, 100 * found.flat_apart / found.area, found.gap);
+  } else if (found.is_near_limit) {
     warn("partial_contact",
          "{} bridges gaps of up to {:.3g}, which is near the limit for these faces, so others may be left "
          "out. Set gap.",

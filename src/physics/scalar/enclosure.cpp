@@ -10,6 +10,7 @@
 #include "base/warnings.hpp"
 #include "expression/evaluator.hpp"
 #include "mesh/cell.hpp"
+#include "physics/scalar/diagnosis.hpp"
 #include "radiation/radiosity.hpp"
 
 namespace weft::physics {
@@ -71,6 +72,14 @@ Enclosure::Enclosure(const casefile::Enclosure& settings, const partition::DofMa
   const double area = std::reduce(areas_.begin(), areas_.end());
   const double open = std::reduce(views_.to_outside.begin(), views_.to_outside.end()) / area;
   const double blocked = views_.to_obstacles / area;
+  const bool may_cross = dofs.mesh.order() > 1 && views_.to_backs > 0.005 * area;
+  const std::string crossing = fmt::format(
+      "{:.2g}% of its rays meet the backs of faces. Those are taken as flat, so curved walls that are close "
+      "may cross. Refine them.",
+      100 * views_.to_backs / area);
+  if (may_cross && !settings.open && open > largest_leak)
+    throw InputError("{} leaks, and {}", settings.place, crossing);
+  if (may_cross) warn("coarse_enclosure", "{}: {}", settings.place, crossing);
   if (!settings.open && open > largest_leak) {
     throw InputError(
         "{} is not closed: {:.2g}% of its radiation {}. Add the missing boundaries, or give it the ambient "
@@ -96,7 +105,7 @@ std::vector<radiation::Face> Enclosure::gather_faces() {
   std::vector<Numbered> all;
   for (const mesh::CellSide& side : mesh::outer_faces(mesh, [&](Index label) { return members_[label]; })) {
     if (runs_.empty() || runs_.back().shape != side.shape || runs_.back().label != side.label)
-      runs_.push_back({side.shape, side.label});
+      runs_.push_back({side.shape, side.label, labels_[side.label].settings.contains("value")});
     Run& run = runs_.back();
     run.facets.push_back(side.facet);
     double area = 0;
@@ -134,73 +143,119 @@ radiation::ViewFactors Enclosure::view_factors(std::span<const radiation::Face> 
     for (const Point& corner : face.polygon.rim()) box.include(corner);
   }
   if (mesh.axisymmetric) box.low[0] = 0;
-  std::vector<GlobalIndex> numbers;
-  std::vector<mesh::Polygon> obstacles;
-  for (const mesh::CellSide& side : mesh::outer_faces(
-           mesh, [&](Index label) { return !members_[label] && mesh.labels[label].is_wall(); })) {
-    const mesh::Polygon polygon = facing_out(mesh, side);
-    if (!mesh.owns(side.nodes(mesh)) || !box.meets(mesh::bounds_of(polygon.rim()))) continue;
-    numbers.push_back(side.number(mesh));
-    obstacles.push_back(polygon);
-  }
-  numbers = dofs_.comm.all_gather(numbers);
-  obstacles = dofs_.comm.all_gather(obstacles);
-  Array<std::uint64_t> keys(numbers.begin(), numbers.end());
-  return {dofs_.comm, faces,
-          permuted(Array<mesh::Polygon>(obstacles.begin(), obstacles.end()), sort_keys(keys)),
-          mesh.axisymmetric};
+  const auto gather = [&](mesh::Role role) {
+    const auto is_wanted = [&](Index label) { return !members_[label] && mesh.labels[label].role == role; };
+    std::vector<GlobalIndex> numbers;
+    std::vector<mesh::Polygon> polygons;
+    for (const mesh::CellSide& side : mesh::outer_faces(mesh, is_wanted)) {
+      const mesh::Polygon polygon = facing_out(mesh, side);
+      if (!mesh.owns(side.nodes(mesh)) || !box.meets(mesh::bounds_of(polygon.rim()))) continue;
+      numbers.push_back(side.number(mesh));
+      polygons.push_back(polygon);
+    }
+    numbers = dofs_.comm.all_gather(numbers);
+    polygons = dofs_.comm.all_gather(polygons);
+    Array<std::uint64_t> keys(numbers.begin(), numbers.end());
+    return permuted(Array<mesh::Polygon>(polygons.begin(), polygons.end()), sort_keys(keys));
+  };
+  const Array<mesh::Polygon> obstacles = gather(mesh::Role::wall);
+  return {dofs_.comm, faces, obstacles, gather(mesh::Role::joined), mesh.axisymmetric};
 }
 
-// The setting "radiation" is what a face would gain from the surroundings alone. The network says what it
-// really loses, and the difference is spread over the face as it absorbs.
-std::vector<double> Enclosure::irradiate(const assembly::State& state, std::vector<double>& memory,
-                                         std::span<double> load) const {
+// The setting "radiation" is what a face would gain from the surroundings alone.
+Enclosure::Samples Enclosure::sample(const Run& run, const assembly::State& state) const {
   const mesh::Mesh& mesh = dofs_.mesh;
-  const std::size_t count = areas_.size();
-  std::vector<Array<double>> absorbing;      // at each point of each run, with its weight
-  std::vector<double> sums(2 * count, 0.0);  // of that for each face, and then of its emission
-  for (const Run& run : runs_) {
-    const Rule& rule = rule_of(run.shape, mesh.order());
-    const mesh::Block<Index>& block = mesh.blocks[run.shape];
-    const Array<double> u = tabulated(count_of(run.points), [&](Index i) {
-      double sum = 0;
-      for (int r = 0; const Index node : block[run.facets[i / rule.size]])
-        sum += rule.basis[i % rule.size].value[r++] * state.u[node];
-      return sum;
-    });
-    const auto values_of = [&](const char* key) {
-      return expression::evaluate(labels_[run.label].settings.at(key).scalar(), run.points, state.time, simd_,
-                                  u);
-    };
-    const Array<double> gains = values_of("radiation");
-    Array<double>& own = absorbing.emplace_back(values_of("emissivity"));
-    for (Index i = 0; i < count_of(own); ++i) {
-      own[i] = run.weights[i] * (own[i] + 1e-100);
-      if (!mesh.owns(block[run.facets[i / rule.size]])) continue;
-      sums[run.faces[i / rule.size]] += own[i];
-      sums[count + run.faces[i / rule.size]] -= run.weights[i] * gains[i];
-    }
+  const Rule& rule = rule_of(run.shape, mesh.order());
+  const casefile::Settings& settings = labels_[run.label].settings;
+  Array<double> u = tabulated(count_of(run.points), [&](Index i) {
+    double sum = 0;
+    for (int r = 0; const Index node : mesh.blocks[run.shape][run.facets[i / rule.size]])
+      sum += rule.basis[i % rule.size].value[r++] * state.u[node];
+    return sum;
+  });
+  const auto values_of = [&](const char* key) {
+    return expression::evaluate(settings.at(key).scalar(), run.points, state.time, simd_, u);
+  };
+  Array<double> absorbing = values_of("emissivity");
+  Array<double> emitted = values_of("radiation");
+  for (Index i = 0; i < count_of(u); ++i) {
+    if (!(absorbing[i] >= 0 && absorbing[i] <= 1) && run.is_fixed)
+      check_settings(settings, run.points[i], u[i], {}, state.time, mesh.dimension);
+    absorbing[i] = run.weights[i] * (absorbing[i] + 1e-100);
+    emitted[i] *= -run.weights[i];
   }
-  dofs_.comm.reduce(sums, MPI_SUM);
-  const std::vector<double> losses = radiation::net_losses(
-      views_, areas_, tabulated(count, [&](std::size_t i) { return sums[i] / areas_[i]; }),
-      tabulated(count, [&](std::size_t i) { return sums[count + i] / sums[i]; }), memory);
+  return {std::move(u), std::move(absorbing), std::move(emitted)};
+}
 
-  std::vector<double> totals(labels_.size(), 0.0);
-  for (auto own = absorbing.begin(); const Run& run : runs_) {
-    const Rule& rule = rule_of(run.shape, mesh.order());
-    for (Index i = 0; i < count_of(*own); ++i) {
-      const Index face = run.faces[i / rule.size];
-      const std::span<const Index> nodes = mesh.blocks[run.shape][run.facets[i / rule.size]];
-      const double gain = (*own)[i] / sums[face] * (sums[count + face] - losses[face]);
-      if (mesh.owns(nodes)) totals[run.label] += gain;
-      for (std::size_t r = 0; r < nodes.size(); ++r) {
-        if (nodes[r] < count_of(load)) load[nodes[r]] += gain * rule.basis[i % rule.size].value[r];
-      }
-    }
+template <class Take>
+void Enclosure::for_each_point(const std::vector<Samples>& samples, Take&& take) const {
+  for (auto own = samples.begin(); const Run& run : runs_) {
+    const Index points = count_of(run.points) / count_of(run.facets);
+    for (Index i = 0; i < count_of(run.points); ++i)
+      take(run, *own, i, run.faces[i / points], dofs_.mesh.blocks[run.shape][run.facets[i / points]]);
     ++own;
   }
-  return totals;
+}
+
+Enclosure::Exchange Enclosure::exchange(const assembly::State& state, std::vector<double>& memory) const {
+  const std::size_t count = areas_.size();
+  Exchange all{{}, std::vector(count, 0.0), std::vector(count, 0.0), {}};
+  for (const Run& run : runs_) all.samples.push_back(sample(run, state));
+  for_each_point(all.samples, [&](const Run& /*run*/, const Samples& own, Index i, Index face, auto nodes) {
+    if (!dofs_.mesh.owns(nodes)) return;
+    all.absorbing[face] += own.absorbing[i];
+    all.emitted[face] += own.emitted[i];
+  });
+  for (std::vector<double>* sums : {&all.absorbing, &all.emitted}) dofs_.comm.reduce(*sums, MPI_SUM);
+  all.losses = radiation::net_losses(
+      views_, areas_, tabulated(count, [&](std::size_t i) { return all.absorbing[i] / areas_[i]; }),
+      tabulated(count, [&](std::size_t i) { return all.emitted[i] / all.absorbing[i]; }), memory);
+  return all;
+}
+
+// The network says what a face really loses, and the rest of what it emits comes back to it as it absorbs.
+Enclosure::Gains Enclosure::irradiate(const assembly::State& state, std::vector<double>& memory,
+                                      std::span<double> load) const {
+  const Exchange all = exchange(state, memory);
+  Gains gains{std::vector(labels_.size(), 0.0), std::vector(labels_.size(), 0.0)};
+  for_each_point(all.samples, [&](const Run& run, const Samples& own, Index i, Index face, auto nodes) {
+    const double share = own.absorbing[i] / all.absorbing[face];
+    const double gain = run.is_fixed ? 0 : share * (all.emitted[face] - all.losses[face]);
+    if (dofs_.mesh.owns(nodes)) {
+      gains.added[run.label] += gain;
+      gains.net[run.label] -= share * all.losses[face];
+    }
+    const Rule& rule = rule_of(run.shape, dofs_.mesh.order());
+    for (std::size_t r = 0; r < nodes.size(); ++r) {
+      if (nodes[r] < count_of(load)) load[nodes[r]] += gain * rule.basis[i % rule.size].value[r];
+    }
+  });
+  for (std::size_t face = 0; face < areas_.size(); ++face) {
+    gains.gross += std::abs(all.losses[face]);
+    gains.emitted += std::abs(all.emitted[face]);
+  }
+  return gains;
+}
+
+Enclosure::Dissipation Enclosure::dissipation(const assembly::State& state) const {
+  std::vector<double> radiosities;
+  const Exchange all = exchange(state, radiosities);
+  std::vector<double> means(areas_.size(), 0.0);
+  Dissipation sums;
+  for_each_point(all.samples, [&](const Run& run, const Samples& own, Index i, Index face, auto nodes) {
+    if (!dofs_.mesh.owns(nodes)) return;
+    const double share = own.absorbing[i] / all.absorbing[face];
+    means[face] += share * own.u[i];
+    if (!run.is_fixed)
+      sums.in_narrow_gaps +=
+          views_.narrowness[face] * (own.emitted[i] - share * all.emitted[face]) * own.u[i];
+  });
+  dofs_.comm.reduce(means, MPI_SUM);
+  sums.in_narrow_gaps = dofs_.comm.sum(sums.in_narrow_gaps);
+  const double level = std::reduce(means.begin(), means.end()) / count_of(means);
+  for (std::size_t face = 0; face < means.size(); ++face)
+    sums.between_faces += all.losses[face] * (means[face] - level);
+  return sums;
 }
 
 }  // namespace weft::physics

@@ -77,6 +77,12 @@ mesh::FieldSlice checked_field(const casefile::Case& input, const casefile::Fiel
   if (dimension == 2 && bounds.high[2] - bounds.low[2] > 1e-6 * bounds.extent())
     refuse("is on a surface that is not a plane of constant z. Export it on a volume");
   const double scale = scale_of(input, source, bounds, dimension, dofs.mesh);
+  if (const double ratio = scale * bounds.extent() / dofs.mesh.bounds.extent(); ratio > 30 && !source.scale) {
+    warn("outside_data",
+         "{}: {} is {:.0f} times the size of the mesh, so its unit of length may be another. Give the field "
+         "a scale, which is 1 if this is meant.",
+         source.place, source.file.string(), ratio);
+  }
   for (Point& point : slice.mesh.points) point = scale * point;
   return slice;
 }
@@ -109,7 +115,7 @@ void warn_of_nodes_outside(const casefile::Case& input, const casefile::FieldSou
     }
   }
   for (const Junction& junction : joined.junctions) {
-    if (!reads(junction.patch->settings.begin()->second, source)) continue;
+    if (!reads(*junction.setting, source)) continue;
     for (Index pair = 0; pair < junction.nodes.size(); ++pair) {
       const fem::Joint::Face& face = junction.pairs[pair].faces[0];
       const Side& side = info(face.cell_shape).sides[face.side];

@@ -100,10 +100,10 @@ void FloatingBodies::find_floating() {
       const Index label = block.labels[first];
       const assembly::Integrand* integrand =
           form.of_label[label] < 0 ? nullptr : &form.integrands[form.of_label[label]];
-      const bool anchors = closed_enclosure_of(problem_, label) < 0 &&
-                           (problem_.labels[label].settings.contains("value") ||
-                            problem_.labels[label].settings.contains("inlet") ||
-                            (integrand != nullptr && !integrand->coefficients[REACTION].is(0)));
+      const bool anchors = problem_.labels[label].settings.contains("value") ||
+                           problem_.labels[label].settings.contains("inlet") ||
+                           (integrand != nullptr && !integrand->coefficients[REACTION].is(0) &&
+                            closed_enclosure_of(problem_, label) < 0);
       const bool is_condition = integrand != nullptr && integrand->form == SURFACE;
       for (Index element = first; element < end && (anchors || is_condition); ++element)
         (anchors ? anchored : has_condition_)[problem_.bodies.of_vertex[block[element][0]]] = 1;

@@ -7,6 +7,12 @@
 #include "solve/algebra.hpp"
 
 namespace weft::physics {
+namespace {
+
+/// What is sampled where a flow crosses, after the three components of its velocity.
+enum CarriedValue : std::uint8_t { carried_heat = 3, carried_capacity, carried_u, carried_values };
+
+}  // namespace
 
 Flows::Flows(const Discretisation& system) : system_(system), problem_(system.problem) {
   if (system.dirichlet() == nullptr) return;
@@ -17,7 +23,7 @@ Flows::Flows(const Discretisation& system) : system_(system), problem_(system.pr
 void Flows::find_crossings() {
   const mesh::Mesh& mesh = system_.dofs().mesh;
   flow_ = problem_.flow_on(system_.dofs());
-  carried_ = {6, std::vector<std::vector<expression::Expression>>(mesh.labels.size())};
+  carried_ = {carried_values, std::vector<std::vector<expression::Expression>>(mesh.labels.size())};
   bool changes = false;
   for (Index label = 0; label < count_of(mesh.labels); ++label) {
     const casefile::Settings& settings = problem_.labels[label].settings;
@@ -83,25 +89,26 @@ void Flows::sample_flow(const Solution& solution,
 void Flows::add_advected(const Solution& solution, nlohmann::ordered_json& summary) const {
   // For each label: the heat that enters, the capacity that does, that times u, and the capacity that would
   // at right angles.
-  std::vector<double> sums(4 * problem_.labels.size(), 0.0);
+  enum Sum : std::uint8_t { heat, capacity, weighted_u, crosswise, kinds };
+  std::vector<double> sums(kinds * problem_.labels.size(), 0.0);
   sample_flow(solution, [&](const fem::SideSample& sample, const Point& velocity) {
     const double inflow = -dot(velocity, sample.area);
-    const double capacity = sample.values[4];
-    double* own = &sums[4 * sample.side.label];
-    own[0] += inflow * sample.values[3];
-    own[1] += inflow * capacity;
-    own[2] += inflow * capacity * sample.values[5];
-    own[3] += length(velocity) * length(sample.area) * capacity;
+    double* own = &sums[std::size_t{kinds} * sample.side.label];
+    own[heat] += inflow * sample.values[carried_heat];
+    own[capacity] += inflow * sample.values[carried_capacity];
+    own[weighted_u] += inflow * sample.values[carried_capacity] * sample.values[carried_u];
+    own[crosswise] += length(velocity) * length(sample.area) * sample.values[carried_capacity];
   });
   system_.dofs().comm.reduce(sums, MPI_SUM);
   summary["advected"] = summary["bulk"] = nlohmann::ordered_json::object();
   for (const auto& [title, crossing] : crossings_) {
-    std::array<double, 4> total{};
+    std::array<double, kinds> total{};
     for (const Index label : crossing.labels) {
-      for (int k = 0; k < 4; ++k) total[k] += sums[4 * label + k];
+      for (int k = 0; k < kinds; ++k) total[k] += sums[kinds * label + k];
     }
-    summary["advected"][title] = crossing.sign * total[0];
-    summary["bulk"][title] = std::abs(total[1]) > 1e-3 * total[3] ? total[2] / total[1] : NAN;
+    summary["advected"][title] = crossing.sign * total[heat];
+    summary["bulk"][title] =
+        std::abs(total[capacity]) > 1e-3 * total[crosswise] ? total[weighted_u] / total[capacity] : NAN;
   }
 }
 
@@ -132,10 +139,30 @@ nlohmann::ordered_json Flows::inflows(const Solution& solution) const {
   return result;
 }
 
+void Flows::add_absorbed(const Solution& solution, nlohmann::ordered_json& summary) const {
+  for (std::size_t i = 0; i < problem_.enclosures.size(); ++i) {
+    std::vector<int> fixed = problem_.input.enclosures[i].boundaries;
+    std::erase_if(
+        fixed, [&](int boundary) { return !problem_.input.boundaries[boundary].settings.contains("value"); });
+    if (fixed.empty()) continue;
+    std::vector<double> radiosities;
+    std::vector<double> gains =
+        problem_.enclosures[i].irradiate({solution.time, solution.u.values}, radiosities, {}).net;
+    system_.dofs().comm.reduce(gains, MPI_SUM);
+    for (const int boundary : fixed) {
+      double sum = 0;
+      for (std::size_t label = 0; label < gains.size(); ++label)
+        sum += std::ranges::count(problem_.labels[label].boundaries, boundary) > 0 ? gains[label] : 0;
+      summary["absorbed"][problem_.input.boundaries[boundary].name] = sum;
+    }
+  }
+}
+
 nlohmann::ordered_json Flows::of(const Solution& solution) const {
   const casefile::Case& input = problem_.input;
   nlohmann::ordered_json summary{{"inflow", inflows(solution)}};
   if (!carried_.of_label.empty()) add_advected(solution, summary);
+  add_absorbed(solution, summary);
   const std::vector<assembly::JointAssembler::Totals> totals = system_.joint_totals(solution);
   auto next = totals.begin();
   for (const casefile::Contact& contact : input.contacts) {

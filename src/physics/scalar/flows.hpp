@@ -12,8 +12,8 @@ class Flows {
  public:
   explicit Flows(const Discretisation& system);
 
-  /// The summary's "inflow" and, where the case has them, "advected", "bulk", "contacts" and "through". Each
-  /// call gives the same names, and a bulk value is NaN where nothing flows.
+  /// The summary's "inflow" and, where the case has them, "advected", "bulk", "absorbed", "contacts" and
+  /// "through". Each call gives the same names, and a bulk value is NaN where nothing flows.
   nlohmann::ordered_json of(const Solution& solution) const;
 
  private:
@@ -27,6 +27,7 @@ class Flows {
   void sample_flow(const Solution& solution,
                    const std::function<void(const fem::SideSample&, const Point&)>& take) const;
   nlohmann::ordered_json inflows(const Solution& solution) const;
+  void add_absorbed(const Solution& solution, nlohmann::ordered_json& summary) const;
   void add_advected(const Solution& solution, nlohmann::ordered_json& summary) const;
 
   const Discretisation& system_;

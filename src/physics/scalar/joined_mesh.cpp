@@ -1,6 +1,8 @@
 #include "physics/scalar/joined_mesh.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <unordered_map>
 
 #include "base/error.hpp"
 #include "physics/patches.hpp"
@@ -53,35 +55,68 @@ std::vector<fem::JointSurfaces> all_surfaces(const casefile::Case& input, const 
   for (const casefile::Contact& contact : input.contacts)
     all.push_back({sides_of(contact, dofs), {}, contact.gap});
   for (const casefile::Periodic& periodic : input.periodics) all.push_back(surfaces_of(periodic, dofs));
+  if (has_rims(dofs.mesh)) all.push_back({sides_of_rims(dofs.mesh)});
   return all;
 }
 
-std::vector<Junction> couple(const casefile::Case& input, partition::DofMap& dofs) {
+std::vector<Junction> junctions_of(const casefile::Case& input, const mesh::Mesh& mesh) {
   std::vector<Junction> junctions;
   junctions.reserve(input.contacts.size() + input.periodics.size());
-  for (const casefile::Contact& contact : input.contacts)
-    junctions.push_back({&contact, {contact.settings.at("resistance").scalar()}, {}, {}});
-  for (const casefile::Periodic& periodic : input.periodics)
-    junctions.push_back({&periodic, {0.0, periodic.settings.at("jump").scalar()}, {}, {}});
-
-  Lists<partition::GlobalNode> cliques;
-  for (auto junction = junctions.begin(); const fem::JointSurfaces& surfaces : all_surfaces(input, dofs)) {
-    fem::Joint joint(dofs, surfaces);
-    for (Index pair = 0; pair < joint.nodes.size(); ++pair, cliques.close())
-      std::ranges::copy(joint.nodes[pair], std::back_inserter(cliques.items));
-    (junction++)->pairs = std::move(joint.pairs);
+  for (const casefile::Contact& contact : input.contacts) {
+    const casefile::Setting& resistance = contact.settings.at("resistance");
+    junctions.push_back({&contact, &resistance, {resistance.scalar()}, {}, {}});
   }
-  const Lists<Index> nodes = partition::couple_nodes(dofs, cliques);
-  for (Index next = 0; Junction & junction : junctions) {
-    for (std::size_t pair = 0; pair < junction.pairs.size(); ++pair, junction.nodes.close())
-      std::ranges::copy(nodes[next++], std::back_inserter(junction.nodes.items));
+  for (const casefile::Periodic& periodic : input.periodics) {
+    const casefile::Setting& jump = periodic.settings.at("jump");
+    junctions.push_back({&periodic, &jump, {0.0, jump.scalar()}, {}, {}});
   }
+  static const casefile::Setting tie{"the tie at the rims of the contacts", "0", {0.0}, 0};
+  if (has_rims(mesh)) junctions.push_back({&input.contacts.front(), &tie, {0.0}, {}, {}});
   return junctions;
 }
 
+bool insulates(const Junction& junction) { return junction.law.resistance.is(HUGE_VAL); }
+
+/// Gives the junctions their pairs, and the dof map their couplings.
+void couple(const casefile::Case& input, std::vector<Junction>& junctions, partition::DofMap& dofs,
+            bool with_insulators) {
+  Lists<partition::GlobalNode> cliques;
+  for (auto next = junctions.begin(); const fem::JointSurfaces& surfaces : all_surfaces(input, dofs)) {
+    Junction& junction = *next++;
+    if (insulates(junction) && !with_insulators) continue;
+    fem::Joint joint(dofs, surfaces);
+    for (Index pair = 0; pair < joint.nodes.size(); ++pair, cliques.close())
+      std::ranges::copy(joint.nodes[pair], std::back_inserter(cliques.items));
+    junction.pairs = std::move(joint.pairs);
+  }
+  const Lists<Index> nodes = partition::couple_nodes(dofs, cliques);
+  for (Index next = 0; Junction & junction : junctions) {
+    junction.nodes = {};
+    for (std::size_t pair = 0; pair < junction.pairs.size(); ++pair, junction.nodes.close())
+      std::ranges::copy(nodes[next++], std::back_inserter(junction.nodes.items));
+  }
+}
+
+/// Couples the junctions, and returns the bodies that heat can pass within. A contact that insulates joins no
+/// bodies, but it too needs its pairs, for its jump.
+partition::Bodies join(const casefile::Case& input, std::vector<Junction>& junctions,
+                       partition::DofMap& dofs) {
+  couple(input, junctions, dofs, false);
+  partition::Bodies bodies = partition::find_bodies(dofs);
+  if (std::ranges::none_of(junctions, insulates)) return bodies;
+
+  std::unordered_map<GlobalIndex, Index> body_of;
+  for (Index row = 0; row < dofs.rows(); ++row) body_of[dofs.mesh.vertex_ids[row]] = bodies.of_vertex[row];
+  couple(input, junctions, dofs, true);
+  bodies.of_vertex.resize(dofs.mesh.points.size());
+  for (Index row = 0; row < dofs.rows(); ++row) bodies.of_vertex[row] = body_of[dofs.mesh.vertex_ids[row]];
+  dofs.halo.update(bodies.of_vertex);
+  return bodies;
+}
+
 /// Those of the nodes of order 2, by the vertices.
-partition::Bodies bodies_through(const partition::DofMap& quadratic, const mesh::Mesh& linear) {
-  const partition::Bodies of_nodes = partition::find_bodies(quadratic);
+partition::Bodies bodies_through(const partition::Bodies& of_nodes, const partition::DofMap& quadratic,
+                                 const mesh::Mesh& linear) {
   partition::Bodies bodies{of_nodes.count, Array<Index>(linear.points.size())};
   for (const mesh::Block<Index>& block : linear.cells()) {
     for (Index cell = 0; cell < block.size(); ++cell) {
@@ -104,10 +139,12 @@ JoinedMesh::JoinedMesh(const casefile::Case& input, LoadedMesh& loaded, Simd sim
   quadratic =
       quadratic_nodes_of(domain, !input.discretisation.discontinuous && input.discretisation.order == 2);
   if (input.has_joints()) {
-    junctions = couple(input, quadratic ? *quadratic : loaded.domain);
-    loaded.bodies = quadratic ? bodies_through(*quadratic, domain.mesh) : partition::find_bodies(domain);
+    junctions = junctions_of(input, domain.mesh);
+    loaded.bodies = quadratic ? bodies_through(join(input, junctions, *quadratic), *quadratic, domain.mesh)
+                              : join(input, junctions, loaded.domain);
   }
-  if (input.has_joints() || !input.enclosures.empty()) report_bodies(loaded, input.enclosures.empty());
+  if ((input.has_joints() || !input.enclosures.empty()) && std::ranges::none_of(junctions, insulates))
+    report_bodies(loaded, input.enclosures.empty());
 }
 
 }  // namespace weft::physics

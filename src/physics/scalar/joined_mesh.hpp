@@ -11,6 +11,7 @@ namespace weft::physics {
 /// A contact or a pair of periodic boundaries, on the nodes of the geometry.
 struct Junction {
   const casefile::Patch* patch;
+  const casefile::Setting* setting;  ///< its resistance or its jump
   assembly::JointLaw law;
   std::vector<fem::Joint::Pair> pairs;
   Lists<Index> nodes;
@@ -28,7 +29,7 @@ struct JoinedMesh {
   const partition::Domain& domain;
   const partition::Bodies& bodies;
   std::optional<partition::DofMap> quadratic;
-  std::vector<Junction> junctions;  ///< the case's contacts, and then its periodic boundaries
+  std::vector<Junction> junctions;  ///< the case's contacts, its periodic boundaries, and any tie of rims
 };
 
 }  // namespace weft::physics

@@ -6,6 +6,7 @@
 #include "physics/mesh_summary.hpp"
 #include "physics/scalar/diagnosis.hpp"
 #include "physics/scalar/discontinuous.hpp"
+#include "physics/scalar/enclosure_check.hpp"
 #include "physics/scalar/inflow_check.hpp"
 #include "physics/scalar/results.hpp"
 #include "physics/scalar/source_check.hpp"
@@ -77,6 +78,7 @@ class ScalarModel final : public Model {
                       system_->effort,
                       {{"convergence.csv", convergence_table(solution.convergence)}}};
       results.summary.update(solution_summary(*system_, solution, tallies));
+      warn_of_narrow_gaps(*system_, solution);
       results.summary.update(reports_->summary(solution));
       results.summary["balance"] = solution.balance.summary();
       results.tables.merge(reports_->lines(solution));

@@ -78,7 +78,8 @@ std::vector<double> NonlocalTerms::powers(double time) const {
 
 void NonlocalTerms::add(const assembly::State& state, std::span<double> matrix, std::span<double> load) {
   for (assembly::JointAssembler& joint : joints_) joint.add(state, matrix, load);
-  for (std::size_t i = 0; i < radiosities_.size(); ++i)
+  // A linear problem has no u in its state, and only fixed walls in its enclosures.
+  for (std::size_t i = 0; i < radiosities_.size() && problem_.nonlinear(); ++i)
     problem_.enclosures[i].irradiate(state, radiosities_[i], load);
   const std::vector<double> power = powers(state.time);
   for (const auto [point, row, weight] : points_) load[row] += weight * power[point];
@@ -91,8 +92,7 @@ void NonlocalTerms::check(double time) const {
     const std::optional<Point>& place = joints_[i].invalid();
     if (!place) continue;
     throw InputError("{} is negative or not a number at {}{}. Bound the formula with min or max.",
-                     problem_.junctions[i].patch->settings.begin()->second.place,
-                     position_text(*place, dofs_.mesh.dimension),
+                     problem_.junctions[i].setting->place, position_text(*place, dofs_.mesh.dimension),
                      problem_.input.time ? fmt::format(" at t = {:g}", time) : "");
   }
 }
@@ -102,15 +102,24 @@ void NonlocalTerms::add_carried(std::size_t part, const assembly::State& state, 
   for (assembly::JointAssembler& joint : carriers_[part]) joint.add(state, matrix, load);
 }
 
-void NonlocalTerms::add_supplies(const assembly::State& state, Supplies& supplies) {
+void NonlocalTerms::add_supplies(const assembly::State& state, const Solution& solution, Supplies& supplies) {
   for (const double power : powers(state.time)) {
     supplies.of_points += power;
     supplies.gross += std::abs(power);
   }
+  for (std::size_t i = 0; i < joints_.size(); ++i) {
+    if (!problem_.junctions[i].law.offset.is(0))
+      supplies.gross += 2 * std::abs(dofs_.comm.sum(joints_[i].totals(state, solution.departure).flow));
+  }
   for (std::size_t i = 0; i < radiosities_.size(); ++i) {
-    std::vector<double> gains = problem_.enclosures[i].irradiate(state, radiosities_[i], {});
-    dofs_.comm.reduce(gains, MPI_SUM);
-    solve::add_scaled(supplies.of_label, 1, gains);
+    Enclosure::Gains gains =
+        problem_.enclosures[i].irradiate({state.time, solution.u.values}, radiosities_[i], {});
+    dofs_.comm.reduce(gains.added, MPI_SUM);
+    solve::add_scaled(supplies.of_label, 1, gains.added);
+    // Most of what is emitted comes back, and counts only as the noise that it brings.
+    supplies.gross += gains.gross + 1e-6 * gains.emitted;
+    for (std::size_t label = 0; label < gains.added.size(); ++label)
+      supplies.gross += problem_.enclosures[i].members()[label] ? std::abs(supplies.of_label[label]) : 0;
   }
 }
 

@@ -26,7 +26,7 @@ class NonlocalTerms {
   void add_carried(std::size_t part, const assembly::State& state, std::span<double> matrix,
                    std::span<double> load);
 
-  void add_supplies(const assembly::State& state, Supplies& supplies);
+  void add_supplies(const assembly::State& state, const Solution& solution, Supplies& supplies);
 
   /// For each of the problem's junctions.
   std::vector<assembly::JointAssembler::Totals> joint_totals(const assembly::State& state,

@@ -20,7 +20,8 @@ Array<Point> nodes_with(const Problem& problem, const casefile::Setting& value) 
   for (const mesh::Block<Index>& block : mesh.facets()) {
     for (Index facet = 0; facet < block.size(); ++facet) {
       const casefile::Settings& settings = problem.labels[block.labels[facet]].settings;
-      if (settings.empty() || settings.begin()->second.text != value.text) continue;
+      const auto given = settings.find(settings.contains("value") ? "value" : "inlet");
+      if (given == settings.end() || given->second.text != value.text) continue;
       for (const Index vertex : block[facet]) points.push_back(mesh.points[vertex]);
     }
   }

@@ -156,7 +156,7 @@ Reports::Row Reports::history_row(const Solution& solution) const {
   };
   const nlohmann::ordered_json all = measured(solution);
   for (const casefile::Report& report : input.reports) add(report.name, all["reports"][report.name]);
-  for (const char* key : {"inflow", "advected", "bulk", "through"}) {
+  for (const char* key : {"inflow", "advected", "bulk", "absorbed", "through"}) {
     if (!all.contains(key)) continue;
     for (const auto& [title, value] : all[key].items()) {
       if (is_kept(title)) add(fmt::format("{}({})", key, title), value);
