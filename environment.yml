@@ -11,7 +11,10 @@ dependencies:
   - mpich
   - petsc=*=real*
   - hdf5=*=mpi_mpich*
-  - zlib  # HDF5 asks for it when linking
+  - libnetcdf=*=mpi_mpich*
+  - zlib
+  - lz4-c
+  - liblzma-devel
   - metis
   - libhwy
   - libhwloc

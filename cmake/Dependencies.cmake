@@ -33,16 +33,18 @@ endif()
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(pugixml REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(LibLZMA REQUIRED)
 find_package(tomlplusplus REQUIRED)
 pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy)
 
-# Makes the target NAME::NAME for a library that does not describe itself.
+# Makes the target NAME::NAME for a library that does not describe itself. Further arguments are folders of headers.
 function(weft_find_plainly name header library)
   if(TARGET ${name}::${name})
     return()
   endif()
-  find_path(${name}_INCLUDE_DIR NAMES ${header} REQUIRED)
-  find_library(${name}_LIBRARY NAMES ${library} REQUIRED)
+  find_path(${name}_INCLUDE_DIR NAMES ${header} PATHS ${ARGN} REQUIRED)
+  find_library(${name}_LIBRARY NAMES ${library} NAMES_PER_DIR REQUIRED)
   add_library(${name}::${name} UNKNOWN IMPORTED)
   set_target_properties(${name}::${name} PROPERTIES
     IMPORTED_LOCATION ${${name}_LIBRARY}
@@ -54,3 +56,6 @@ weft_find_plainly(METIS metis.h metis)
 weft_find_plainly(HWLOC hwloc.h hwloc)
 # Embree's own package file takes only one major version at a time.
 weft_find_plainly(Embree "embree4/rtcore.h;embree3/rtcore.h" "embree4;embree3")
+# Debian's netCDF for the parallel HDF5 has its own name, and headers where its pkg-config file does not say.
+weft_find_plainly(NetCDF netcdf.h "netcdf_mpi;netcdf" /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/netcdf/mpi/include)
+weft_find_plainly(LZ4 lz4.h lz4)

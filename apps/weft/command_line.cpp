@@ -127,7 +127,8 @@ class CommandLine {
     CLI::App* info = mesh->add_subcommand("info", "Print counts, names and quality");
     CLI::App* convert = mesh->add_subcommand("convert", "Write a mesh as XDMF, which ranks read in parallel");
     for (CLI::App* command : {info, convert}) {
-      command->add_option("MESH", file_, "A .msh, .su2 or .xdmf file")->required();
+      command->add_option("MESH", file_, "A .msh, .inp, .med, .unv, .exo, .vtu, .bdf, .su2 or .xdmf file")
+          ->required();
       command->add_option("--facets", facets_, "A second XDMF file that tags the faces");
     }
     info->add_flag("--json", json_, "Print the summary's \"mesh\" object");

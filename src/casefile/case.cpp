@@ -10,6 +10,7 @@
 #include "casefile/scalar.hpp"
 #include "casefile/shared.hpp"
 #include "casefile/solidification.hpp"
+#include "io/read_mesh.hpp"
 
 namespace weft::casefile {
 namespace {
@@ -23,7 +24,7 @@ std::string read_text(const Comm& comm, const std::filesystem::path& file) {
     if (std::filesystem::file_size(file, error) > largest_file && !error) {
       throw InputError("{}: a case file can have at most 16 MB. Is this the mesh?", file.string());
     }
-    if (file.extension() == ".msh" || file.extension() == ".su2" || file.extension() == ".xdmf") {
+    if (io::is_mesh_file(file)) {
       throw InputError("{}: this is a mesh, not a case. Name it in a case file, as file under [mesh].",
                        file.string());
     }

@@ -25,7 +25,7 @@ constexpr auto keys = std::to_array<Key>({
     {"", "solver", "", "The linear and nonlinear solvers."},
     {"", "output", "", "What to report and write."},
 
-    {"mesh", "file", "", "A `.msh`, `.su2` or `.xdmf` file. Paths are relative to the case file."},
+    {"mesh", "file", "", "A mesh in one of [these formats](formats.md). Paths are relative to the case file."},
     {"mesh", "facets", "", "A second XDMF file that tags the faces."},
     {"mesh", "box", "", "A box with the boundaries `xmin` to `zmax`, in place of a file."},
     {"mesh", "scale", "1", "Multiplies the coordinates. Everything else is in the scaled units."},

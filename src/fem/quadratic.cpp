@@ -1,8 +1,10 @@
 #include "fem/quadratic.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 
+#include "base/warnings.hpp"
 #include "mesh/cell.hpp"
 #include "mesh/curvature.hpp"
 #include "mesh/validity.hpp"
@@ -157,18 +159,26 @@ partition::RankPart raise_order(const partition::Domain& domain) {
   return part;
 }
 
-void check_curved_cells(const mesh::Mesh& quadratic) {
+void check_curved_cells(const Comm& comm, const mesh::Mesh& quadratic) {
+  constexpr GlobalIndex none = std::numeric_limits<GlobalIndex>::max();
+  std::vector<GlobalIndex> folded(thread_count(), none);
   for (const mesh::Block<Index>& block : quadratic.cells()) {
     const Index first = std::min(block.first_curved, block.size());
-    parallel_ranges(block.size() - first, [&](int /*thread*/, Index begin, Index end) {
+    parallel_ranges(block.size() - first, [&](int thread, Index begin, Index end) {
       for (Index cell = first + begin; cell < first + end; ++cell) {
         mesh::NodePoints nodes;
         std::ranges::transform(block[cell], nodes.begin(),
                                [&](Index node) { return quadratic.points[node]; });
-        mesh::check_curved_cell(quadratic.name, block.shape, block.numbers[cell], nodes);
+        if (mesh::check_curved_cell(quadratic.name, block.shape, block.numbers[cell], nodes, false))
+          folded[thread] = std::min(folded[thread], block.numbers[cell]);
       }
     });
   }
+  if (const GlobalIndex number = comm.min(std::ranges::min(folded)); number != none)
+    warn("folded_cell",
+         "{}: cell {} is curved so much that part of it is inside out, and others may be. The flux "
+         "there is not to be trusted. Mesh more finely there, or have the mesher untangle it.",
+         quadratic.name, number);
 }
 
 Array<Point> raise_field(const mesh::Mesh& linear, const mesh::Mesh& quadratic, std::span<const Point> values,

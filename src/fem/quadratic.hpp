@@ -11,8 +11,9 @@ namespace weft::fem {
 /// which has all the cells around it. Collective.
 partition::RankPart raise_order(const partition::Domain& domain);
 
-/// Refuses a mesh of order 2 that has a cell which is inside out.
-void check_curved_cells(const mesh::Mesh& quadratic);
+/// Refuses a mesh of order 2 that has a cell which is inside out, or warns if it only just is.
+/// Collective.
+void check_curved_cells(const Comm& comm, const mesh::Mesh& quadratic);
 
 /// A vector field at the nodes of `quadratic`, from its values at the vertices of `linear` and a fetched
 /// table of how far it is from the mean of each node's parents.

@@ -72,10 +72,16 @@ class GmshReader {
     } else if (name == "PartitionedEntities" && !old) {
       groups_.read_partitioned_entities(in_);
     } else if (name == "Nodes" || (name == "ParametricNodes" && old)) {
-      if (numbering_) in_.fail("more nodes follow the elements. Save a single mesh in the file.");
+      // Gmsh writes the mesh again with each view that it appends.
+      is_repeating_ = numbering_.has_value();
+      if (is_repeating_ && in_.rest().starts_with(nodes_text_)) return false;
+      if (is_repeating_) in_.fail("more nodes follow the elements. Save a single mesh in the file.");
+      const std::string_view rest = in_.rest();
       nodes_position_ = in_.position();
       old ? read_node_list(name == "ParametricNodes") : read_node_blocks();
+      nodes_text_ = rest.substr(0, in_.position() - nodes_position_);
     } else if (name == "Elements") {
+      if (is_repeating_) return false;
       const NodeNumbering& numbering = number_nodes();
       old ? read_element_list(numbering) : read_element_blocks(numbering);
     } else {
@@ -277,6 +283,8 @@ class GmshReader {
   Array<std::uint64_t> node_numbers_;
   std::optional<NodeNumbering> numbering_;
   std::size_t nodes_position_ = 0;
+  std::string_view nodes_text_;
+  bool is_repeating_ = false;
   std::size_t elements_ = 0;
 };
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "base/warnings.hpp"
 #include "io/label_table.hpp"
 
 namespace weft::io {
@@ -49,7 +50,7 @@ void GmshGroups::read_entities(GmshStream& in) {
 
 void GmshGroups::read_partitioned_entities(GmshStream& in) {
   in.begin_values();
-  in.unchecked_count();  // of partitions, most of which may be in other files
+  partitions_ = in.unchecked_count();  // most of which may be in other files
   for (std::size_t left = in.count("ghost entities", 2); left > 0; --left) {
     ghosts_.insert(in.integer("the tag of a ghost entity"));
     in.integer("a partition");
@@ -65,12 +66,13 @@ void GmshGroups::read_entity_lists(GmshStream& in, bool partitioned) {
     for (std::size_t left = counts[dimension]; left > 0; --left) {
       const std::int32_t tag = in.integer("the tag of an entity");
       Key parent{dimension, tag};
+      std::vector<std::int64_t> partitions;
       if (partitioned) {
         parent = {in.integer("the dimension of a parent"), in.integer("the tag of a parent")};
-        read_tags(in);  // its partitions
+        partitions = read_tags(in);
       }
       in.skip_reals(dimension == 0 && in.version() == GmshVersion::v4_1 ? 3 : 6);  // its bounding box
-      Entity entity{parent.second, read_tags(in)};
+      Entity entity{parent.second, read_tags(in), std::move(partitions)};
       if (dimension > 0) read_tags(in);  // its boundary
 
       // A cut between partitions lies inside its parent, whose tags Gmsh hands down all the same.
@@ -102,6 +104,19 @@ std::string GmshGroups::name_of(const Key& group) const {
   return named != names_.end() ? named->second : std::string();
 }
 
+void GmshGroups::warn_of_missing_partitions(const mesh::MeshSlice& mesh) const {
+  std::set<std::int64_t> present;
+  for (const auto& [origin, index] : origins_) {
+    if (origin.dimension == mesh.dimension)
+      std::ranges::copy(entity_of(origin).partitions, std::inserter(present, present.end()));
+  }
+  if (present.size() < partitions_)
+    warn("partial_mesh",
+         "{} has the cells of only {} of {} partitions. Save the mesh whole, with "
+         "Mesh.PartitionSplitMeshFiles = 0.",
+         mesh.name, present.size(), partitions_);
+}
+
 void GmshGroups::label(mesh::MeshSlice& mesh) const {
   std::vector<std::vector<Key>> physical(origins_.size());  // by origin
   std::vector<std::vector<Key>> elementary(origins_.size());
@@ -113,6 +128,16 @@ void GmshGroups::label(mesh::MeshSlice& mesh) const {
   }
   const bool has_physical = !std::ranges::all_of(physical, &std::vector<Key>::empty);
   const std::vector<std::vector<Key>>& memberships = has_physical ? physical : elementary;
+
+  if (!has_physical && std::ranges::any_of(names_, [&](const auto& named) {
+        return named.first.first >= mesh.dimension - 1;
+      })) {
+    warn("mesh_groups",
+         "{} names physical groups, but no element is in one, as after -save_all in version 2. Its numbers "
+         "are those of the geometry's entities instead. Save it without -save_all, or in version 4.",
+         mesh.name);
+  }
+  warn_of_missing_partitions(mesh);
 
   std::map<Key, Index> groups;
   for (const std::vector<Key>& keys : memberships) {

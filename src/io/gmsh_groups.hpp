@@ -45,16 +45,19 @@ class GmshGroups {
   struct Entity {
     std::optional<std::int64_t> elementary;
     std::vector<std::int64_t> physical;
+    std::vector<std::int64_t> partitions{};
   };
 
   void read_entity_lists(GmshStream& in, bool partitioned);
   Entity entity_of(const GmshOrigin& origin) const;
+  void warn_of_missing_partitions(const mesh::MeshSlice& mesh) const;
   std::string name_of(const Key& group) const;
 
   std::map<Key, std::string> names_;
   std::map<Key, Entity> entities_;
   std::set<std::int64_t> ghosts_;
   std::map<GmshOrigin, Index> origins_;
+  std::uint64_t partitions_ = 0;
 };
 
 }  // namespace weft::io

@@ -139,6 +139,27 @@ std::vector<std::string> Hdf5File::names_in(const std::string& group) const {
   return names;
 }
 
+std::optional<GlobalIndex> Hdf5File::attribute(const std::string& object, const std::string& name) const {
+  const Handle attribute(H5Aopen_by_name(id_, object.c_str(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
+  GlobalIndex value = 0;
+  if (H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) != 1 ||
+      H5Aread(attribute, H5T_NATIVE_INT64, &value) < 0)
+    return {};
+  return value;
+}
+
+std::string Hdf5File::bytes(const std::string& dataset) const {
+  const Handle data(H5Dopen2(id_, dataset.c_str(), H5P_DEFAULT));
+  if (data < 0) return {};
+  const Handle type(H5Dget_type(data));
+  const double size = static_cast<double>(H5Sget_simple_extent_npoints(Handle(H5Dget_space(data)))) *
+                      static_cast<double>(H5Tget_size(type));
+  std::string text(size > 0 && size < 1e7 ? static_cast<std::size_t>(size) : 0, '\0');
+  if (size != 0 && (text.empty() || H5Dread(data, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, text.data()) < 0))
+    throw InputError("{}: the dataset {} is damaged. Export the file again.", path_.string(), dataset);
+  return text;
+}
+
 DatasetShape Hdf5File::shape(const std::string& dataset) const {
   const auto refusal = [&](std::string_view cause) {
     return InputError("{}: the dataset {} {}. Export the file again.", path_.string(), dataset, cause);

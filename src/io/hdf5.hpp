@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <future>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -37,6 +38,11 @@ class Hdf5File {
   bool has(const std::string& dataset) const;
   /// What a group holds; nothing if there is no such group.
   std::vector<std::string> names_in(const std::string& group) const;
+
+  /// An attribute that is one integer, if there is such.
+  std::optional<GlobalIndex> attribute(const std::string& object, const std::string& name) const;
+  /// A small dataset of any type, as it is stored. Empty if there is none.
+  std::string bytes(const std::string& dataset) const;
 
   /// Refuses a dataset that is missing, does not hold numbers, or claims more of them than it stores.
   DatasetShape shape(const std::string& dataset) const;

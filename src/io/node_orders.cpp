@@ -23,25 +23,37 @@ constexpr Texts vtk_nodes{"01",
                           "01 12 02 34 45 35 03 14 25 0134 1245 0235",
                           "01 12 23 03 45 56 67 47 04 15 26 37 0347 1256 0145 2367 0123 4567 01234567",
                           "01 12 23 03 04 14 24 34 0123"};
+constexpr Texts abaqus_nodes{"01",
+                             "01 12 02",
+                             "01 12 23 03 0123",
+                             "01 12 02 03 13 23",
+                             "01 12 02 34 45 35 03 14 25 0134 1245 0235",
+                             "01 12 23 03 45 56 67 47 04 15 26 37 01234567 0123 4567 0145 1256 2367 0347",
+                             "01 12 23 03 04 14 24 34 0123"};
+constexpr Texts med_nodes{"01",
+                          "01 12 02",
+                          "01 12 23 03 0123",
+                          "01 12 02 03 13 23",
+                          "01 12 02 34 45 35 03 14 25 0134 1245 0235",
+                          "01 12 23 03 45 56 67 47 04 15 26 37 0123 0145 1256 2367 0347 4567 01234567",
+                          "01 12 23 03 04 14 24 34 0123"};
+constexpr Texts exodus_nodes{"01",
+                             "01 12 02",
+                             "01 12 23 03 0123",
+                             "01 12 02 03 13 23",
+                             "01 12 02 03 14 25 34 45 35 0134 1245 0235",
+                             "01 12 23 03 04 15 26 37 45 56 67 47 01234567 0123 4567 0347 1256 0145 2367",
+                             "01 12 23 03 04 14 24 34 0123"};
 
 constexpr std::array<NodeOrder, all_shapes.size()> parsed(const Texts& texts) {
   std::array<NodeOrder, all_shapes.size()> orders{};
-  for (const Shape shape : all_shapes) {
-    NodeOrder& order = orders[static_cast<int>(shape)];
-    for (int r = 0; r < corners_of(shape); ++r) order.add(corner_set({r}));
-    order.add(0);
-    for (const char digit : texts[static_cast<int>(shape)]) {
-      if (digit == ' ') {
-        order.add(0);
-      } else {
-        order.parents[order.size - 1] |= corner_set({digit - '0'});
-      }
-    }
-  }
+  for (const Shape shape : all_shapes)
+    orders[static_cast<int>(shape)] = corners_then(shape, texts[static_cast<int>(shape)]);
   return orders;
 }
 
-constexpr std::array conventions{parsed(gmsh_nodes), parsed(vtk_nodes)};
+constexpr std::array conventions{parsed(gmsh_nodes), parsed(vtk_nodes), parsed(abaqus_nodes),
+                                 parsed(med_nodes), parsed(exodus_nodes)};
 
 }  // namespace
 

@@ -7,6 +7,7 @@
 
 #include "io/gmsh.hpp"
 #include "io/text.hpp"
+#include "io/vtu.hpp"
 #include "io/xdmf_array.hpp"
 #include "io/xdmf_geometry.hpp"
 #include "io/xdmf_topology.hpp"
@@ -91,12 +92,13 @@ VectorFieldSlice read_vector_field(const Comm& comm, const std::filesystem::path
 mesh::FieldSlice read_field(const Comm& comm, const std::filesystem::path& file, const std::string& name) {
   if (is_xdmf_file(file)) return read_xdmf_field(comm, file, name);
   const std::string extension = lower_case(file.extension().string());
-  if (!extension.starts_with(".msh")) {
+  if (!extension.starts_with(".msh") && extension != ".vtu") {
     throw InputError(
-        "{}: Weft reads fields from .xdmf and .msh files. {}.", file.string(),
+        "{}: Weft reads fields from .xdmf, .vtu and .msh files. {}.", file.string(),
         extension == ".csv" ? "For a table, give \"of\" and \"column\"" : "Convert this one with meshio");
   }
-  mesh::FieldSlice field = comm.is_root() ? read_gmsh_field(file, name) : mesh::FieldSlice();
+  mesh::FieldSlice field;
+  if (comm.is_root()) field = extension == ".vtu" ? read_vtu_field(file, name) : read_gmsh_field(file, name);
   field.mesh.name = file.string();
   field.mesh.dimension = comm.max(field.mesh.dimension);
   field.on_cells = comm.any(field.on_cells);

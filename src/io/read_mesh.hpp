@@ -7,10 +7,13 @@
 
 namespace weft::io {
 
-/// Reads a Gmsh, SU2 or XDMF mesh, chosen by the file's extension. `facets`, if not empty, is a second XDMF
+/// Reads a mesh in the format that the file's extension names. `facets`, if not empty, is a second XDMF
 /// file that tags the boundary of the first. Collective.
 mesh::MeshSlice read_mesh(const Comm& comm, const std::filesystem::path& file,
                           const std::filesystem::path& facets = {});
+
+/// Whether it has the extension of a format that `read_mesh` knows.
+bool is_mesh_file(const std::filesystem::path& file);
 
 /// What a mesh file shows of itself without being read.
 struct MeshOutline {

@@ -7,6 +7,8 @@
 
 #include "base/comm.hpp"
 #include "base/file.hpp"
+#include "base/log.hpp"
+#include "base/warnings.hpp"
 #include "io/element_type.hpp"
 #include "io/scanner.hpp"
 
@@ -95,6 +97,13 @@ class Su2Reader {
       read_points();
     } else if (name == "NMARK") {
       for (Index left = read_count("markers", 4); left > 0; --left) read_marker();
+    } else if (name == "AOA_OFFSET" || name == "AOS_OFFSET") {
+      if (const auto offset = in_.number<double>("an angle"); offset != 0)
+        warn("angle_offset",
+             "{} has {}= {:g}, which SU2 adds to the angle of the flow, and Weft does not. Add it in the "
+             "case, and remove that line.",
+             mesh_.name, name, offset);
+      in_.rest_of_line();
     } else {
       in_.rest_of_line();  // Deformation boxes, periodic transforms and the like.
     }
@@ -120,9 +129,9 @@ class Su2Reader {
   /// Passes over the index that a row may end with. The format has no closing word, so only the line end
   /// shows that the last number of a file is whole.
   void end_row() {
-    if (in_.rest().find('\n') == std::string_view::npos) {
-      in_.fail("the last line has no line end, so the file seems cut short. If it is whole, add one.");
-    }
+    if (in_.rest().empty())
+      notice("{} has no line end after its last number. If it was cut short there, that number is wrong.",
+             mesh_.name);
     in_.rest_of_line();
   }
 

@@ -130,6 +130,7 @@ class XdmfReader {
                     "this grid is 3D, but the mesh of {} is 2D. Give the file with the cells as the mesh.",
                     mesh_.name);
     }
+    if (is_flag_grid(grid, tags)) return apply_flags(comm_, document, tags, elements, mesh_);
     if (!has_cell_tags_ && apply_tags(comm_, document, tags, mesh_.dimension, elements, mesh_)) {
       has_cell_tags_ = true;
       for (const mesh::Block<GlobalIndex>& block : elements.blocks.of_dimension(mesh_.dimension)) {

@@ -1,6 +1,8 @@
 #include "io/xdmf_array.hpp"
 
+#include <algorithm>
 #include <charconv>
+#include <cmath>
 
 #include "io/scanner.hpp"
 
@@ -20,7 +22,7 @@ XdmfArray::XdmfArray(const Comm& comm, const XdmfDocument& document, XmlNode ite
 
 void XdmfArray::open_dataset(const Comm& comm) {
   // Both the file's name and the dataset's may hold colons.
-  const std::string_view text = trimmed(item_.child_value());
+  const std::string text = document_.expanded(trimmed(item_.child_value()));
   std::size_t colon = text.rfind(":/");
   if (colon == std::string_view::npos) colon = text.find(':');
   if (colon == std::string_view::npos) {
@@ -75,11 +77,14 @@ template <class T>
 Array<T> XdmfArray::read(Share share, GlobalIndex width) const {
   if (rows(width) == 0 || share.count == 0) return {};
   if (file_) {
-    if (std::is_integral_v<T> && !is_integer()) {
-      document_.fail(item_, "the dataset {} must hold integers. Export the file again.", excerpt(dataset_));
-    }
     const GlobalIndex stored_rows = width / shape_.width;
-    return file_->read<T>(dataset_, {share.first * stored_rows, share.count * stored_rows});
+    const Share stored{share.first * stored_rows, share.count * stored_rows};
+    // PETSc writes its cells in floating point.
+    if (std::is_integral_v<T> && !is_integer() &&
+        !std::ranges::all_of(file_->read<double>(dataset_, stored),
+                             [](double value) { return value == std::floor(value); }))
+      document_.fail(item_, "the dataset {} must hold integers. Export the file again.", excerpt(dataset_));
+    return file_->read<T>(dataset_, stored);
   }
   Scanner in(document_.path().string(), item_.child_value(), document_.line_of(item_.text().data()));
   for (GlobalIndex skipped = 0; skipped < share.first * width; ++skipped) in.word();

@@ -52,6 +52,25 @@ XdmfDocument::XdmfDocument(std::filesystem::path path) : path_(std::move(path)),
   }
 }
 
+std::string XdmfDocument::expanded(std::string_view text) const {
+  std::string result(text);
+  const std::string_view all(text_.data(), text_.size());
+  const std::string_view prologue = all.substr(0, all.find("<Xdmf"));
+  constexpr std::string_view mark = "<!ENTITY";
+  for (std::size_t at = prologue.find(mark);
+       at != std::string_view::npos && result.find('&') != std::string::npos;
+       at = prologue.find(mark, at + 1)) {
+    const std::size_t open = prologue.find_first_of("\"'", at);
+    const std::size_t close = open == std::string_view::npos ? open : prologue.find(prologue[open], open + 1);
+    if (close == std::string_view::npos) break;
+    const std::string name =
+        fmt::format("&{};", trimmed(prologue.substr(at + mark.size(), open - at - mark.size())));
+    if (const std::size_t use = result.find(name); use != std::string::npos)
+      result.replace(use, name.size(), prologue.substr(open + 1, close - open - 1));
+  }
+  return result;
+}
+
 std::size_t XdmfDocument::line_at(std::ptrdiff_t offset) const {
   return 1 + std::count(text_.begin(),
                         text_.begin() + std::clamp<std::ptrdiff_t>(offset, 0, std::ssize(text_)), '\n');

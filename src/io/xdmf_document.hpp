@@ -33,6 +33,9 @@ class XdmfDocument {
   /// The grids of the domain, with every step of a time series.
   std::vector<XmlNode> all_grids() const;
 
+  /// The text with the entities that the document declares in place of their names, as PETSc names its file.
+  std::string expanded(std::string_view text) const;
+
   std::size_t line_of(XmlNode node) const { return line_at(node.offset_debug()); }
 
   template <class... Args>

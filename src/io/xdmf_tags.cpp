@@ -8,25 +8,12 @@
 #include "base/router.hpp"
 #include "io/cell_table.hpp"
 #include "io/label_table.hpp"
+#include "io/tag_names.hpp"
+#include "io/text.hpp"
 #include "io/xdmf_array.hpp"
 
 namespace weft::io {
 namespace {
-
-/// An attribute with more values than this is a numbering of the elements.
-constexpr std::size_t most_tags = 100'000;
-
-/// Lower is likelier to name tags. Absent for what viewers and partitioners add.
-std::optional<int> rank_of_name(const std::string& name) {
-  const auto is_part = [&](std::string_view part) { return name.find(part) != std::string::npos; };
-  if (name.starts_with("vtk") || name == "rank" || is_part("partition") || is_part("global"))
-    return std::nullopt;
-
-  constexpr std::array whole_names{"region", "gmsh:physical", "subdomains", "f", "name_to_read"};
-  constexpr std::array parts{"tag", "mark", "domain", "region", "material", "boundar", ":ref"};
-  const auto position = static_cast<int>(std::ranges::find(whole_names, name) - whole_names.begin());
-  return position < count_of(whole_names) || std::ranges::any_of(parts, is_part) ? position : position + 1;
-}
 
 /// The values that the elements of any rank have; if there are too many, more than `most_tags` of them.
 std::set<GlobalIndex> distinct_tags(const Comm& comm, std::span<const mesh::Block<GlobalIndex>> blocks,
@@ -74,7 +61,7 @@ XmlNode find_tags(const Comm& comm, const XdmfDocument& document, XmlNode grid) 
   for (const XmlNode attribute : document.children(grid, "Attribute")) {
     const std::optional<int> rank = rank_of_name(keyword(attribute, "Name"));
     const std::string type = keyword(attribute, "AttributeType", keyword(attribute, "Type", "scalar"));
-    if (rank && keyword(attribute, "Center") == "cell" && type == "scalar")
+    if (rank && keyword(attribute, "Center") == "cell" && (type == "scalar" || type == "none"))
       candidates.emplace(*rank, attribute);
   }
   for (const auto& [rank, attribute] : candidates) {
@@ -108,6 +95,53 @@ bool apply_tags(const Comm& comm, const XdmfDocument& document, XmlNode tags, in
     for (Index i = 0; i < block.size(); ++i) block.labels[i] = labels.at(values[block.numbers[i] - first]);
   }
   return !labels.empty();
+}
+
+bool is_flag_grid(XmlNode grid, XmlNode tags) {
+  return grid.attribute("Name").value() == std::string(tags.parent().attribute("Name").value()) + "_mesh";
+}
+
+bool apply_flags(const Comm& comm, const XdmfDocument& document, XmlNode flags, XdmfElements& elements,
+                 mesh::MeshSlice& mesh) {
+  const std::string name = flags.parent().attribute("Name").value();
+  const XdmfArray array(comm, document, flags);
+  if (array.size() != elements.total || name.empty() || !is_utf8(name))
+    document.fail(flags,
+                  "this group needs a name in UTF-8, and a flag for each element. Export the file again.");
+  if (elements.dimension < mesh.dimension - 1) return false;
+  const Array<GlobalIndex> values = array.read<GlobalIndex>(elements.share, 1);
+  const Index group = count_of(mesh.groups);
+  mesh.groups.push_back({elements.dimension, {}, name});
+  LabelTable table(mesh.labels);
+  const Index alone = table.of({group});
+  for (mesh::Block<GlobalIndex>& block : elements.blocks.of_dimension(elements.dimension)) {
+    for (Index i = 0; i < block.size(); ++i)
+      block.labels[i] = values[block.numbers[i] - elements.share.first] > 0 ? alone : XdmfElements::untagged;
+    mesh::Block<GlobalIndex>& own = mesh.blocks[block.shape];
+    if (elements.dimension < mesh.dimension) {
+      for (Index i = 0; i < block.size(); ++i) {
+        if (block.labels[i] == alone) own.add(block[i], block.numbers[i], alone);
+      }
+      continue;
+    }
+    const Array<Index> before = own.labels;
+    if (!transfer_labels(comm, block, own))
+      document.fail(flags, "this grid flags cells that the mesh does not have. Export the two together.");
+    // All ranks must add the same labels.
+    std::set<Index> shared;
+    for (Index i = 0; i < own.size(); ++i) {
+      if (own.labels[i] == alone && before[i] != XdmfElements::untagged) shared.insert(before[i]);
+    }
+    std::map<Index, Index> with_group{{XdmfElements::untagged, alone}};
+    for (const Index label : comm.all_gather(std::vector(shared.begin(), shared.end()))) {
+      std::vector<Index> groups = mesh.labels[label].groups;
+      groups.push_back(group);
+      with_group[label] = table.of(std::move(groups));
+    }
+    for (Index i = 0; i < own.size(); ++i)
+      own.labels[i] = own.labels[i] == alone ? with_group.at(before[i]) : before[i];
+  }
+  return elements.dimension < mesh.dimension;
 }
 
 bool transfer_labels(const Comm& comm, const mesh::Block<GlobalIndex>& tagged,

@@ -20,4 +20,11 @@ bool apply_tags(const Comm& comm, const XdmfDocument& document, XmlNode tags, in
 bool transfer_labels(const Comm& comm, const mesh::Block<GlobalIndex>& tagged,
                      mesh::Block<GlobalIndex>& cells);
 
+/// FreeCAD writes a grid NAME_mesh for each group, with all cells or facets and a flag NAME on each.
+bool is_flag_grid(XmlNode grid, XmlNode tags);
+
+/// Adds the group of such a grid to the mesh. Says whether it was one of facets. Collective.
+bool apply_flags(const Comm& comm, const XdmfDocument& document, XmlNode flags, XdmfElements& elements,
+                 mesh::MeshSlice& mesh);
+
 }  // namespace weft::io

@@ -201,7 +201,7 @@ class Splitter {
       }
       positions[k] = corners[0] + offsets_[k];
     }
-    if (coarse_.slice.lineage.empty()) check_curved_cell(coarse_.slice.name, shape, number, positions);
+    if (coarse_.slice.lineage.empty()) check_curved_cell(coarse_.slice.name, shape, number, positions, true);
   }
 
   /// Puts the nodes of a fine cell on the map of its parent.

@@ -53,6 +53,7 @@ struct MeshSlice {
   SecondOrderBlocks second_order{};
   Curvature curvature{};
   bool above_second_order = false;  ///< on this rank; such elements are read by their corners
+  bool axisymmetric = false;        ///< the file's types of element say so
 };
 
 }  // namespace weft::mesh

@@ -55,6 +55,19 @@ bool folds_inside(const Cell<E>& cell, double determinant) {
   });
 }
 
+/// The part of a cell's volume that is inside out, by its quadrature.
+template <class E>
+double folded_share(const Cell<E>& cell, double determinant) {
+  double folded = 0, whole = 0;
+  for (int q = 0; q < E::points; ++q) {
+    const double volume =
+        E::rule().weight[q] * std::copysign(1.0, determinant) * cell.determinant(E::rule().basis[q]);
+    folded += std::max(0.0, -volume);
+    whole += std::abs(volume);
+  }
+  return folded / whole;
+}
+
 /// Whether a curved simplex is too near its straight one to fold. Along an axis, the derivatives of the
 /// edges' shape functions add up to at most 8 in size, so their nodes then change no column of the Jacobian
 /// by as much as 1.
@@ -100,15 +113,16 @@ Array<std::uint8_t> check_cells(const Mesh& mesh, const Block<Index>& block) {
   return mirrored;
 }
 
-void check_curved_cell(const std::string& mesh_name, Shape shape, GlobalIndex number,
-                       std::span<const Point> nodes) {
-  with_shape(shape, [&](auto tag) {
+bool check_curved_cell(const std::string& mesh_name, Shape shape, GlobalIndex number,
+                       std::span<const Point> nodes, bool strictly) {
+  return with_shape(shape, [&](auto tag) {
     // The straight cell says which way round is the right one.
     const Cell<Element<tag(), 1>> straight(nodes);
-    if (is_simplex(tag()) && is_nearly_straight(straight, nodes)) return;
+    if (is_simplex(tag()) && is_nearly_straight(straight, nodes)) return false;
     const Cell<Element<tag(), 2>> curved(nodes);
     const double determinant = straight.determinant(straight.centroid());
-    if (!folds_at_node(curved, determinant) && !folds_inside(curved, determinant)) return;
+    if (!folds_at_node(curved, determinant) && !folds_inside(curved, determinant)) return false;
+    if (!strictly && folded_share(curved, determinant) < 0.2) return true;
     throw InputError(
         "{}: {} {} at {} is curved so much that part of it is inside out. Mesh more finely there, or have "
         "the mesher untangle it (in Gmsh, Mesh.HighOrderOptimize = 2). With mesh.curved = false, all cells "

@@ -31,7 +31,7 @@ std::optional<mesh::Mesh> curved_mesh(const partition::Domain& domain) {
   if (!domain.comm.any(!domain.mesh.curvature.empty())) return {};
   mesh::Mesh mesh = fem::raise_order(domain).mesh;
   try {
-    agree(domain.comm, [&] { fem::check_curved_cells(mesh); });
+    agree(domain.comm, [&] { fem::check_curved_cells(domain.comm, mesh); });
   } catch (const Error& error) {
     if (error.status() != Status::bad_input) throw;
     notice("{}", error.what());

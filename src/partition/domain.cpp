@@ -6,27 +6,19 @@
 #include "base/error.hpp"
 #include "mesh/faces.hpp"
 #include "mesh/ordering.hpp"
+#include "partition/flatten.hpp"
 #include "partition/ranks.hpp"
 
 namespace weft::partition {
 namespace {
 
-/// Refuses coordinates that products of lengths would overflow, and puts a 2D mesh at z = 0.
-void check_extent(const Comm& comm, mesh::MeshSlice& slice) {
+/// Refuses coordinates that products of lengths would overflow.
+void check_extent(const Comm& comm, const mesh::MeshSlice& slice) {
   const mesh::Bounds bounds = mesh::bounds_of(comm, slice.points);
   if (!(bounds.extent() > 1e-30 && bounds.extent() < 1e30)) {
     throw InputError("{}: the mesh is {:g} across; it must be between 1e-30 and 1e30.", slice.name,
                      bounds.extent());
   }
-  if (slice.dimension == 3) return;
-  if (bounds.high[2] - bounds.low[2] > 1e-9 * bounds.extent()) {
-    throw InputError(
-        "{}: the mesh has only 2D cells, but z runs from {:g} to {:g}. A 2D mesh must lie in a plane of "
-        "constant z; for a solid, mesh the volume too and put it in a physical group.",
-        slice.name, bounds.low[2], bounds.high[2]);
-  }
-  for (Point& point : slice.points) point[2] = 0;
-  for (mesh::Curvature::Entry& node : slice.curvature.entries) node.value[2] = 0;
 }
 
 }  // namespace
@@ -34,6 +26,7 @@ void check_extent(const Comm& comm, mesh::MeshSlice& slice) {
 Domain distribute(const Comm& comm, mesh::MeshSlice slice, bool rcm, double weight) {
   drop_unused_vertices(comm, slice);
   check_extent(comm, slice);
+  if (slice.dimension == 2) flatten(comm, slice);
   mesh::Lineage lineage = std::move(slice.lineage);
   RankPart part = split_over_ranks(comm, std::move(slice), weight);
   mesh::Mesh& mesh = part.mesh;

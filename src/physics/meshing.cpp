@@ -63,6 +63,10 @@ std::pair<mesh::MeshSlice, double> read_slice(const Comm& comm, const casefile::
     slice = io::read_mesh(comm, source.file, source.facets);
     cells = count_cells(comm, slice);
   }
+  if (slice.axisymmetric && !source.axisymmetric)
+    warn("axisymmetric_mesh",
+         "{} has axisymmetric elements, but is taken as plane. Set axisymmetric = true under [mesh].",
+         slice.name);
   const double memory = check_memory(comm, source, distribution, cells);
   if (source.box) slice = mesh::make_box(comm, *source.box);
   read_curves(comm, source, distribution.curves, slice);
@@ -200,7 +204,7 @@ void report_bodies(const LoadedMesh& loaded, bool should_touch) {
 std::optional<partition::DofMap> quadratic_nodes_of(const partition::Domain& domain, bool even_if_straight) {
   if (!even_if_straight && !domain.comm.any(!domain.mesh.curvature.empty())) return {};
   partition::RankPart part = fem::raise_order(domain);
-  fem::check_curved_cells(part.mesh);
+  fem::check_curved_cells(domain.comm, part.mesh);
   return partition::number_nodes(domain.comm, std::move(part), true);
 }
 

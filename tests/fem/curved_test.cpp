@@ -127,6 +127,10 @@ TEST(Curved, ACellThatIsInsideOutIsNamed) {
     EXPECT_TRUE(
         study.refuses(study.use(mesh) + text, {"triangle 1 at", "inside out", "mesh.curved = false"}));
   EXPECT_EQ(study.run(study.use(mesh) + "curved = false\n" + rest + order_2)["mesh/volume"], 0.5);
+  mesh.points[3] = {0.5, 0.26, 0};
+  const Summary at_a_node = study.run(study.use(mesh) + rest + order_2);
+  EXPECT_NEAR(at_a_node["mesh/volume"], 0.5 - 0.26 * 2 / 3, 1e-12);
+  EXPECT_TRUE(at_a_node.warned("folded_cell"));
 }
 
 TEST(Curved, ARestartKeepsTheCellsOfItsCheckpoint) {

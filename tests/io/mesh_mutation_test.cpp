@@ -5,6 +5,7 @@
 
 #include "io/hdf5.hpp"
 #include "io/text.hpp"
+#include "support/deck_samples.hpp"
 #include "support/mesh_samples.hpp"
 
 namespace weft::samples {
@@ -120,7 +121,13 @@ TEST_F(MeshMutation, AFileCutShortAnywhereIsRefused) {
 }
 
 TEST_F(MeshMutation, ADamagedFileIsValidOrRefused) {
-  for (const auto& [name, text] : all_samples()) {
+  // These four do not always show where a file should end.
+  std::vector<Sample> samples{{"a.inp", std::string(abaqus_square)},
+                              {"a.bdf", std::string(nastran_square)},
+                              {"a.unv", std::string(unv_square)},
+                              {"a.vtu", std::string(vtu_square)}};
+  std::ranges::copy(all_samples(), std::back_inserter(samples));
+  for (const auto& [name, text] : samples) {
     for (int trial = 0; trial < 600 && !HasFailure(); ++trial) {
       const std::string damaged = mutated(text);
       SCOPED_TRACE(damaged);
