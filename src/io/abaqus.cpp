@@ -47,7 +47,8 @@ class Reader {
     if (next_row())
       deck_.fail("this is no Abaqus input, whose first line is a keyword such as *Heading or *Node.");
     while (keyword_) {
-      const Keyword keyword = *std::exchange(keyword_, {});
+      const Keyword keyword = std::move(*keyword_);
+      keyword_.reset();
       read_card(keyword);
       while (next_row()) continue;
     }

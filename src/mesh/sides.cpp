@@ -79,8 +79,7 @@ std::vector<CellSide> outer_faces(const Mesh& mesh, const std::function<bool(Ind
 bool relabel_facets(const Comm& comm, Mesh& mesh, const FacetFilter& wanted,
                     const std::function<void(Label&)>& change) {
   const Index old_labels = count_of(mesh.labels);
-  for (Index label = 0; label < old_labels; ++label)
-    change(mesh.labels.emplace_back(Label(mesh.labels[label])));
+  for (Index label = 0; label < old_labels; ++label) change(mesh.labels.emplace_back(mesh.labels[label]));
   bool found = false;
   for (Block<Index>& block : mesh.facets()) {
     for (Index facet = 0; facet < block.size(); ++facet) {

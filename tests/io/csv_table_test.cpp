@@ -11,8 +11,7 @@ TEST(CsvTable, EverySpreadsheetsSpellingGivesTheSameTable) {
         "\ufeffPower test;;\r\n;;\r\nTime;Other;POWER\r\n0;a;-1\r\n;;\r\n1,5;b;2,5\r\n\r\n",
         "sep=;\nt (s);Power (W)\n0;\u22121\n1,5;2,5E+00", "Time\tpower\rs\tW\r0\t-1\r1.5\t+2.5\r",
         "\"Time, s\",\"Power\n[W]\"\n\"0\",\"-1\"\n\"1,5\",\"2,5\"\n", ",time, power ,\n,1.5,2.5,\n,0,-1,\n",
-        "Pr\xfc"
-        "fstand 1, 2024\nZeit;Power\n0,000;-1,000\n1,500;2,500\n"}) {
+        "Pr\374fstand 1, 2024\nZeit;Power\n0,000;-1,000\n1,500;2,500\n"}) {
     Scratch scratch;
     const CsvColumn table = read_csv_column(scratch.write("table.csv", text), "power");
     EXPECT_EQ(table.arguments, (std::vector{0.0, 1.5})) << text;

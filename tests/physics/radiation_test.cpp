@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numbers>
 
 #include "support/cases.hpp"
 
@@ -121,7 +122,7 @@ TEST(Enclosure, AnOpenOneLosesWhatItsFacesDoNotSeeOfEachOther) {
       study.use(mesh) + in_kelvin +
       "diffusivity = 1e9\n[boundary.xmin]\nvalue = 1000\n[boundary.xmax]\nemissivity = 1\n" +
       "[boundary.xmin2]\nemissivity = 0.3\n[enclosure.open]\nboundaries = ['xmax', 'xmin2']\n";
-  const double seen = std::sqrt(2) - 1;
+  const double seen = std::numbers::sqrt2 - 1;
   EXPECT_NEAR(study.run(text + "ambient = 500\n")["by_boundary/xmin2/mean"],
               1000 * std::pow(seen + (1 - seen) / 16, 0.25), 0.5);
   EXPECT_TRUE(study.refuses(text, {"is not closed", "59%"}));
