@@ -110,7 +110,7 @@ class Spares {
 /// The end of a small array lies on small pages, or a job's vectors would take half as much again.
 std::size_t mapped_length(std::size_t bytes) {
   constexpr std::size_t largest_small_page = 64 << 10;
-  return round_up(bytes, bytes < 2 * huge_page ? largest_small_page : huge_page);
+  return round_up(bytes, bytes < 8 * huge_page ? largest_small_page : huge_page);
 }
 
 // It is never destroyed, since a program's global objects may hold arrays.

@@ -76,6 +76,8 @@ Hierarchy::Hierarchy(const Comm& comm, Workspace& workspace, const RankView& mat
       return;
     }
     coarse = coarsen(fine(), std::move(interpolation));
+    // On a rank's share, the coarser levels are small enough for the heap, which cannot use spare pages.
+    if (comm.size() > 1) release_spare_memory();
   }
   PetscHandle<Mat, MatDestroy> rest;
   make_petsc_matrix(comm, fine(), rest.renew());
@@ -93,10 +95,13 @@ void Hierarchy::add_own_stage(const RankView& matrix) {
 }
 
 RankRows Hierarchy::coarsen(const RankView& matrix, RankRows interpolation) {
-  add_own_stage(matrix);
   RankRows restriction = transposed(comm_, interpolation.view());
   RankRows coarse = galerkin_product(comm_, restriction.view(), matrix, interpolation.view());
-  stages_.back().connect(comm_, workspace_, std::move(restriction), std::move(interpolation));
+  auto down = std::make_unique<DistributedMatrix>(comm_, workspace_, std::move(restriction));
+  auto up = std::make_unique<DistributedMatrix>(comm_, workspace_, std::move(interpolation));
+  add_own_stage(matrix);  // Last, so that it takes the memory that the rest has freed.
+  stages_.back().restriction = std::move(down);
+  stages_.back().interpolation = std::move(up);
   return coarse;
 }
 
