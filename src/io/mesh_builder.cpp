@@ -7,6 +7,8 @@
 
 #include "base/comm.hpp"
 #include "base/error.hpp"
+#include "base/point.hpp"
+#include "base/sort.hpp"
 #include "io/text.hpp"
 
 namespace weft::io {
