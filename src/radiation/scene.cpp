@@ -64,7 +64,8 @@ Scene::Scene(std::vector<mesh::Polygon> faces, bool axisymmetric) : faces_(std::
     }
   }
   rtcCommitGeometry(geometry.get());
-  scene_.reset(rtcNewScene(device.get()), rtcReleaseScene);
+  // With Embree 4.4, releasing a scene after its device corrupts the heap.
+  scene_.reset(rtcNewScene(device.get()), [device](RTCScene scene) { rtcReleaseScene(scene); });
   rtcSetSceneFlags(scene_.get(), RTC_SCENE_FLAG_ROBUST);
   rtcAttachGeometry(scene_.get(), geometry.get());
   rtcCommitScene(scene_.get());
