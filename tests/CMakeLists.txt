@@ -8,7 +8,7 @@ file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 list(FILTER sources EXCLUDE REGEX "/api/[^/]*$")
 add_executable(weft_tests ${sources})
 target_include_directories(weft_tests PRIVATE .)
-target_link_libraries(weft_tests PRIVATE weft_tuning weft_meshtools HDF5::HDF5 GTest::gtest)
+target_link_libraries(weft_tests PRIVATE weft_tuning weft_meshtools HDF5::HDF5 NetCDF::NetCDF GTest::gtest)
 # The tests spend their time in the libraries, and compile much faster unoptimised.
 target_compile_options(weft_tests PRIVATE -O0)
 

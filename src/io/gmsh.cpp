@@ -184,7 +184,11 @@ class GmshReader {
     GmshOrigin origin{type.dimension(), std::nullopt};
     if (tags > 0) origin.physical = in_.integer("a physical tag");
     if (tags > 1) origin.entity = in_.integer("an elementary tag");
-    for (std::size_t tag = 2; tag < tags; ++tag) in_.integer("a partition");
+    // The count of its partitions comes next, and then its own.
+    for (std::size_t tag = 2; tag < tags; ++tag) {
+      const std::int32_t partition = in_.integer("a partition");
+      if (tag == 3) origin.partition = partition;
+    }
     return origin;
   }
 

@@ -93,6 +93,7 @@ Index GmshGroups::index_of(const GmshOrigin& origin) {
 GmshGroups::Entity GmshGroups::entity_of(const GmshOrigin& origin) const {
   const auto listed = origin.entity ? entities_.find({origin.dimension, *origin.entity}) : entities_.end();
   Entity entity = listed != entities_.end() ? listed->second : Entity{origin.entity, {origin.physical}};
+  if (origin.partition > 0) entity.partitions = {origin.partition};
   std::erase(entity.physical, 0);
   std::ranges::transform(entity.physical, entity.physical.begin(), unsigned_tag);
   return entity;
@@ -110,11 +111,14 @@ void GmshGroups::warn_of_missing_partitions(const mesh::MeshSlice& mesh) const {
     if (origin.dimension == mesh.dimension)
       std::ranges::copy(entity_of(origin).partitions, std::inserter(present, present.end()));
   }
-  if (present.size() < partitions_)
+  // Version 2 does not say how many there are, but nobody makes a single one.
+  const bool is_counted = partitions_ > 0 || present.empty();
+  const std::uint64_t all = is_counted ? partitions_ : std::max<std::int64_t>(2, *present.rbegin());
+  if (present.size() < all)
     warn("partial_mesh",
-         "{} has the cells of only {} of {} partitions. Save the mesh whole, with "
+         "{} has the cells of only {} of {}{} partitions. Save the mesh whole, with "
          "Mesh.PartitionSplitMeshFiles = 0.",
-         mesh.name, present.size(), partitions_);
+         mesh.name, present.size(), is_counted ? "" : "at least ", all);
 }
 
 void GmshGroups::label(mesh::MeshSlice& mesh) const {

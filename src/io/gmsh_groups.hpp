@@ -17,7 +17,8 @@ namespace weft::io {
 struct GmshOrigin {
   int dimension = 0;
   std::optional<std::int64_t> entity;
-  std::int64_t physical = 0;  ///< only in version 2; later ones give it with the entity
+  std::int64_t physical = 0;   ///< only in version 2; later ones give it with the entity
+  std::int64_t partition = 0;  ///< likewise
 
   bool operator==(const GmshOrigin&) const = default;
   auto operator<=>(const GmshOrigin&) const = default;

@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
+#include <netcdf.h>
 
 #include <cmath>
+#include <map>
 #include <random>
 
 #include "io/hdf5.hpp"
@@ -21,6 +23,58 @@ std::vector<Sample> all_samples() {
                           {"a.xdmf", std::string(xdmf_mixed)}};
   for (const GmshFormat& format : gmsh_formats) all.push_back({"a.msh", GmshSample(format).text()});
   return all;
+}
+
+using Tables = std::map<std::string, std::vector<GlobalIndex>>;
+
+/// A tetrahedron with one face in a group.
+const Tables med_tables{{"ENS_MAA/m/s/NOE/COO", {0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1}},
+                        {"ENS_MAA/m/s/NOE/FAM", {0, 0, 0, 1}},
+                        {"ENS_MAA/m/s/MAI/TE4/NOD", {1, 2, 3, 4}},
+                        {"ENS_MAA/m/s/MAI/TE4/NUM", {7}},
+                        {"ENS_MAA/m/s/MAI/TE4/FAM", {0}},
+                        {"ENS_MAA/m/s/MAI/TR3/NOD", {1, 2, 3}},
+                        {"ENS_MAA/m/s/MAI/TR3/FAM", {0}},
+                        {"FAS/m/ELEME/f/GRO/NOM", {'a'}},
+                        {"FAS/m/NOEUD/g/GRO/NOM", {'b'}}};
+
+void write_med(const std::filesystem::path& path, const Tables& tables) {
+  Hdf5File file = Hdf5File::create(Comm(MPI_COMM_SELF), path);
+  for (const auto& [name, values] : tables) file.write<GlobalIndex>(name, values, 1);
+  file.close();
+}
+
+/// Likewise. The length of a table called num_ is a dimension, and the type of element is that of "type".
+const Tables exodus_tables{{"num_dim", {0, 0, 0}},
+                           {"num_nodes", {0, 0, 0, 0}},
+                           {"num_nod_per_el1", {0, 0, 0, 0}},
+                           {"type", {'T', 'E', 'T'}},
+                           {"coord", {0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1}},
+                           {"connect1", {1, 2, 3, 4}},
+                           {"elem_num_map", {7}},
+                           {"eb_prop1", {1}},
+                           {"ss_prop1", {1}},
+                           {"elem_ss1", {1}},
+                           {"side_ss1", {4}},
+                           {"ns_prop1", {2}},
+                           {"node_ns1", {1, 2, 4}}};
+
+void write_exodus(const std::filesystem::path& path, const Tables& tables) {
+  int file = 0;
+  ASSERT_EQ(nc_create(path.c_str(), NC_64BIT_DATA, &file), NC_NOERR);
+  std::map<std::string, int> variables;
+  for (const auto& [name, values] : tables) {
+    int dimension = 0;
+    if (values.empty()) continue;
+    nc_def_dim(file, name.c_str(), values.size(), &dimension);
+    nc_def_var(file, name.c_str(), NC_INT64, 1, &dimension, &variables[name]);
+  }
+  const std::string type(tables.at("type").begin(), tables.at("type").end());
+  if (variables.contains("connect1"))
+    nc_put_att_text(file, variables["connect1"], "elem_type", type.size(), type.data());
+  nc_enddef(file);
+  for (const auto& [name, variable] : variables) nc_put_var(file, variable, tables.at(name).data());
+  ASSERT_EQ(nc_close(file), NC_NOERR);
 }
 
 /// Whether a whole mesh keeps the promises of `MeshSlice`.
@@ -99,6 +153,22 @@ class MeshMutation : public testing::Test {
     return text;
   }
 
+  Tables mutated(Tables tables) {
+    static const std::vector<GlobalIndex> numbers{
+        0, 1, -1, 2, 4, 5, 7, 200, INT32_MAX, INT32_MIN, 1LL << 32, INT64_MAX, INT64_MIN};
+    for (std::size_t left = 1 + below(3); left > 0; --left) {
+      std::vector<GlobalIndex>& values =
+          std::next(tables.begin(), std::ssize(tables) - 1 - static_cast<int>(below(tables.size())))->second;
+      const GlobalIndex number = numbers[below(numbers.size())];
+      if (values.empty() || below(3) == 0) {
+        values.resize(below(2 * values.size() + 2), number);
+      } else {
+        values[below(values.size())] = number;
+      }
+    }
+    return tables;
+  }
+
   std::size_t below(std::size_t limit) { return random() % limit; }
 
   Scratch scratch;
@@ -132,6 +202,26 @@ TEST_F(MeshMutation, ADamagedFileIsValidOrRefused) {
       const std::string damaged = mutated(text);
       SCOPED_TRACE(damaged);
       put(name, damaged);
+      accepts(name);
+    }
+  }
+}
+
+TEST_F(MeshMutation, DamagedTablesOfMedAndExodusAreValidOrRefused) {
+  for (const auto& [name, tables, write] :
+       {std::tuple("a.med", med_tables, &write_med), std::tuple("a.exo", exodus_tables, &write_exodus)}) {
+    for (int trial = 0; trial < 400 && !HasFailure(); ++trial) {
+      const Tables damaged = mutated(tables);
+      SCOPED_TRACE(testing::PrintToString(damaged));
+      std::filesystem::remove(folder / name);
+      write(folder / name, damaged);
+      accepts(name);
+    }
+    write(folder / name, tables);
+    EXPECT_TRUE(accepts(name));
+    for (std::size_t length = file_size(folder / name); length > 0;) {
+      length -= std::min(length, 1 + below(100));
+      resize_file(folder / name, length);
       accepts(name);
     }
   }
