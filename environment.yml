@@ -27,8 +27,11 @@ dependencies:
   - ocl-icd
   - opencl-headers
   - clhpp
-  # Plots
+  # The Python module, and plots
   - python
+  - pybind11
+  - gmsh
+  - scipy
   - matplotlib-base
   - h5py
   # Tests
@@ -36,4 +39,5 @@ dependencies:
   - pocl-cpu
   - pytest
   - meshio
-  - scipy
+  - lz4
+  - mpi4py

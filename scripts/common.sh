@@ -25,7 +25,8 @@ install_build_packages() {
   install_packages g++ cmake ninja-build ccache pkg-config openmpi-bin libopenmpi-dev libpetsc-real-dev \
     libopenblas-dev libmetis-dev libhdf5-openmpi-dev libhwy-dev libhwloc-dev ocl-icd-opencl-dev \
     opencl-clhpp-headers libcli11-dev libtomlplusplus-dev libfmt-dev nlohmann-json3-dev libpugixml-dev \
-    libembree-dev libnetcdf-mpi-dev zlib1g-dev liblz4-dev liblzma-dev python3-matplotlib python3-h5py
+    libembree-dev libnetcdf-mpi-dev zlib1g-dev liblz4-dev liblzma-dev pybind11-dev python3-dev \
+    python3-matplotlib python3-h5py python3-scipy gmsh
 }
 
 build_jobs() { echo "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"; }

@@ -44,7 +44,7 @@ endif()
 # Three ranks must start on fewer cores, and as root in a container.
 get_directory_property(tests TESTS)
 set_tests_properties(${tests} PROPERTIES TIMEOUT 1200 ENVIRONMENT
-  "WEFT=$<TARGET_FILE:weft>;WEFT_OPENCL=$<IF:$<BOOL:${WEFT_OPENCL}>,ON,OFF>;WEFT_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache;POCL_WORK_GROUP_SPECIALIZATION=0;OMP_WAIT_POLICY=passive;OMPI_MCA_rmaps_base_oversubscribe=1;OMPI_MCA_hwloc_base_binding_policy=none;PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe;MPIR_CVAR_ENABLE_HEAVY_YIELD=1;OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1")
+  "WEFT=$<TARGET_FILE:weft>;WEFT_OPENCL=$<IF:$<BOOL:${WEFT_OPENCL}>,ON,OFF>;WEFT_PYTHON_MODULE=$<IF:$<BOOL:${WEFT_PYTHON_MODULE}>,ON,OFF>;WEFT_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache;POCL_WORK_GROUP_SPECIALIZATION=0;OMP_WAIT_POLICY=passive;OMPI_MCA_rmaps_base_oversubscribe=1;OMPI_MCA_hwloc_base_binding_policy=none;PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe;MPIR_CVAR_ENABLE_HEAVY_YIELD=1;OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1")
 
 if(WEFT_SANITIZE)
   set_tests_properties(${tests} PROPERTIES TIMEOUT 3600)

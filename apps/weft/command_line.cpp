@@ -8,9 +8,9 @@
 #include "base/text.hpp"
 #include "bench/bench.hpp"
 #include "casefile/keys.hpp"
-#include "meshtools/commands.hpp"
+#include "drawing_commands.hpp"
+#include "mesh_commands.hpp"
 #include "physics/run.hpp"
-#include "plot/plot.hpp"
 #include "scale_command.hpp"
 #include "solve/petsc.hpp"
 #include "tuning/tune.hpp"
@@ -66,16 +66,11 @@ class CommandLine {
     app_.set_version_flag("--version", "weft " + std::string(version));
     app_.require_subcommand(1);
     add_run();
-    add_mesh();
+    add_mesh_commands(app_, comm_, status_);
     add_bench();
     add_scale_command(app_, comm_, run_.petsc_options, status_);
     add_device_commands();
-    CLI::App* plot = app_.add_subcommand("plot", "Draw the results in a folder");
-    plot->add_option("DIR", file_, "A folder that weft run or weft scale wrote")->required();
-    plot->callback([this] {
-      status_ =
-          static_cast<Status>(comm_.max(comm_.is_root() ? static_cast<int>(plot::plot_results(file_)) : 0));
-    });
+    add_drawing_commands(app_, comm_, status_);
     app_.add_subcommand("keys", "List the keys of a case file")->callback([] {
       print_report(casefile::key_reference());
     });
@@ -120,21 +115,6 @@ class CommandLine {
     run->add_option("--restart", run_.restart, "Go on from the checkpoint in this folder")->type_name("DIR");
     run->footer("Whatever follows -- goes to PETSc.");
     run->callback([this] { physics::run_case(comm_, run_); });
-  }
-
-  void add_mesh() {
-    CLI::App* mesh = app_.add_subcommand("mesh", "Inspect or convert a mesh")->require_subcommand(1);
-    CLI::App* info = mesh->add_subcommand("info", "Print counts, names and quality");
-    CLI::App* convert = mesh->add_subcommand("convert", "Write a mesh as XDMF, which ranks read in parallel");
-    for (CLI::App* command : {info, convert}) {
-      command->add_option("MESH", file_, "A .msh, .inp, .med, .unv, .exo, .vtu, .bdf, .su2 or .xdmf file")
-          ->required();
-      command->add_option("--facets", facets_, "A second XDMF file that tags the faces");
-    }
-    info->add_flag("--json", json_, "Print the summary's \"mesh\" object");
-    info->callback([this] { meshtools::print_mesh_info(comm_, file_, facets_, json_); });
-    convert->add_option("OUT", target_, "The new .xdmf file")->required();
-    convert->callback([this] { meshtools::convert_mesh(comm_, file_, facets_, target_); });
   }
 
   void add_bench() {
@@ -208,7 +188,6 @@ class CommandLine {
   physics::RunRequest run_;
   bench::BenchRequest bench_;
   bench::BenchRequest tune_{.seconds = 60};
-  std::filesystem::path file_, facets_, target_;
   bool json_ = false;
   Status status_ = Status::done;
 };

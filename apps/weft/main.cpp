@@ -10,7 +10,7 @@ int main(int argc, char** argv) {
   // A file-size limit should give an error that names the file, not end the process.
   std::signal(SIGXFSZ, SIG_IGN);
 
-  weft::start_mpi(argc, argv);
+  weft::start_mpi();
   const weft::Status status = weft::run_command(weft::Comm(MPI_COMM_WORLD), {argv + 1, argv + argc});
   MPI_Finalize();
   return static_cast<int>(status);

@@ -7,7 +7,6 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "io/node_orders.hpp"
 
 namespace weft::api {
 namespace {
@@ -139,7 +138,14 @@ std::map<GroupKey, Index> gather_groups(const Comm& comm, const MeshArrays& arra
 
 }  // namespace
 
-mesh::MeshSlice slice_of(const Comm& comm, const MeshArrays& arrays) {
+ElementType element_type(Shape shape, int nodes) {
+  return static_cast<ElementType>(
+      std::ranges::find_if(kinds,
+                           [&](const Kind& kind) { return kind.shape == shape && kind.nodes == nodes; }) -
+      kinds.begin());
+}
+
+mesh::MeshSlice slice_of(const Comm& comm, const MeshArrays& arrays, io::NodeConvention convention) {
   mesh::MeshSlice slice;
   slice.name = "the passed mesh";
   slice.dimension = agreed_dimension(comm, arrays);
@@ -168,7 +174,7 @@ mesh::MeshSlice slice_of(const Comm& comm, const MeshArrays& arrays) {
     for (std::size_t first = 0; first < elements.vertices.size(); first += nodes_in(elements))
       block.add(std::span(elements.vertices).subspan(first, block.corners()), is_cell ? number++ : 0, label);
     if (nodes_in(elements) == block.corners() || elements.vertices.empty()) continue;
-    NodeOrder order = io::node_order(io::NodeConvention::gmsh, block.shape);
+    NodeOrder order = io::node_order(convention, block.shape);
     order.size = nodes_in(elements);
     Array<GlobalIndex>& nodes = mesh::nodes_of_kind(slice.second_order, block.shape, order);
     nodes.insert(nodes.end(), elements.vertices.begin(), elements.vertices.end());

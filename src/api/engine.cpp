@@ -5,12 +5,11 @@
 #include <optional>
 
 #include "api/arrays.hpp"
+#include "api/equations.hpp"
 #include "api/numbering.hpp"
 #include "base/error.hpp"
 #include "physics/scalar/continuous.hpp"
 #include "physics/scalar/steady.hpp"
-#include "solve/algebra.hpp"
-#include "solve/constraints.hpp"
 #include "solve/handle.hpp"
 
 namespace weft::api {
@@ -65,18 +64,6 @@ Array<double> iterate_of(Vec vector, const partition::DofMap& dofs) {
   return u;
 }
 
-void apply_dirichlet(const physics::Discretisation& system, std::span<double> matrix, Array<double>& load) {
-  const partition::DofMap& dofs = system.dofs();
-  Array<double> values(dofs.ghosted_size(), 0.0);
-  system.dirichlet()->apply(0, values);
-  solve::Constraints constraints(dofs, system.dirichlet()->mask());
-  constraints.remove_from(matrix);
-  load = constraints.right_side(load, values);
-  dofs.for_each_row([&](Index row) {
-    if (constraints.fixes(row)) load[row] = matrix[solve::diagonal_place(dofs.pattern, row)] * values[row];
-  });
-}
-
 }  // namespace
 
 struct ModelEngine::Parts {
@@ -87,7 +74,7 @@ struct ModelEngine::Parts {
         loaded(load(arrays)),
         problem(input, loaded, resources, timings),
         system(problem, problem.geometry()),
-        numbers(held ? input_numbers(loaded.domain, system.dofs(), *held) : system.dofs().mesh.vertex_ids) {
+        numbers(held ? input_numbers(comm, system.dofs().mesh, *held) : system.dofs().mesh.vertex_ids) {
     solve::SparseMatrix::require_indices(system.dofs());
     numbers.resize(system.dofs().rows());
   }
@@ -96,6 +83,9 @@ struct ModelEngine::Parts {
     const Comm& comm = resources.comm;
     const physics::Distribution distribution = physics::scalar_distribution(input, resources, true);
     if (arrays == nullptr) return physics::load_mesh(comm, input.mesh, timings, distribution);
+    if (!input.mesh.place.empty())
+      throw InputError("{} cannot go with a mesh that is passed as arrays. Keep one of them.",
+                       input.mesh.place);
     if (!input.contacts.empty()) {
       throw InputError("{} cannot go with a mesh that is passed as arrays. Name a mesh file in the case.",
                        input.contacts[0].place);
@@ -118,7 +108,7 @@ struct ModelEngine::Parts {
 
 ModelEngine::ModelEngine(MPI_Comm host, const MeshArrays* arrays, const CaseReader& read_case,
                          const ModelOptions& options)
-    : guest_(host, options.threads, options.notices) {
+    : guest_(host, options.threads, options.notices ? Verbosity::notices : Verbosity::silent) {
   guest_.visit([&](solve::BorrowedPetsc& /*petsc*/) {
     const Comm& comm = guest_.comm();
     if (guest_.threads() < 1 || guest_.threads() > 1024)
@@ -155,9 +145,7 @@ PetscSystem ModelEngine::assemble(FixedRows fixed, Vec u) const {
     const Array<double> at =
         dofs.comm.any(u != nullptr) ? iterate_of(u, dofs) : system.first_iterate().values;
     solve::SparseMatrix matrix(dofs);
-    Array<double> load(dofs.rows());
-    system.assemble_equations({0, at}, matrix.values(), load);
-    if (fixed == FixedRows::applied) apply_dirichlet(system, matrix.values(), load);
+    const Array<double> load = assemble_steady(system, at, fixed, matrix.values());
 
     // The caller's matrix owns its memory, so that it may outlive the model.
     solve::check_petsc(MatDuplicate(matrix.for_petsc(guest_.host()), MAT_COPY_VALUES, copy.renew()));

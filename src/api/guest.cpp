@@ -4,7 +4,6 @@
 #include <hdf5.h>
 #include <omp.h>
 
-#include <algorithm>
 #include <cfenv>
 
 #include "base/error.hpp"
@@ -44,16 +43,18 @@ MPI_Comm duplicate(MPI_Comm host) {
 /// Puts back what Weft changes in the whole process.
 class HostSettings {
  public:
-  explicit HostSettings(int threads) {
+  HostSettings(int threads, const Listener& listener) {
+    set_listener(listener);
     // Assembly marks a bad coefficient with NaN, which must not trap.
     std::feholdexcept(&arithmetic_);
     H5Eget_auto2(H5E_DEFAULT, &hdf5_handler_, &hdf5_context_);
     if (blas_threads_ > 0) set_blas_threads_(1);
     omp_set_dynamic(0);
-    omp_set_num_threads(threads);
+    if (threads > 0) omp_set_num_threads(threads);
   }
 
   ~HostSettings() {
+    set_listener({});
     release_spare_memory();
     // An OpenBLAS that uses OpenMP sets OpenMP's count with its own, so it goes first.
     if (blas_threads_ > 0) set_blas_threads_(blas_threads_);
@@ -84,24 +85,29 @@ class HostSettings {
 
 }  // namespace
 
-Guest::Guest(MPI_Comm host, int threads, bool notices)
-    : host_(host), comm_(duplicate(host)), threads_(threads), notices_(notices && comm_.is_root()) {
+Guest::Guest(MPI_Comm host, int threads, Verbosity verbosity, Listener listener)
+    : host_(host),
+      comm_(duplicate(host)),
+      threads_(threads),
+      verbosity_(comm_.is_root() ? verbosity : Verbosity::silent),
+      listener_(std::move(listener)) {
   MPI_Bcast(&threads_, 1, MPI_INT, 0, comm_.handle());
 }
 
-// A model in `main` usually outlives PetscFinalize.
+// A model in `main` usually outlives PetscFinalize. PETSc could then no longer clear what it has attached to
+// the communicator, so that is left to MPI.
 Guest::~Guest() {
   release_spare_memory();
   int ended = 0;
   MPI_Finalized(&ended);
   MPI_Comm handle = comm_.handle();
-  if (ended == 0) MPI_Comm_free(&handle);
+  if (ended == 0 && PetscFinalizeCalled == PETSC_FALSE) MPI_Comm_free(&handle);
 }
 
 void Guest::visit(const std::function<void(solve::BorrowedPetsc&)>& work) const {
   require_petsc();
-  const HostSettings settings(std::max(1, threads_));
-  set_verbosity(notices_ ? Verbosity::notices : Verbosity::silent);
+  const HostSettings settings(threads_, listener_);
+  set_verbosity(verbosity_);
   try {
     agree(comm_, [&] {
       solve::BorrowedPetsc petsc;

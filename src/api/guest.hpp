@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "base/comm.hpp"
+#include "base/log.hpp"
 #include "solve/petsc.hpp"
 
 namespace weft::api {
@@ -11,8 +12,9 @@ namespace weft::api {
 /// the process as it found them.
 class Guest {
  public:
-  /// Throws a `Failure` unless PETSc is running and `host` is usable. The root's settings hold. Collective.
-  Guest(MPI_Comm host, int threads, bool notices);
+  /// Throws a `Failure` unless PETSc is running and `host` is usable. The root's settings hold. With 0
+  /// threads, the work sets their number. Collective.
+  Guest(MPI_Comm host, int threads, Verbosity verbosity, Listener listener = {});
   ~Guest();
   Guest(const Guest&) = delete;
   Guest& operator=(const Guest&) = delete;
@@ -28,7 +30,8 @@ class Guest {
   MPI_Comm host_;
   Comm comm_;
   int threads_;
-  bool notices_;
+  Verbosity verbosity_;
+  Listener listener_;
 };
 
 }  // namespace weft::api

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/router.hpp"
+#include "base/sort.hpp"
 #include "mesh/vertex_set.hpp"
 
 namespace weft::api {
@@ -32,32 +33,30 @@ HeldVertices held_vertices(const Comm& comm, const mesh::MeshSlice& slice) {
   return held;
 }
 
-Array<GlobalIndex> input_numbers(const partition::Domain& domain, const partition::DofMap& dofs,
-                                 const HeldVertices& held) {
-  const Comm& comm = domain.comm;
+// The corners have the lowest ids.
+Array<GlobalIndex> input_numbers(const Comm& comm, const mesh::Mesh& mesh, const HeldVertices& held) {
   const GlobalIndex first = comm.offset(held.count);
-  Array<GlobalIndex> of_vertices(held.corners.size());
-  std::ranges::transform(held.corners, of_vertices.begin(), [&](Index vertex) { return first + vertex; });
-  of_vertices = Lookup(comm, of_vertices.size(), domain.mesh.vertex_ids)(of_vertices);
+  const auto all_corners = comm.sum<GlobalIndex>(count_of(held.corners));
+  const Array<Index> corners =
+      selected(count_of(mesh.vertex_ids), [&](Index node) { return mesh.vertex_ids[node] < all_corners; });
+  Array<GlobalIndex> of_corners =
+      tabulated(held.corners.size(), [&](std::size_t i) { return first + held.corners[i]; });
+  of_corners = Lookup(comm, of_corners.size(), permuted(mesh.vertex_ids, corners))(of_corners);
+  Array<GlobalIndex> numbers(mesh.points.size());
+  for (std::size_t i = 0; i < corners.size(); ++i) numbers[corners[i]] = of_corners[i];
 
-  Array<GlobalIndex> rising = of_vertices;
-  std::ranges::sort(rising);
+  std::ranges::sort(of_corners);
   const mesh::NodeTable<GlobalIndex> others =
-      held.others.fetch(comm, rising, comm.sum<GlobalIndex>(held.count));
-  Array<GlobalIndex> numbers(dofs.mesh.points.size());
-  for (const mesh::Block<Index>& block : domain.mesh.cells()) {
+      held.others.fetch(comm, of_corners, comm.sum<GlobalIndex>(held.count));
+  for (const mesh::Block<Index>& block : mesh.cells()) {
     for (Index cell = 0; cell < block.size(); ++cell) {
-      const auto of_corner = [&](int r) { return of_vertices[block[cell][r]]; };
-      for (int k = 0; const Index node : dofs.mesh.blocks[block.shape][cell]) {
-        numbers[node] =
-            k < block.corners()
-                ? of_corner(k)
-                : others.at(mesh::node_key(quadratic_nodes(block.shape).parents[k], of_corner), -1);
-        ++k;
-      }
+      const auto of_corner = [&](int r) { return numbers[block[cell][r]]; };
+      for (int k = block.corners(); k < block.nodes(); ++k)
+        numbers[block[cell][k]] =
+            others.at(mesh::node_key(quadratic_nodes(block.shape).parents[k], of_corner), -1);
     }
   }
-  numbers.resize(dofs.rows());
+  numbers.resize(mesh.owned);
   return numbers;
 }
 

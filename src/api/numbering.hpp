@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
+#include "mesh/mesh.hpp"
 #include "mesh/slice.hpp"
-#include "partition/domain.hpp"
 
 namespace weft::api {
 
@@ -19,10 +19,9 @@ struct HeldVertices {
 /// Collective.
 HeldVertices held_vertices(const Comm& comm, const mesh::MeshSlice& slice);
 
-/// The caller's number for each owned node of a dof map on the domain, or -1. The mesh's own ids skip the
-/// vertices that are no corners. Collective.
-Array<GlobalIndex> input_numbers(const partition::Domain& domain, const partition::DofMap& dofs,
-                                 const HeldVertices& held);
+/// The caller's number for each owned node of a mesh of either order that has just the caller's corners, or
+/// -1. The mesh's own ids skip the vertices that are no corners. Collective.
+Array<GlobalIndex> input_numbers(const Comm& comm, const mesh::Mesh& mesh, const HeldVertices& held);
 
 /// Takes each value to the rank that holds its number, when this rank holds the next `count` numbers. One
 /// that no value has gets NaN. Collective.

@@ -63,7 +63,7 @@ void limit_spinning(char** argv) {
   execv(reinterpret_cast<const char*>(getauxval(AT_EXECFN)), argv);  // NOLINT(performance-no-int-to-ptr)
 }
 
-void start_mpi(int& argc, char**& argv) {
+void start_mpi(int thread_support) {
   // With SLURM hidden from it, Open MPI starts alone, and `refuse_separate_copies` can say what is wrong.
   const bool out_of_reach = srun_is_out_of_reach();
   if (out_of_reach) unsetenv("SLURM_NODELIST");
@@ -80,7 +80,7 @@ void start_mpi(int& argc, char**& argv) {
   // Only cores are wanted of hwloc, and listing OpenCL devices would load their compilers into every rank.
   setenv("HWLOC_PLUGINS_BLACKLIST", "hwloc_opencl,hwloc_gl", 0);
   int provided = 0;
-  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+  MPI_Init_thread(nullptr, nullptr, thread_support, &provided);
 }
 
 void refuse_separate_copies(const Comm& world) {

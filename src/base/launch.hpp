@@ -10,7 +10,7 @@ namespace weft::inline base {
 void limit_spinning(char** argv);
 
 /// Starts MPI, in a way that suits the launcher or the lack of one.
-void start_mpi(int& argc, char**& argv);
+void start_mpi(int thread_support = MPI_THREAD_FUNNELED);
 
 /// Throws an `InputError` if a launcher started several processes that MPI did not join, as one from another
 /// MPI does. Each of them would do the whole job, and write the same files.

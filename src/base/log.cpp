@@ -11,8 +11,10 @@ namespace {
 
 Verbosity current = Verbosity::silent;
 bool progress_shown = false;
+Listener current_listener;
 
 void print_line(std::FILE* stream, std::string_view prefix, std::string_view line, std::string_view end) {
+  if (current_listener) return current_listener(fmt::format("{}{}", prefix, line));
   if (std::exchange(progress_shown, false)) {
     fmt::print("\r\x1b[K");
     std::fflush(stdout);
@@ -24,6 +26,8 @@ void print_line(std::FILE* stream, std::string_view prefix, std::string_view lin
 }  // namespace
 
 void set_verbosity(Verbosity verbosity) { current = verbosity; }
+
+void set_listener(Listener listener) { current_listener = std::move(listener); }
 
 WithoutReport::WithoutReport(Verbosity most) : before_(std::exchange(current, std::min(current, most))) {}
 
@@ -51,7 +55,7 @@ void print_progress(std::string_view line) {
 
 // Open MPI's launcher gives every rank a terminal, even when its own output goes to a log.
 bool prints_to_terminal() {
-  return isatty(STDOUT_FILENO) != 0 && std::getenv("OMPI_COMM_WORLD_RANK") == nullptr;
+  return !current_listener && isatty(STDOUT_FILENO) != 0 && std::getenv("OMPI_COMM_WORLD_RANK") == nullptr;
 }
 
 }  // namespace weft::inline base

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstdint>
+#include <functional>
 #include <string_view>
 #include <utility>
 
@@ -11,6 +12,10 @@ namespace weft::inline base {
 /// How much this process prints. Only one rank should print anything.
 enum class Verbosity : std::uint8_t { silent, notices, report };
 void set_verbosity(Verbosity verbosity);
+
+/// Takes the lines in place of standard output and error, unless it is empty.
+using Listener = std::function<void(std::string_view line)>;
+void set_listener(Listener listener);
 
 /// Holds the report back while it lives, for commands whose output is something else.
 class WithoutReport {

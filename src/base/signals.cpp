@@ -1,7 +1,9 @@
 #include "base/signals.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
+#include <csignal>
 
 #include "base/timer.hpp"
 
@@ -17,7 +19,23 @@ bool is_listening = false;
 Stopwatch since_poll;
 double silence = 0;
 
-void remember(int number) { last_signal = number; }
+std::array<struct sigaction, 3> earlier_actions{};
+
+void remember(int number) {
+  last_signal = number;
+  if (number == SIGINT) sigaction(SIGINT, &earlier_actions.front(), nullptr);
+}
+
+void listen() {
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    // A shell has its background jobs ignore SIGINT.
+    if (numbers[i] == SIGINT && earlier_actions[i].sa_handler == SIG_IGN) continue;
+    struct sigaction action{};
+    action.sa_handler = remember;
+    action.sa_flags = SA_RESTART;
+    sigaction(numbers[i], &action, nullptr);
+  }
+}
 
 int look_for_signal() {
   silence = std::max(silence, std::exchange(since_poll, {}).seconds());
@@ -32,25 +50,16 @@ Interrupted::Interrupted(int signal)
 StopSignals::StopSignals() {
   last_signal = 0;
   is_listening = true;
-  for (std::size_t i = 0; i < numbers.size(); ++i) sigaction(numbers[i], nullptr, &before_[i]);
+  for (std::size_t i = 0; i < numbers.size(); ++i) sigaction(numbers[i], nullptr, &earlier_actions[i]);
   listen();
 }
 
 StopSignals::~StopSignals() {
   is_listening = false;
-  for (std::size_t i = 0; i < numbers.size(); ++i) sigaction(numbers[i], &before_[i], nullptr);
+  for (std::size_t i = 0; i < numbers.size(); ++i) sigaction(numbers[i], &earlier_actions[i], nullptr);
 }
 
-void StopSignals::listen() const {
-  for (std::size_t i = 0; i < numbers.size(); ++i) {
-    // A shell has its background jobs ignore SIGINT.
-    if (numbers[i] == SIGINT && before_[i].sa_handler == SIG_IGN) continue;
-    struct sigaction action{};
-    action.sa_handler = remember;
-    action.sa_flags = static_cast<int>(SA_RESTART | (numbers[i] == SIGINT ? SA_RESETHAND : 0));
-    sigaction(numbers[i], &action, nullptr);
-  }
-}
+int StopSignals::received() { return last_signal; }
 
 void StopSignals::poll(const Comm& comm) const {
   listen();  // An OpenCL driver's compiler may have put its own handlers in.

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <array>
-#include <csignal>
-
 #include "base/comm.hpp"
 
 namespace weft::inline base {
@@ -14,7 +11,7 @@ class Interrupted : public RunError {
 };
 
 /// While it lives, SIGTERM, SIGUSR1 and SIGINT ask the run to stop instead of ending the process. A second
-/// SIGINT still ends it, for a user who will not wait.
+/// SIGINT has its earlier effect, for a user who will not wait.
 class StopSignals {
  public:
   StopSignals();
@@ -25,10 +22,8 @@ class StopSignals {
   /// Throws `Interrupted` if any rank has had one. Collective.
   void poll(const Comm& comm) const;
 
- private:
-  void listen() const;
-
-  std::array<struct sigaction, 3> before_{};
+  /// The last that this process has had since one of these was made, or 0.
+  static int received();
 };
 
 /// The longest that this rank has gone without looking for a signal since the last call, in seconds.

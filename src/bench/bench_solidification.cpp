@@ -27,7 +27,7 @@ struct MeltBench {
   MeltBench(const casefile::Case& input, const assembly::Resources& resources)
       : comm(resources.comm),
         timings(comm),
-        grid(comm, input, timings),
+        grid({input, resources, timings}),
         alloy(physics::alloy_of(input.solidification,
                                 input.time.value_or(casefile::TimeSettings{}).step_size())),
         melt(grid.stencil(), alloy, resources,

@@ -17,23 +17,6 @@ namespace {
 
 constexpr std::uintmax_t largest_file = std::uintmax_t{16} << 20;
 
-std::string read_text(const Comm& comm, const std::filesystem::path& file) {
-  Array<char> bytes;
-  if (comm.is_root()) {
-    std::error_code error;
-    if (std::filesystem::file_size(file, error) > largest_file && !error) {
-      throw InputError("{}: a case file can have at most 16 MB. Is this the mesh?", file.string());
-    }
-    if (io::is_mesh_file(file)) {
-      throw InputError("{}: this is a mesh, not a case. Name it in a case file, as file under [mesh].",
-                       file.string());
-    }
-    bytes = read_file(file);
-  }
-  comm.broadcast(bytes);
-  return {bytes.begin(), bytes.end()};
-}
-
 void read_parameters(const Entry& table, Context& context) {
   for (const auto& [name, entry] : named_entries(table, "")) {
     if (!expression::is_name(name) || context.names.contains(name)) {
@@ -80,17 +63,26 @@ mesh::Box read_box(const Section& section) {
   return box;
 }
 
-MeshSource read_mesh_source(const Section& section) {
+MeshSource read_mesh_source(const Section& section, MeshFrom from) {
   section.exclude("file", "box");
   section.exclude("box", "facets");
-  if (!section.has("file") && !section.has("box"))
+  const bool names_mesh = section.has("file") || section.has("box");
+  if (!names_mesh && from != MeshFrom::the_caller)
     throw InputError("{} needs a file or a box.", section.place());
+  if (names_mesh && from == MeshFrom::the_caller)
+    throw InputError("{} cannot go with a mesh that is passed as arrays. Keep one of them.", section.place());
   MeshSource source;
   source.place = section.place();
   if (section.has("box")) source.box = read_box(Section(section["box"], "mesh.box"));
-  if (section.has("file")) source.file = section["file"].path();
-  if (section.has("facets")) source.facets = section["facets"].path();
+  if (section.has("file")) source.file = section["file"].path(from == MeshFrom::the_case);
+  if (section.has("facets")) source.facets = section["facets"].path(from == MeshFrom::the_case);
+  if (section.has("size")) source.size = section["size"].positive();
+  if (source.size && !io::is_cad_file(source.file))
+    throw InputError("{} is only for a STEP, BREP or .geo file. To make a mesh finer, use refine.",
+                     section["size"].place());
+  if (io::is_cad_file(source.file)) section.exclude("file", "facets");
   source.scale = section["scale"].positive();
+  source.scale_is_default = place_of(section["scale"].node()).empty();
   source.refine = static_cast<int>(section["refine"].integer(0, 12));
   source.axisymmetric = section.has("axisymmetric") && section["axisymmetric"].flag();
   source.curved = section["curved"].flag();
@@ -134,9 +126,28 @@ void require_continuous_scalar(const Case& input, std::string_view user) {
                    input.file.string(), user);
 }
 
+std::string read_case_text(const Comm& comm, const std::filesystem::path& file) {
+  Array<char> bytes;
+  if (comm.is_root()) {
+    std::error_code error;
+    if (std::filesystem::file_size(file, error) > largest_file && !error) {
+      throw InputError("{}: a case file can have at most 16 MB. Is this the mesh?", file.string());
+    }
+    if (io::is_mesh_file(file)) {
+      throw InputError(
+          "{}: this is a mesh, not a case. Name it in a case file, as file under [mesh]; `weft init` writes "
+          "one.",
+          file.string());
+    }
+    bytes = read_file(file);
+  }
+  comm.broadcast(bytes);
+  return {bytes.begin(), bytes.end()};
+}
+
 Case load_case(const Comm& comm, const std::filesystem::path& file, const std::vector<std::string>& overrides,
                MeshFrom mesh) {
-  return parse_case(read_text(comm, file), file, overrides, mesh);
+  return parse_case(read_case_text(comm, file), file, overrides, mesh);
 }
 
 Case parse_case(std::string_view text, const std::filesystem::path& file,
@@ -148,12 +159,8 @@ Case parse_case(std::string_view text, const std::filesystem::path& file,
 
   Case result;
   result.file = file;
-  if (mesh == MeshFrom::the_case) {
-    result.mesh = read_mesh_source(root.section("mesh"));
-  } else if (root.has("mesh")) {
-    throw InputError("{} cannot go with a mesh that is passed as arrays. Keep one of them.",
-                     root["mesh"].place());
-  }
+  if (mesh != MeshFrom::the_caller || root.has("mesh"))
+    result.mesh = read_mesh_source(root.section("mesh"), mesh);
   result.physics = read_physics(root);
   switch (result.physics) {
     case Physics::scalar: read_scalar_case(root, result); break;

@@ -31,6 +31,10 @@ struct Patch {
   std::string place;
   Settings settings;
   std::optional<Setting> where;
+  std::vector<std::string> faces{};  ///< the mesh's boundaries that a boundary unites
+
+  /// Whether the case defines the group, and not the mesh.
+  bool is_own() const { return where || !faces.empty(); }
 };
 
 struct MeshSource {
@@ -42,6 +46,8 @@ struct MeshSource {
   bool axisymmetric = false;
   bool curved = true;                ///< whether the nodes of second order shape the cells
   bool straight_checkpoint = false;  ///< it is false only because the run continues one with straight cells
+  std::optional<double> size{};      ///< of the cells that a geometry gets
+  bool scale_is_default = false;
 };
 
 /// Data on some mesh, in a file.
@@ -229,10 +235,14 @@ struct Case {
 /// Refuses any case but Poisson or convection-diffusion with continuous elements. `user` starts the reason.
 void require_continuous_scalar(const Case& input, std::string_view user);
 
-/// A caller of the library may bring the mesh, and then the case must not name one.
-enum class MeshFrom : std::uint8_t { the_case, the_caller };
+/// A caller of the library may bring the mesh, and then the case must not name a file or a box. Or the caller
+/// may have kept the case's mesh from an earlier run, and then its file need not be there.
+enum class MeshFrom : std::uint8_t { the_case, the_caller, an_earlier_run };
 
-/// `overrides` are `KEY=VALUE`, as `--set` takes them. Only the root reads the file. Collective.
+/// Only the root reads the file. Collective.
+std::string read_case_text(const Comm& comm, const std::filesystem::path& file);
+
+/// `overrides` are `KEY=VALUE`, as `--set` takes them. Collective.
 Case load_case(const Comm& comm, const std::filesystem::path& file, const std::vector<std::string>& overrides,
                MeshFrom mesh = MeshFrom::the_case);
 

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "base/error.hpp"
+#include "casefile/quoting.hpp"
 
 namespace weft::casefile {
 namespace {
@@ -73,15 +74,16 @@ toml::table parse_override(const std::string& assignment) {
                    source, complaint);
 }
 
+}  // namespace
+
+std::string string_text(std::string_view text) { return text_of(toml::value(std::string(text))); }
+
 std::string key_text(std::string_view key) {
   const auto is_bare = [](unsigned char letter) {
     return std::isalnum(letter) != 0 || letter == '_' || letter == '-';
   };
-  return !key.empty() && std::ranges::all_of(key, is_bare) ? std::string(key)
-                                                           : text_of(toml::value(std::string(key)));
+  return !key.empty() && std::ranges::all_of(key, is_bare) ? std::string(key) : string_text(key);
 }
-
-}  // namespace
 
 toml::table parse_document(std::string_view text, const std::string& file,
                            const std::vector<std::string>& overrides) {

@@ -56,7 +56,7 @@ void read_joints(const Section& root, Case& result) {
     result.periodics.push_back(read_periodic(std::move(patch), section));
   });
   for (const Patch& boundary : result.boundaries) {
-    if (!boundary.settings.empty() || boundary.where ||
+    if (!boundary.settings.empty() || boundary.is_own() ||
         std::ranges::count(result.contacts, boundary.name, &Contact::name) > 0)
       continue;
     const Settings tie{{"resistance", {boundary.place, "0", {0.0}, 0}}};

@@ -25,7 +25,8 @@ constexpr auto keys = std::to_array<Key>({
     {"", "solver", "", "The linear and nonlinear solvers."},
     {"", "output", "", "What to report and write."},
 
-    {"mesh", "file", "", "A mesh in one of [these formats](formats.md). Paths are relative to the case file."},
+    {"mesh", "file", "", "A mesh in one of [these formats](formats.md), or [a geometry](cad.md): STEP, BREP or a Gmsh script. Paths are relative to the case file."},
+    {"mesh", "size", "", "Of a geometry's cells, in its file's units. They are smaller on tight curves. If not given, Weft [picks one](cad.md#the-size-of-the-cells)."},
     {"mesh", "facets", "", "A second XDMF file that tags the faces."},
     {"mesh", "box", "", "A box with the boundaries `xmin` to `zmax`, in place of a file."},
     {"mesh", "scale", "1", "Multiplies the coordinates. Everything else is in the scaled units."},
@@ -59,6 +60,7 @@ constexpr auto keys = std::to_array<Key>({
     {"region.NAME", "power", "", "A total, spread evenly over the region, in place of `source`. May use `t`."},
 
     {"boundary.NAME", "where", "", "Makes a group of your own: the outer faces whose vertices all satisfy this formula."},
+    {"boundary.NAME", "faces", "", "Makes a group of your own from several of the mesh's, by their numbers or names, as in `[3, 7, 12]`."},
     {"boundary.NAME", "value", "", "Fixes u. Where two such boundaries meet, the later in the file holds."},
     {"boundary.NAME", "inlet", "", "What flows in has this value. The total flux is fixed, so nothing diffuses back out."},
     {"boundary.NAME", "flux", "", "The inward flux. May use `u`."},
@@ -94,7 +96,7 @@ constexpr auto keys = std::to_array<Key>({
     {"line.NAME", "points", "101", "How many there are, up to 100,000."},
 
     {"discretization", "method", "\"continuous\"", "`continuous`: Lagrange elements. `dg`: [discontinuous Galerkin](dg.md)."},
-    {"discretization", "order", "", "The degree of the polynomials: 1, the default, or [2](quadratic.md) for `continuous`, and 1 to 7 for `dg`."},
+    {"discretization", "order", "", "The degree of the polynomials: 1 or [2](quadratic.md) for `continuous`, and 1 to 7 for `dg`. If not given: 1, but 2 on a geometry unless it is `bounded`."},
     {"discretization", "bounded", "false", "Keeps u within [the range that its data allow](trust.md#bounds). Only for `continuous` of order 1."},
 
     {"time", "step", "", "If not given, Weft [chooses the steps](time.md). Shortened evenly, with a notice, unless `end / step` is whole."},
@@ -132,6 +134,7 @@ constexpr auto keys = std::to_array<Key>({
 
     {"boundary.NAME/euler", "type", "", "`wall`, `farfield`, or `symmetry`, which is a wall that is left out of the forces. Every outer face needs one."},
     {"boundary.NAME/euler", "where", "", "As for the other types."},
+    {"boundary.NAME/euler", "faces", "", "Likewise."},
 
     {"discretization/euler", "order", "2", "1 leaves the gradients out."},
     {"discretization/euler", "gradient_weights", "\"inverse-distance\"", "Of the neighbours in the least squares: `inverse-distance`, squared, or `unit`."},

@@ -12,6 +12,7 @@
 #include "casefile/reports.hpp"
 #include "casefile/shared.hpp"
 #include "casefile/time.hpp"
+#include "io/read_mesh.hpp"
 
 namespace weft::casefile {
 namespace {
@@ -81,6 +82,7 @@ void read_solver(const Section& section, Case& result) {
 
 void read_discretization(const Section& section, Case& result) {
   if (section["method"].choice({"continuous", "dg"}) == 0) {
+    if (io::is_cad_file(result.mesh.file) && !section["bounded"].flag()) result.discretisation.order = 2;
     if (section.has("order")) result.discretisation.order = static_cast<int>(section["order"].integer(1, 7));
     if (result.discretisation.order > 2) section["order"].refuse("must be 1 or 2 unless method = \"dg\"");
     return;

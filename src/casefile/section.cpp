@@ -76,11 +76,11 @@ int Entry::choice(const std::vector<std::string>& choices) const {
   return static_cast<int>(chosen - choices.begin());
 }
 
-std::filesystem::path Entry::path() const {
+std::filesystem::path Entry::path(bool must_exist) const {
   if (text().empty()) refuse("must name a file");
   std::filesystem::path result = context_->file.parent_path() / text();
   std::error_code error;
-  if (!std::filesystem::exists(result, error)) {
+  if (must_exist && !std::filesystem::exists(result, error)) {
     throw InputError("{}: {} does not exist. Paths are relative to the case file.", place_, result.string());
   }
   node_->ref<std::string>() = std::filesystem::absolute(result).string();

@@ -40,7 +40,7 @@ class Entry {
   /// The index of the word among the choices.
   int choice(const std::vector<std::string>& choices) const;
   /// Relative to the case file. The document is given the absolute path.
-  std::filesystem::path path() const;
+  std::filesystem::path path(bool must_exist = true) const;
   std::vector<Entry> list() const;
 
   /// A number, or a formula in quotes.

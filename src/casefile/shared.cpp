@@ -7,6 +7,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "casefile/coefficients.hpp"
+#include "casefile/named.hpp"
 
 namespace weft::casefile {
 namespace {
@@ -36,10 +37,15 @@ std::vector<Patch> read_boundaries(const Section& root, std::string_view kind,
   for (const auto& [name, entry] : named_entries(root["boundary"], "boundary")) {
     const Section section(entry, kind);
     Patch& patch = boundaries.emplace_back(Patch{name, place_of(entry.node()), read_condition(section), {}});
-    if (!section.has("where")) continue;
-    if (name == "*")
-      throw InputError("{} cannot go with \"*\". Give the boundary a name.", section["where"].place());
-    patch.where = read_formula(section["where"], "xyz");
+    section.exclude("where", "faces");
+    for (const std::string_view key : {"where", "faces"}) {
+      if (section.has(key) && name == "*")
+        throw InputError("{} cannot go with \"*\". Give the boundary a name.", section[key].place());
+    }
+    if (section.has("where")) patch.where = read_formula(section["where"], "xyz");
+    if (!section.has("faces")) continue;
+    for (const Entry& face : section["faces"].list()) patch.faces.push_back(group_name(face));
+    if (patch.faces.empty()) section["faces"].refuse("must list at least one face");
   }
   return boundaries;
 }

@@ -37,4 +37,8 @@ inline std::uint64_t element_key(const mesh::Block<Index>& block, Index element)
 /// The owned vertices, in the input's order. Collective.
 OutputOrder vertex_order(const Comm& comm, const mesh::Mesh& mesh);
 
+/// The owned elements of one dimension, whose rows count through its blocks. Facets in no group are left out.
+/// Collective.
+OutputOrder element_order(const Comm& comm, const mesh::Mesh& mesh, int dimension);
+
 }  // namespace weft::io

@@ -31,23 +31,6 @@ void notice_if_large(const Comm& comm, const std::filesystem::path& file) {
   }
 }
 
-/// Leaves the mesh on the root, and tells the other ranks about it.
-mesh::MeshSlice read_on_root(const Comm& comm, const std::filesystem::path& file,
-                             const std::function<mesh::MeshSlice()>& read) {
-  mesh::MeshSlice mesh;
-  if (comm.is_root()) {
-    notice_if_large(comm, file);
-    mesh = read();
-  }
-  mesh.name = file.string();
-  mesh.dimension = comm.max(mesh.dimension);
-  mesh.axisymmetric = comm.any(mesh.axisymmetric);
-  std::string groups = groups_to_json(mesh.groups, mesh.labels);
-  comm.broadcast(groups);
-  if (!comm.is_root()) groups_from_json(groups, mesh.name, mesh);
-  return mesh;
-}
-
 bool is_xdmf(const std::string& extension) { return extension == ".xdmf" || extension == ".xmf"; }
 
 /// Those that one rank reads, by their extensions.
@@ -66,14 +49,14 @@ mesh::MeshSlice read_as_stored(const Comm& comm, const std::filesystem::path& fi
   }
   const auto reader = whole_file_readers.find(extension);
   if (reader == whole_file_readers.end()) {
-    constexpr std::array geometries{".geo", ".step", ".stp", ".brep"};
     throw InputError(
-        "{}: Weft reads meshes whose names end in .msh, .inp, .med, .unv, .exo, .vtu, .bdf, .su2 or .xdmf. "
-        "{}.",
+        "{}: Weft reads meshes whose names end in .msh, .inp, .med, .unv, .exo, .vtu, .bdf, .su2 or .xdmf, "
+        "and "
+        "meshes .step, .brep and .geo files. {}.",
         file.string(),
-        std::ranges::count(geometries, extension) > 0 ? "Mesh this geometry with Gmsh first"
-        : extension == ".h5"                          ? "Name the .xdmf file that goes with this one"
-                                                      : "Convert this one with Gmsh or meshio");
+        is_cad_file(file)    ? "This one is no mesh yet, and holds no data"
+        : extension == ".h5" ? "Name the .xdmf file that goes with this one"
+                             : "Convert this one with Gmsh or meshio");
   }
   if (!facets.empty()) {
     throw InputError("{}: a facet file goes only with an XDMF mesh, which {} is not. Leave it out.",
@@ -83,6 +66,22 @@ mesh::MeshSlice read_as_stored(const Comm& comm, const std::filesystem::path& fi
 }
 
 }  // namespace
+
+mesh::MeshSlice read_on_root(const Comm& comm, const std::filesystem::path& file,
+                             const std::function<mesh::MeshSlice()>& read) {
+  mesh::MeshSlice mesh;
+  if (comm.is_root()) {
+    notice_if_large(comm, file);
+    mesh = read();
+  }
+  mesh.name = file.string();
+  mesh.dimension = comm.max(mesh.dimension);
+  mesh.axisymmetric = comm.any(mesh.axisymmetric);
+  std::string groups = groups_to_json(mesh.groups, mesh.labels);
+  comm.broadcast(groups);
+  if (!comm.is_root()) groups_from_json(groups, mesh.name, mesh);
+  return mesh;
+}
 
 MeshOutline outline_of(const std::filesystem::path& file) {
   constexpr double bytes_of_cell = 40;
@@ -101,9 +100,14 @@ mesh::MeshSlice read_mesh(const Comm& comm, const std::filesystem::path& file,
   return mesh;
 }
 
+bool is_cad_file(const std::filesystem::path& file) {
+  constexpr std::array extensions{".step", ".stp", ".brep", ".geo"};
+  return std::ranges::count(extensions, lower_case(file.extension().string())) > 0;
+}
+
 bool is_mesh_file(const std::filesystem::path& file) {
   const std::string extension = lower_case(file.extension().string());
-  return is_xdmf(extension) || whole_file_readers.contains(extension);
+  return is_xdmf(extension) || whole_file_readers.contains(extension) || is_cad_file(file);
 }
 
 }  // namespace weft::io

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 
 #include "base/comm.hpp"
 #include "mesh/slice.hpp"
@@ -12,7 +13,14 @@ namespace weft::io {
 mesh::MeshSlice read_mesh(const Comm& comm, const std::filesystem::path& file,
                           const std::filesystem::path& facets = {});
 
-/// Whether it has the extension of a format that `read_mesh` knows.
+/// Leaves the mesh that `read` returns on the root, and tells the other ranks about it. Collective.
+mesh::MeshSlice read_on_root(const Comm& comm, const std::filesystem::path& file,
+                             const std::function<mesh::MeshSlice()>& read);
+
+/// Whether it has the extension of a geometry that must be meshed first: STEP, BREP or a Gmsh script.
+bool is_cad_file(const std::filesystem::path& file);
+
+/// Whether it has that extension, or one of a format that `read_mesh` knows.
 bool is_mesh_file(const std::filesystem::path& file);
 
 /// What a mesh file shows of itself without being read.

@@ -77,22 +77,6 @@ DataItem write_item(const Comm& comm, Hdf5File& file, const std::string& dataset
   return {file.path().filename().string(), dataset, count, width, std::is_integral_v<T>, sizeof(T)};
 }
 
-/// Rows count through the blocks of one dimension. Facets in no group are left out: they are found again.
-OutputOrder element_order(const Comm& comm, const mesh::Mesh& mesh, int dimension) {
-  std::vector<Array<Index>> rows;
-  std::vector<Array<std::uint64_t>> keys;
-  for (Index first = 0; const mesh::Block<Index>& block : mesh.blocks.of_dimension(dimension)) {
-    Array<Index>& own = rows.emplace_back(selected(block.size(), [&](Index i) {
-      return mesh.owns(block[i]) &&
-             (dimension == mesh.dimension || !mesh.labels[block.labels[i]].groups.empty());
-    }));
-    keys.push_back(tabulated(own.size(), [&](std::size_t i) { return element_key(block, own[i]); }));
-    parallel_for(first > 0 ? own.size() : 0, [&](std::size_t i) { own[i] += first; });
-    first += block.size();
-  }
-  return {comm, concatenated(std::move(rows)), concatenated(std::move(keys))};
-}
-
 /// What viewers colour a label's cells by: the number of its first group, or 0.
 Index region_number(const mesh::Mesh& mesh, const mesh::Label& label) {
   if (label.groups.empty()) return 0;

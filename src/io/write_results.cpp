@@ -20,10 +20,10 @@ std::string file_of(const Frame& frame) { return fmt::format("solution-{:06}.h5"
 
 bool is_result_file(const std::string& name) {
   constexpr auto fixed = std::to_array<std::string_view>(
-      {"solution.xdmf", "solution.h5", "summary.json",    "case.toml",  "matrix.mtx",
-       "rhs.mtx",       "probes.csv",  "convergence.csv", "field.png",  "convergence.png",
-       "probes.png",    "surface.csv", "surface.png",     "forces.png", "growth.csv",
-       "growth.png",    "history.csv", "reports.png",     "lines.png",  checkpoint_name});
+      {"solution.xdmf", "solution.h5",     "summary.json", "case.toml",       "matrix.mtx",  "rhs.mtx",
+       "probes.csv",    "convergence.csv", "field.png",    "convergence.png", "probes.png",  "surface.csv",
+       "surface.png",   "forces.png",      "growth.csv",   "growth.png",      "history.csv", "reports.png",
+       "lines.png",     "history.png",     "report.html",  checkpoint_name});
   constexpr std::string_view step = "solution-";
   const bool is_step = name.starts_with(step) && name.ends_with(".h5") && name.size() >= step.size() + 9 &&
                        name.find_first_not_of("0123456789", step.size()) == name.size() - 3;
@@ -42,6 +42,11 @@ void spare_foreign_files(OutputFolder& results) {
   const auto is_listed = [&](const std::string& name) {
     return summary.find('"' + name + '"') != std::string::npos;
   };
+  const auto names_weft = [&](const std::string& name) {
+    std::string start(400, '\0');
+    std::ifstream(folder / name).read(start.data(), std::ssize(start));
+    return start.find("Drawn by Weft") != std::string::npos;
+  };
   const bool is_marked = text_of("case.toml", '\n') == resolved_case_title;
   std::error_code no_folder;
   for (const auto& entry : std::filesystem::directory_iterator(folder, no_folder)) {
@@ -51,7 +56,9 @@ void spare_foreign_files(OutputFolder& results) {
       continue;
     if ((name == "history.csv" && text_of("history.csv", '\0').find(",mean(u)") == std::string::npos) ||
         (name.starts_with("line-") && !is_listed(name)) ||
-        ((name == "reports.png" || name == "lines.png") && !is_listed(entry.path().stem().string()))) {
+        ((name == "history.png" || name == "report.html") && !names_weft(name)) ||
+        ((name == "reports.png" || name == "lines.png") && !is_listed(entry.path().stem().string()) &&
+         !names_weft(name))) {
       results.spare(name);
       continue;
     }

@@ -10,7 +10,7 @@
 
 namespace weft::io {
 
-/// Whether `weft run` or `weft plot` may have written a file of this name.
+/// Whether `weft run`, `weft plot` or `weft report` may have written a file of this name.
 bool is_result_file(const std::string& name);
 
 /// The first line of `case.toml`, which marks a folder of results.

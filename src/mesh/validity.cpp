@@ -113,23 +113,33 @@ Array<std::uint8_t> check_cells(const Mesh& mesh, const Block<Index>& block) {
   return mirrored;
 }
 
-bool check_curved_cell(const std::string& mesh_name, Shape shape, GlobalIndex number,
-                       std::span<const Point> nodes, bool strictly) {
+// The straight cell says which way round is the right one.
+bool is_folded(Shape shape, std::span<const Point> nodes) {
   return with_shape(shape, [&](auto tag) {
-    // The straight cell says which way round is the right one.
     const Cell<Element<tag(), 1>> straight(nodes);
     if (is_simplex(tag()) && is_nearly_straight(straight, nodes)) return false;
     const Cell<Element<tag(), 2>> curved(nodes);
     const double determinant = straight.determinant(straight.centroid());
-    if (!folds_at_node(curved, determinant) && !folds_inside(curved, determinant)) return false;
-    if (!strictly && folded_share(curved, determinant) < 0.2) return true;
-    throw InputError(
-        "{}: {} {} at {} is curved so much that part of it is inside out. Mesh more finely there, or have "
-        "the mesher untangle it (in Gmsh, Mesh.HighOrderOptimize = 2). With mesh.curved = false, all cells "
-        "are straight.",
-        mesh_name, info(shape).name, number,
-        position_text(straight.position(straight.centroid()), dimension_of(shape)));
+    return folds_at_node(curved, determinant) || folds_inside(curved, determinant);
   });
+}
+
+bool check_curved_cell(const std::string& mesh_name, Shape shape, GlobalIndex number,
+                       std::span<const Point> nodes, bool strictly) {
+  return is_folded(shape, nodes) && with_shape(shape, [&](auto tag) {
+           const Cell<Element<tag(), 1>> straight(nodes);
+           const Cell<Element<tag(), 2>> curved(nodes);
+           const double determinant = straight.determinant(straight.centroid());
+           if (!strictly && folded_share(curved, determinant) < 0.2) return true;
+           throw InputError(
+               "{}: {} {} at {} is curved so much that part of it is inside out. Mesh more finely there, or "
+               "have "
+               "the mesher untangle it (in Gmsh, Mesh.HighOrderOptimize = 2). With mesh.curved = false, all "
+               "cells "
+               "are straight.",
+               mesh_name, info(shape).name, number,
+               position_text(straight.position(straight.centroid()), dimension_of(shape)));
+         });
 }
 
 }  // namespace weft::mesh

@@ -2,93 +2,65 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/cores.hpp"
 #include "base/error.hpp"
+#include "base/folders.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
-#include "fem/quadratic.hpp"
+#include "io/read_mesh.hpp"
 #include "io/text.hpp"
 #include "io/write_results.hpp"
 #include "mesh/tally.hpp"
+#include "meshtools/groups.hpp"
 #include "physics/mesh_summary.hpp"
-#include "physics/meshing.hpp"
 
 namespace weft::meshtools {
 namespace {
 
 namespace fs = std::filesystem;
 
-physics::LoadedMesh load(const Comm& comm, const fs::path& file, const fs::path& facets) {
-  start_threads(comm, std::nullopt);
-  const WithoutReport quiet;
-  Timings timings(comm);
-  return physics::load_mesh(comm, {file.string(), file, facets, {}, 1, 0}, timings,
-                            {.curves = physics::Curves::followed});
-}
-
-/// The mesh at order 2, if it is curved. A cell that is inside out stops only a run that follows the curves.
-std::optional<mesh::Mesh> curved_mesh(const partition::Domain& domain) {
-  if (!domain.comm.any(!domain.mesh.curvature.empty())) return {};
-  mesh::Mesh mesh = fem::raise_order(domain).mesh;
-  try {
-    agree(domain.comm, [&] { fem::check_curved_cells(domain.comm, mesh); });
-  } catch (const Error& error) {
-    if (error.status() != Status::bad_input) throw;
-    notice("{}", error.what());
-  }
-  return mesh;
-}
-
-void report_groups(const mesh::Mesh& mesh, int dimension, const std::map<std::string, mesh::Tally>& groups) {
+void report_groups(const Comm& comm, const mesh::Mesh& mesh, int dimension) {
   const bool regions = dimension == mesh.dimension;
+  const std::vector<GroupFacts> groups = facts_of_groups(comm, mesh, dimension);
   if (groups.empty()) report("{:<12}none", regions ? "regions" : "boundaries");
-  std::map<std::string, std::vector<std::string>> numbers;
-  for (const mesh::Group& group : mesh.groups) {
-    if (group.dimension == dimension && group.number && !group.name.empty())
-      numbers[group.name].push_back(std::to_string(*group.number));
-  }
-  for (const auto& [title, tally] : groups) {
-    report("{:<12}{}{}: {}, {} {:.6g}", regions ? "region" : "boundary", title,
-           numbers.contains(title) ? " (" + listed(numbers[title]) + ")" : "",
-           counted(static_cast<GlobalIndex>(tally.elements), regions ? "cell" : "face"),
-           std::array{"length", "area", "volume"}[dimension - 1], tally.measure);
+  for (const GroupFacts& group : groups) {
+    report("{:<12}{}{}: {}, {}", regions ? "region" : "boundary", group.title,
+           group.numbers.empty() ? "" : " (" + listed(group.numbers) + ")",
+           counted(group.elements, regions ? "cell" : "face"), group.description(dimension, mesh));
   }
 }
 
-}  // namespace
+void report_as_json(const Comm& comm, const Loaded& loaded) {
+  nlohmann::ordered_json summary = physics::mesh_summary(loaded.straight);
+  if (loaded.curved) summary["curved_volume"] = mesh::tally(comm, *loaded.curved).cells.measure;
+  if (loaded.unit) summary["metres_per_unit"] = loaded.unit->metres;
+  print_report(summary.dump(2));
+}
 
-void print_mesh_info(const Comm& comm, const fs::path& file, const fs::path& facets, bool json) {
-  const physics::LoadedMesh loaded = load(comm, file, facets);
-  const std::optional<mesh::Mesh> curved = curved_mesh(loaded.domain);
-  const double curved_volume = curved ? mesh::tally(comm, *curved).cells.measure : 0;
-  if (json) {
-    nlohmann::ordered_json summary = physics::mesh_summary(loaded);
-    if (curved) summary["curved_volume"] = curved_volume;
-    return print_report(summary.dump(2));
-  }
-
-  const mesh::Mesh& mesh = loaded.domain.mesh;
-  const mesh::Tallies tallies = mesh::tally(comm, mesh);
+/// A geometry is measured with its curves, and a mesh by its corners, as their runs are by default.
+void report_as_text(const Comm& comm, const Loaded& loaded, bool is_geometry) {
+  const mesh::Mesh& mesh = loaded.straight.domain.mesh;
+  const mesh::Mesh& measured = is_geometry ? loaded.finest() : mesh;
+  const mesh::Tallies tallies = mesh::tally(comm, measured);
   report("{}: {}D, {}, {}", mesh.name, mesh.dimension,
-         counted(loaded.domain.total_rows, "vertex", "vertices"),
-         counted(loaded.bodies.count, "connected part"));
+         counted(loaded.straight.domain.total_rows, "vertex", "vertices"),
+         counted(loaded.straight.bodies.count, "connected part"));
   for (const mesh::Block<Index>& block : mesh.cells()) {
     GlobalIndex count = 0;
     for (Index cell = 0; cell < block.size(); ++cell) count += mesh.owns(block[cell]) ? 1 : 0;
     if (count = comm.sum(count); count > 0)
       report("{:<12}{}", "cells", counted(count, info(block.shape).name, info(block.shape).plural));
   }
-  report("{:<12}{} to {}", "extent", position_text(mesh.bounds.low, mesh.dimension),
-         position_text(mesh.bounds.high, mesh.dimension));
+  report("{:<12}{} to {}{}", "extent", position_text(mesh.bounds.low, mesh.dimension),
+         position_text(mesh.bounds.high, mesh.dimension), loaded.unit ? ", in " + loaded.unit->name : "");
   report("{:<12}{:.6g}", mesh.dimension == 3 ? "volume" : "area", tallies.cells.measure);
-  if (curved)
+  if (loaded.curved && !is_geometry)
     report("{:<12}{:.6g} with the curves of second order; all else here is by the corners", "",
-           curved_volume);
+           mesh::tally(comm, *loaded.curved).cells.measure);
   const mesh::Quality quality = mesh::cell_quality(comm, mesh);
   report("{:<12}mean {:.2f} (1 is regular), worst {:.2g}: {}", "quality", quality.mean, quality.worst,
          quality.worst_cell);
-  report_groups(mesh, mesh.dimension, tallies.regions);
-  report_groups(mesh, mesh.dimension - 1, tallies.boundaries);
+  report_groups(comm, measured, mesh.dimension);
+  report_groups(comm, measured, mesh.dimension - 1);
   double untagged = 0;
   for (std::size_t i = 0; i < mesh.labels.size(); ++i) {
     if (mesh.labels[i].outer && mesh.labels[i].groups.empty()) untagged += tallies.labels[i].elements;
@@ -97,7 +69,32 @@ void print_mesh_info(const Comm& comm, const fs::path& file, const fs::path& fac
     report("{:<12}{} in no group", "", counted(static_cast<GlobalIndex>(untagged), "outer face"));
 }
 
-void convert_mesh(const Comm& comm, const fs::path& file, const fs::path& facets, const fs::path& target) {
+/// The picture is drawn on the root, from a file of its own.
+Status draw_faces(const Comm& comm, const MeshFile& source, const Loaded& loaded,
+                  const plot::Options& options) {
+  Status status = Status::done;
+  if (comm.is_root()) {
+    const Comm alone(MPI_COMM_SELF);
+    const TemporaryFolder folder;
+    agree(alone, [&] {
+      const WithoutReport quiet(Verbosity::silent);
+      io::write_mesh_file(alone, comm.size() == 1 ? loaded.finest() : Loaded(alone, source).finest(),
+                          folder.path() / "mesh.xdmf");
+    });
+    status = plot::plot_faces(folder.path() / "mesh.h5", options);
+  }
+  return static_cast<Status>(comm.max(static_cast<int>(status)));
+}
+
+}  // namespace
+
+Status print_mesh_info(const Comm& comm, const MeshFile& source, bool json, const plot::Options& picture) {
+  const Loaded loaded(comm, source);
+  json ? report_as_json(comm, loaded) : report_as_text(comm, loaded, io::is_cad_file(source.file));
+  return picture.contains("output") ? draw_faces(comm, source, loaded, picture) : Status::done;
+}
+
+void convert_mesh(const Comm& comm, const MeshFile& source, const fs::path& target) {
   if (io::lower_case(target.extension().string()) != ".xdmf")
     throw InputError("{}: the new file's name must end in .xdmf.", target.string());
   if (target.stem().string().find(':') != std::string::npos)
@@ -110,20 +107,20 @@ void convert_mesh(const Comm& comm, const fs::path& file, const fs::path& facets
   // Anyone's data could be in an HDF5 file of that name, the input's own among them.
   const fs::path data = fs::path(target).replace_extension(".h5");
   std::error_code absent;
-  const bool is_input = fs::equivalent(target, file, absent) || fs::equivalent(target, facets, absent);
+  const bool is_input =
+      fs::equivalent(target, source.file, absent) || fs::equivalent(target, source.facets, absent);
   if (comm.is_root() && (is_input || (fs::exists(data, absent) && !fs::exists(target, absent)))) {
     throw InputError(
         "{}: writing it and {} would replace an input, or a file that is not its partner. Choose another "
         "name.",
         target.string(), data.filename().string());
   }
-  const physics::LoadedMesh loaded = load(comm, file, facets);
-  const std::optional<mesh::Mesh> curved = curved_mesh(loaded.domain);
+  const Loaded loaded(comm, source);
   std::vector<std::string> replaced;
   for (const fs::path& old : {target, data}) {
     if (fs::exists(old, absent)) replaced.push_back(old.string());
   }
-  io::write_mesh_file(comm, curved ? *curved : loaded.domain.mesh, target);
+  io::write_mesh_file(comm, loaded.finest(), target);
   if (!replaced.empty()) notice("replaced the earlier {}.", listed(replaced));
   report("Wrote {} and {}.", target.string(), data.string());
 }

@@ -104,31 +104,27 @@ class CheckpointPolicy {
   Stopwatch since_last_;
 };
 
-/// Writes what each step leaves behind.
+/// Writes what each step leaves behind to the folder.
 class Recorder {
  public:
   Recorder(const Stepper& stepper, const Comm& comm, const mesh::Mesh& mesh,
-           const casefile::OutputSettings& output, RunContext& context)
+           const casefile::OutputSettings& output, const io::History& probes, RunContext& context)
       : stepper_(stepper),
         output_(output),
         context_(context),
+        folder_(*context.folder),
         checkpoints_(comm, mesh, context.curved),
-        probes_(io::History::of_probes(output.probes)) {
+        probes_(probes) {
     if (!context.start) return;
-    repeat_warnings(context.start->list("warnings"));
-    if (const int dropped = probes_.load(context.start->lists); dropped > 0)
-      notice("the case no longer has {} of the checkpoint, whose history ends here.",
-             counted(dropped, "probe"));
     std::error_code absent;
     const auto folder = std::filesystem::absolute(context.start->file).parent_path();
-    in_place_ = comm.any(comm.is_root() && equivalent(folder, context.folder.path(), absent));
+    in_place_ = comm.any(comm.is_root() && equivalent(folder, folder_.path(), absent));
     if (in_place_) keep_series(*context.start);
   }
 
   /// Neither the initial condition nor a state that was just read is a reason to give up earlier results,
   /// so these files wait for the next commit.
   void start(const Instant& now) {
-    if (!context_.start) probes_.add(now.time, stepper_.probes());
     if (!in_place_ || now.is_last) stage_frame(now);
     if (!context_.start) return;
     // Whatever checkpoint the folder holds may belong to another series than the one that starts here.
@@ -153,7 +149,6 @@ class Recorder {
   }
 
   void record(const Instant& now, bool wants_checkpoint) {
-    probes_.add(now.time, stepper_.probes());
     const Index step = now.step;
     const bool frame = is_written(now, output_);
     const bool checkpoint =
@@ -174,7 +169,7 @@ class Recorder {
  private:
   void commit() {
     if (context_.writer) context_.writer->finish_step();
-    context_.folder.commit();
+    folder_.commit();
     unfinished_ = false;
   }
 
@@ -184,10 +179,9 @@ class Recorder {
     std::vector<io::Frame> frames;
     for (std::size_t i = 0; i + 1 < frames_.size(); i += 2)
       frames.push_back({static_cast<Index>(frames_[i]), frames_[i + 1]});
-    context_.folder.keep(
-        [](const std::string& name) { return name == "probes.csv" || name == "history.csv"; });
+    folder_.keep([](const std::string& name) { return name == "probes.csv" || name == "history.csv"; });
     if (context_.writer) return context_.writer->resume(frames, stepper_.fields());
-    context_.folder.keep([](const std::string& name) { return name.starts_with("solution"); });
+    folder_.keep([](const std::string& name) { return name.starts_with("solution"); });
   }
 
   void stage_frame(const Instant& now) {
@@ -197,8 +191,10 @@ class Recorder {
   }
 
   void stage_histories() {
-    stepper_.stage_tables(context_.folder);
-    if (!output_.probes.empty()) context_.folder.stage_growing("probes.csv", probes_.csv());
+    const GrowingTable table = stepper_.table();
+    table.is_rewritten ? folder_.stage(table.name, table.text)
+                       : folder_.stage_growing(table.name, table.text);
+    if (!output_.probes.empty()) folder_.stage_growing("probes.csv", probes_.csv());
   }
 
   void stage_checkpoint(const Instant& now) {
@@ -213,8 +209,8 @@ class Recorder {
     checkpoint.lists["warnings"] = warnings_as_list();
     probes_.save(checkpoint.lists);
     if (context_.writer) context_.writer->finish_step();
-    checkpoints_.stage(checkpoint, context_.folder);
-    context_.folder.flush_staged();
+    checkpoints_.stage(checkpoint, folder_);
+    folder_.flush_staged();
     saved_time_ = now.time;
     policy_.record_checkpoint(watch.seconds());
   }
@@ -222,14 +218,41 @@ class Recorder {
   const Stepper& stepper_;
   const casefile::OutputSettings& output_;
   RunContext& context_;
+  io::OutputFolder& folder_;
   io::CheckpointWriter checkpoints_;
-  io::History probes_;
+  const io::History& probes_;
   std::vector<double> frames_;  ///< the step and the time of each, as a checkpoint keeps them
   std::optional<double> saved_time_;
   CheckpointPolicy policy_;
   bool in_place_ = false;
   bool unfinished_ = false;  ///< a frame is being written, and is to be committed
 };
+
+/// Up to the instant at which the stepper stands.
+io::History probes_so_far(const Stepper& stepper, const casefile::OutputSettings& output,
+                          const std::optional<io::Checkpoint>& start) {
+  io::History probes = io::History::of_probes(output.probes);
+  if (!start) {
+    probes.add(stepper.now().time, stepper.probes());
+  } else if (const int dropped = probes.load(start->lists); dropped > 0) {
+    notice("the case no longer has {} of the checkpoint, whose history ends here.",
+           counted(dropped, "probe"));
+  }
+  return probes;
+}
+
+/// Gives the sink what it wants of an instant.
+void hand_over(const Stepper& stepper, const mesh::Mesh& mesh, const casefile::OutputSettings& output,
+               const io::History& probes, bool is_first, RunContext& context) {
+  if (!context.sink) return;
+  const Instant now = stepper.now();
+  if (output.fields && (now.is_last || (context.sinks_series && (is_first || is_written(now, output)))))
+    context.sink(mesh, now.time, stepper.fields());
+  if (!now.is_last) return;
+  const GrowingTable table = stepper.table();
+  context.histories[table.name] = table.text;
+  if (!output.probes.empty()) context.histories["probes.csv"] = probes.csv();
+}
 
 }  // namespace
 
@@ -260,10 +283,13 @@ void march(Stepper& stepper, const Comm& comm, const mesh::Mesh& mesh, const cas
            const casefile::OutputSettings& output, RunContext& context) {
   const StopSignals* signals = context.signals;
   const Instant first = stepper.now();
-  Recorder recorder = context.timings.measure(Phase::write, [&] {
-    Recorder made(stepper, comm, mesh, output, context);
-    made.start(first);
-    return made;
+  if (context.start) repeat_warnings(context.start->list("warnings"));
+  io::History probes = probes_so_far(stepper, output, context.start);
+  std::optional<Recorder> recorder;
+  context.timings.measure(Phase::write, [&] {
+    if (context.folder != nullptr)
+      recorder.emplace(stepper, comm, mesh, output, probes, context).start(first);
+    hand_over(stepper, mesh, output, probes, true, context);
   });
   context.start.reset();
   if (first.is_last) return;
@@ -277,7 +303,7 @@ void march(Stepper& stepper, const Comm& comm, const mesh::Mesh& mesh, const cas
   try {
     for (Instant now = first; !now.is_last; progress.show(now)) {
       context.timings.measure(Phase::write, [&] {
-        recorder.expect({.step = now.step + 1, .is_last = now.step + 1 == time.steps});
+        if (recorder) recorder->expect({.step = now.step + 1, .is_last = now.step + 1 == time.steps});
       });
       is_in_step = true;
       stepper.advance();
@@ -285,18 +311,22 @@ void march(Stepper& stepper, const Comm& comm, const mesh::Mesh& mesh, const cas
       now = stepper.now();
       const bool polls =
           signals != nullptr && !now.is_last && (!stepper.is_brief() || now.step % steps_between_polls == 0);
-      const bool is_due = polls && recorder.policy().is_due(comm, take_longest_silence());
-      context.timings.measure(Phase::write, [&] { recorder.record(now, is_due); });
+      const bool is_due = polls && recorder && recorder->policy().is_due(comm, take_longest_silence());
+      context.timings.measure(Phase::write, [&] {
+        probes.add(now.time, stepper.probes());
+        if (recorder) recorder->record(now, is_due);
+        hand_over(stepper, mesh, output, probes, false, context);
+      });
       if (polls) signals->poll(comm);
     }
   } catch (const Interrupted& stop) {
     const Instant now = stepper.now();
-    if (now.time == first.time) throw;
-    recorder.save(now);
+    if (now.time == first.time || !recorder) throw;
+    recorder->save(now);
     throw RunError(
         "{} after {}, at t = {:g}, which is saved{}. To go on, run the same command with --restart {}",
         stop.what(), step_text(time, now), now.time, is_in_step ? "; the next was abandoned" : "",
-        context.folder.path().string());
+        context.folder->path().string());
   }
 }
 

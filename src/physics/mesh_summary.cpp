@@ -36,7 +36,7 @@ nlohmann::ordered_json layout_summary(const LoadedMesh& loaded, const mesh::Tall
   nlohmann::ordered_json mesh =
       summary_of(loaded.domain.mesh.dimension, loaded.domain.total_rows, measures, loaded.bodies.count);
   for (const casefile::Patch& boundary : input.boundaries) {
-    if (boundary.where) mesh["boundaries"].erase(boundary.name);
+    if (boundary.is_own()) mesh["boundaries"].erase(boundary.name);
   }
   return {
       {"mesh", std::move(mesh)},

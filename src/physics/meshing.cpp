@@ -12,6 +12,7 @@
 #include "base/point.hpp"
 #include "base/text.hpp"
 #include "base/warnings.hpp"
+#include "cad/mesher.hpp"
 #include "fem/quadratic.hpp"
 #include "io/read_mesh.hpp"
 #include "mesh/curvature.hpp"
@@ -54,13 +55,14 @@ CellCounts count_cells(const Comm& comm, const mesh::MeshSlice& slice) {
 }
 
 std::pair<mesh::MeshSlice, double> read_slice(const Comm& comm, const casefile::MeshSource& source,
-                                              const Distribution& distribution) {
+                                              const Distribution& distribution,
+                                              std::optional<mesh::MeshSlice> given) {
   CellCounts cells{};
   mesh::MeshSlice slice;
   if (source.box) {
     cells[static_cast<int>(source.box->shape)] = mesh::cell_count(*source.box);
   } else {
-    slice = io::read_mesh(comm, source.file, source.facets);
+    slice = given ? std::move(*given) : read_mesh_file(comm, source, distribution.curves);
     cells = count_cells(comm, slice);
   }
   if (slice.axisymmetric && !source.axisymmetric)
@@ -114,6 +116,12 @@ void part_cells(partition::Domain& domain, const Distribution& distribution, dou
 
 }  // namespace
 
+mesh::MeshSlice read_mesh_file(const Comm& comm, const casefile::MeshSource& source, Curves curves) {
+  if (!io::is_cad_file(source.file)) return io::read_mesh(comm, source.file, source.facets);
+  const bool is_curved = source.curved && (curves == Curves::followed || source.refine > 0);
+  return cad::mesh_geometry(comm, {source.file, source.size, is_curved ? 2 : 1, !source.scale_is_default});
+}
+
 void read_curves(const Comm& comm, const casefile::MeshSource& source, Curves curves,
                  mesh::MeshSlice& slice) {
   const bool second_order = comm.any(!slice.second_order.empty());
@@ -126,7 +134,8 @@ void read_curves(const Comm& comm, const casefile::MeshSource& source, Curves cu
   }
   if (second_order && used && source.straight_checkpoint) {
     notice("{}: the cells stay straight, as they were in the run that wrote the checkpoint.", slice.name);
-  } else if (second_order && source.curved && curves == Curves::at_higher_order) {
+  } else if (second_order && source.curved && curves == Curves::at_higher_order &&
+             !io::is_cad_file(source.file)) {
     notice(
         "{}: the mesh is of second order, but linear elements use only the corners of {}, so their sides are "
         "straight. Set discretization.order = 2 to follow the curves.",
@@ -152,8 +161,9 @@ void require_memory(const Comm& comm, std::string_view place, double cells, doub
 }
 
 LoadedMesh load_mesh(const Comm& comm, const casefile::MeshSource& source, Timings& timings,
-                     const Distribution& distribution) {
-  auto [slice, memory] = timings.measure(Phase::read, [&] { return read_slice(comm, source, distribution); });
+                     const Distribution& distribution, std::optional<mesh::MeshSlice> given) {
+  auto [slice, memory] =
+      timings.measure(Phase::read, [&] { return read_slice(comm, source, distribution, std::move(given)); });
   LoadedMesh loaded = spread_mesh(comm, std::move(slice), timings, distribution);
   loaded.estimated_memory_mb = memory;
   return loaded;

@@ -39,10 +39,16 @@ struct Distribution {
 void require_memory(const Comm& comm, std::string_view place, double cells, double needed_mb,
                     std::string_view remedy, double slack = 1.25);
 
-/// Refuses a mesh that is far too large for the memory at hand. Reports the read and partition phases.
-/// Collective.
+/// Refuses a mesh that is far too large for the memory at hand. Reports the read and partition phases. A
+/// slice that is `given` takes the place of the file. Collective.
 LoadedMesh load_mesh(const Comm& comm, const casefile::MeshSource& source, Timings& timings,
-                     const Distribution& distribution = {});
+                     const Distribution& distribution = {}, std::optional<mesh::MeshSlice> given = {});
+
+/// How a model gets its case's mesh: by `load_mesh`, or from a caller who has kept it.
+using MeshLoader = std::function<LoadedMesh(const casefile::Case&, Timings&, const Distribution&)>;
+
+/// The mesh in a source's file as it stands, or that of the geometry there. Collective.
+mesh::MeshSlice read_mesh_file(const Comm& comm, const casefile::MeshSource& source, Curves curves);
 
 /// Finds the curvature of a mesh of second order if the run will use it, and says what it will not use.
 /// Collective.

@@ -9,6 +9,7 @@
 
 #include "assembly/resources.hpp"
 #include "physics/march.hpp"
+#include "physics/meshing.hpp"
 
 namespace weft::physics {
 
@@ -23,12 +24,23 @@ struct Results {  // NOLINT(bugprone-exception-escape): of the JSON library's ow
   std::optional<mesh::Mesh> mesh{};  ///< that they lie on, if the model has no `output_mesh`
 };
 
+/// As `summary.json` has it.
+inline std::string summary_text(const Results& results) {
+  return results.summary.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace);
+}
+
 /// What a model is made from. All of it must outlive the model.
 struct ModelInputs {
   const casefile::Case& input;
   const assembly::Resources& resources;
   Timings& timings;
   std::vector<std::string> petsc_options{};  ///< of the command line
+  MeshLoader loader{};                       ///< if not that of the case's own mesh
+
+  LoadedMesh mesh(const Distribution& distribution) const {
+    return loader ? loader(input, timings, distribution)
+                  : load_mesh(resources.comm, input.mesh, timings, distribution);
+  }
 };
 
 /// A case on its mesh, set up and ready to run. Every call is collective.

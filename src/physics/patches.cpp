@@ -45,18 +45,30 @@ std::vector<Index> groups_called(const mesh::Mesh& mesh, int dimension, const st
                    hint, known);
 }
 
+/// One with no elements yet.
+Index new_boundary(mesh::Mesh& mesh, const std::string& name, const std::string& place) {
+  const auto has_title = [&](const mesh::Group& group) {
+    return group.dimension < mesh.dimension && group.title() == name;
+  };
+  if (std::ranges::any_of(mesh.groups, has_title))
+    throw InputError("{}: {} already has a boundary \"{}\". Give yours another name.", place, mesh.name,
+                     name);
+  mesh.groups.push_back({mesh.dimension - 1, {}, name});
+  return count_of(mesh.groups) - 1;
+}
+
+void unite_faces(mesh::Mesh& mesh, const casefile::Patch& patch) {
+  std::set<Index> labels;
+  for (const std::string& face : patch.faces)
+    std::ranges::copy(labels_of(mesh, mesh.dimension - 1, face, patch.place),
+                      std::inserter(labels, labels.end()));
+  const Index group = new_boundary(mesh, patch.name, patch.place);
+  for (const Index label : labels) mesh.labels[label].add(group);
+}
+
 void add_group(const Comm& comm, mesh::Mesh& mesh, const casefile::Patch& patch,
                const casefile::Setting& where, Simd simd) {
-  const auto has_title = [&](const mesh::Group& group) {
-    return group.dimension < mesh.dimension && group.title() == patch.name;
-  };
-  if (std::ranges::any_of(mesh.groups, has_title)) {
-    throw InputError("{}: {} already has a boundary \"{}\". Give yours another name.", where.place, mesh.name,
-                     patch.name);
-  }
-  const Index group = count_of(mesh.groups);
-  mesh.groups.push_back({mesh.dimension - 1, {}, patch.name});
-
+  const Index group = new_boundary(mesh, patch.name, where.place);
   const Array<double> satisfied = expression::evaluate(where.scalar(), mesh.points, 0, simd);
   const auto is_picked = [&](const mesh::Block<Index>& block, Index facet) {
     return std::ranges::all_of(block[facet], [&](Index vertex) { return std::abs(satisfied[vertex]) > 0; });
@@ -210,6 +222,7 @@ std::vector<Index> labels_of_group(const mesh::Mesh& mesh, const std::string& na
 void add_boundaries(const casefile::Case& input, partition::Domain& domain, Simd simd) {
   for (const casefile::Patch& patch : input.boundaries) {
     if (patch.where) add_group(domain.comm, domain.mesh, patch, *patch.where, simd);
+    if (!patch.faces.empty()) unite_faces(domain.mesh, patch);
   }
 }
 

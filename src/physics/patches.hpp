@@ -24,7 +24,7 @@ std::vector<Index> labels_of(const mesh::Mesh& mesh, int dimension, const std::s
 /// Those of the region or, if there is none of that name, of the boundary.
 std::vector<Index> labels_of_group(const mesh::Mesh& mesh, const std::string& name, const std::string& place);
 
-/// Makes the boundaries that have `where` groups of the mesh. Collective.
+/// Makes the boundaries that have `where` or `faces` groups of the mesh. Collective.
 void add_boundaries(const casefile::Case& input, partition::Domain& domain, Simd simd);
 
 /// After that, matches a case's regions and boundaries to the mesh, by label. Refuses unknown names, and

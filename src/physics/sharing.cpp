@@ -5,6 +5,7 @@
 
 #include "base/cores.hpp"
 #include "device/device.hpp"
+#include "io/read_mesh.hpp"
 #include "solve/algebra.hpp"
 
 namespace weft::physics {
@@ -85,7 +86,7 @@ double cells_in(const std::filesystem::path& file) {
 
 double useful_threads(const casefile::Case& input) {
   constexpr double linear_cells_for_thread = 10'000;
-  if (input.physics == casefile::Physics::solidification) return HUGE_VAL;
+  if (input.physics == casefile::Physics::solidification || io::is_cad_file(input.mesh.file)) return HUGE_VAL;
   const casefile::MeshSource& mesh = input.mesh;
   const casefile::DiscretisationSettings& method = input.discretisation;
   const int dimension = mesh.box ? dimension_of(mesh.box->shape) : 3;

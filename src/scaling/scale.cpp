@@ -13,6 +13,7 @@
 #include "base/text.hpp"
 #include "casefile/case.hpp"
 #include "io/read_mesh.hpp"
+#include "physics/meshing.hpp"
 #include "physics/run.hpp"
 #include "physics/trial_mesh.hpp"
 #include "scaling/jobs.hpp"
@@ -68,8 +69,9 @@ std::string grown_box(const mesh::Box& box, double growth) {
 
 int dimension_of_file(const Comm& comm, const casefile::MeshSource& mesh) {
   const io::MeshOutline outline = io::outline_of(mesh.file);
-  return outline.cells > most_cells_here ? outline.dimension
-                                         : io::read_mesh(comm, mesh.file, mesh.facets).dimension;
+  return outline.cells > most_cells_here
+             ? outline.dimension
+             : physics::read_mesh_file(comm, mesh, physics::Curves::followed).dimension;
 }
 
 void grow_meshes(const Comm& comm, const casefile::Case& input, std::vector<Layout>& layouts) {

@@ -60,7 +60,7 @@ void BorrowedPetsc::add_options(const std::string& text) {
 }
 
 void start_petsc(const Comm& comm, const std::string& text, const std::vector<std::string>& arguments) {
-  std::string options = "-no_signal_handler " + text;
+  std::string options = text;
   for (const std::string& argument : arguments) {
     options += argument.find(' ') == std::string::npos ? " " + argument : " \"" + argument + '"';
   }
@@ -68,12 +68,12 @@ void start_petsc(const Comm& comm, const std::string& text, const std::vector<st
   defaults.clear();
   if (petsc_is_started()) {
     check_petsc(PetscOptionsClear(nullptr));
-    return check_petsc(PetscOptionsInsertString(nullptr, options.c_str()));
+    return check_options(PetscOptionsInsertString(nullptr, options.c_str()));
   }
   // Options such as -log_view only work if they are there from the start.
   static std::vector<std::string> words;
   static std::vector<char*> pointers;
-  words = split("weft " + options, PetscTokenFind);
+  words = split("weft -no_signal_handler " + options, PetscTokenFind);
   pointers.reserve(words.size() + 1);
   for (std::string& word : words) pointers.push_back(word.data());
   int count = count_of(pointers);

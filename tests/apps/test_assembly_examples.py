@@ -56,7 +56,7 @@ def test_power_module(tmp_path):
         impedance = {float(row["t"]): float(row["impedance"]) for row in csv.DictReader(file)}
     for time in (1e-6, 1e-5, 1e-4):
         assert impedance[time] == approx(2 / 1e-4 * math.sqrt(time / (math.pi * 148 * 1.66e6)), rel=3e-3)
-    plot(tmp_path, "field", "reports")
+    plot(tmp_path, "field", "reports", "history")
 
 
 def test_iso_10211(tmp_path):

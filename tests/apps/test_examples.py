@@ -72,7 +72,7 @@ def test_heat_sink(tmp_path):
 
 def test_nafems_t3(tmp_path):
     assert run("nafems-t3", tmp_path)["probes"] == approx([36.60312], abs=0.005)
-    plot(tmp_path, "field", "convergence", "probes")
+    plot(tmp_path, "field", "convergence", "probes", "history")
 
 
 def test_nafems_t4(tmp_path):

@@ -57,7 +57,7 @@ TEST_P(CurvedMesh, RefinementKeepsTheShape) {
 TEST_P(CurvedMesh, ConversionAndResultsKeepTheShape) {
   const Summary original = study.run(mesh(2) + across_wall + order_2);
   agree(world(), [&] {
-    meshtools::convert_mesh(world(), study.folder() / "sample.msh", {}, study.folder() / "converted.xdmf");
+    meshtools::convert_mesh(world(), {study.folder() / "sample.msh"}, study.folder() / "converted.xdmf");
   });
   Study reader;
   for (const auto& file : {study.folder() / "converted.xdmf", study.output() / "solution.xdmf"}) {

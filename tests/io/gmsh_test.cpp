@@ -134,7 +134,7 @@ TEST(Gmsh, OtherKindsOfFileAreRecognised) {
   EXPECT_TRUE(is_refused("a.msh", "(0 \"grid\")\n", "Fluent"));
   EXPECT_TRUE(is_refused("a.msh", "\xff\xfe$\0M\0"sv, "UTF-16"));
   EXPECT_TRUE(is_refused("a.msh", "", "empty"));
-  EXPECT_TRUE(is_refused("a.geo", "Point(1) = {0, 0, 0};", "with Gmsh first"));
+  EXPECT_TRUE(is_refused("a.geo", "Point(1) = {0, 0, 0};", "is no mesh yet"));
   EXPECT_TRUE(contains(refusal([] { read_mesh(world(), "no such.msh"); }), "no such.msh"));
 }
 

@@ -1,9 +1,13 @@
 """Mesh files that other programs write. The program is in the variable WEFT."""
 
+import base64
 import json
 import os
+import re
 import subprocess
 
+import h5py
+import lz4.block
 import meshio
 import numpy as np
 import pytest
@@ -42,6 +46,21 @@ def test_vtu_gives_its_tags_and_fields(solve, tmp_path, binary, compression, hea
         summary = solve("a.vtu", f'source = {{ file = "a.vtu", field = "{field}" }}')
         assert summary["mesh"]["regions"] == approx({"4": 1, "7": 2})
         assert summary["balance"]["sources"] == approx(total)
+
+
+def test_vtu_may_be_compressed_by_lz4(solve, tmp_path):
+    def compressed(match):
+        plain = base64.b64decode(match[2])[4:]
+        block = lz4.block.compress(plain, store_size=False)
+        header = np.array([1, len(plain), len(plain), len(block)], np.uint32).tobytes()
+        return match[1] + (base64.b64encode(header) + base64.b64encode(block)).decode()
+
+    meshio.vtu.write(
+        tmp_path / "a.vtu", meshio.Mesh(TWO_CUBES, [("hexahedron", HEXAHEDRA)]), compression=None
+    )
+    text = re.sub(r'(format="binary">)\s*([^<\s]+)', compressed, (tmp_path / "a.vtu").read_text())
+    (tmp_path / "a.vtu").write_text(text.replace("<VTKFile", '<VTKFile compressor="vtkLZ4DataCompressor"'))
+    assert solve("a.vtu")["mesh"]["volume"] == approx(3)
 
 
 def test_med_families_are_in_several_groups(solve, tmp_path):
@@ -85,6 +104,96 @@ def test_exodus_keeps_a_node_set_with_the_number_of_a_side_set(solve, tmp_path):
     found = solve("a.exo")["mesh"]
     assert found["regions"] == approx({"5": 3})
     assert found["boundaries"] == approx({"1": 2, "nodeset 1": 1})
+
+
+@pytest.mark.parametrize(
+    "file, kind, edges",
+    [
+        ("a.med", "P15", "12 23 31 45 56 64 14 25 36"),
+        ("a.exo", "WEDGE15", "12 23 31 14 25 36 45 56 64"),
+        ("a.med", "P13", "12 23 34 41 15 25 35 45"),
+        ("a.exo", "PYRAMID13", "12 23 34 41 15 25 35 45"),
+    ],
+)
+def test_wedges_and_pyramids_of_second_order(solve, tmp_path, file, kind, edges):
+    corners, volume = (CUBE[[0, 1, 3, 4, 5, 7]], 1 / 2) if kind.endswith("15") else (CUBE[:5], 1 / 3)
+    points = np.vstack([corners, *(corners[[int(a) - 1, int(b) - 1]].mean(axis=0) for a, b in edges.split())])
+    points[:, 2] *= 2
+    nodes = np.arange(1, len(points) + 1)
+    if file == "a.med":
+        with h5py.File(tmp_path / file, "w") as med:
+            med["ENS_MAA/m/s/NOE/COO"], med[f"ENS_MAA/m/s/MAI/{kind}/NOD"] = points.T.ravel(), nodes
+    else:
+        with netcdf_file(tmp_path / file, "w") as exodus:
+            for name, size in {
+                "num_dim": 3,
+                "num_nodes": len(nodes),
+                "one": 1,
+                "num_nod_per_el1": len(nodes),
+            }.items():
+                exodus.createDimension(name, size)
+            exodus.createVariable("coord", "d", ("num_dim", "num_nodes"))[:] = points.T
+            exodus.createVariable("eb_prop1", "i", ("one",))[:] = 1
+            cells = exodus.createVariable("connect1", "i", ("one", "num_nod_per_el1"))
+            cells[:], cells.elem_type = nodes, kind
+    summary = solve(file, "[discretization]\norder = 2")
+    assert (summary["mesh"]["volume"], codes(summary)) == (approx(2 * volume), [])
+
+
+SQUARE = '<Geometry Type="XY"><DataItem Dimensions="4 2" Format="XML">0 0 2 0 2 1 0 3</DataItem></Geometry>'
+HALVES = '<Topology Type="Triangle"><DataItem Dimensions="2 3" DataType="Int" Format="XML">0 1 2 0 2 3</DataItem></Topology>'
+
+
+def cell_values(name, values, more=""):
+    return f'<Attribute Center="Cell" Name="{name}" {more}><DataItem Dimensions="2" DataType="Int" Format="XML">{values}</DataItem></Attribute>'
+
+
+def test_xdmf_as_paraview_freecad_and_petsc_write_it(solve, tmp_path):
+    def regions(grids, head=""):
+        (tmp_path / "a.xdmf").write_text(f'<?xml version="1.0"?>{head}<Xdmf><Domain>{grids}</Domain></Xdmf>')
+        return solve("a.xdmf")["mesh"]["regions"]
+
+    untyped = cell_values("region", "4 7", 'Type="None"')
+    assert regions(f"<Grid>{SQUARE}{HALVES}{untyped}</Grid>") == approx({"4": 1, "7": 3})
+
+    shared = '<Geometry Reference="XML">/Xdmf/Domain/Grid/Geometry</Geometry>'
+    flags = [
+        f'<Grid Name="{n}_mesh">{HALVES}{shared}{cell_values(n, v)}</Grid>'
+        for n, v in [("a", "1 0"), ("b", "0 1")]
+    ]
+    assert regions(f'<Grid Name="base_mesh">{HALVES}{SQUARE}</Grid>' + "".join(flags)) == approx(
+        {"a": 1, "b": 3}
+    )
+
+    with h5py.File(tmp_path / "data.h5", "w") as data:
+        data["points"] = [[0.0, 0], [2, 0], [2, 1], [0, 3]]
+    stored = (
+        '<Geometry Type="XY"><DataItem Dimensions="4 2" Format="HDF">&Heavy;:/points</DataItem></Geometry>'
+    )
+    entity = '<!DOCTYPE Xdmf SYSTEM "Xdmf.dtd" [<!ENTITY Heavy "data.h5">]>'
+    assert regions(f"<Grid>{stored}{HALVES}{untyped}</Grid>", entity) == approx({"4": 1, "7": 3})
+
+
+@pytest.mark.parametrize(
+    "commands, file, warned",
+    [
+        ("Mesh.MshFileVersion = 2.2; Mesh.SaveAll = 1;", "a.msh", ["mesh_groups"]),
+        ("Mesh.MshFileVersion = 2.2; PartitionMesh 2;", "a.msh", []),
+        (
+            "Mesh.MshFileVersion = 2.2; PartitionMesh 2; Mesh.PartitionSplitMeshFiles = 1;",
+            "a_1.msh",
+            ["partial_mesh"],
+        ),
+        ("PartitionMesh 2; Mesh.PartitionSplitMeshFiles = 1;", "a_2.msh", ["partial_mesh"]),
+    ],
+)
+def test_a_gmsh_file_that_lacks_something_gets_a_warning(solve, tmp_path, commands, file, warned):
+    script = (
+        'SetFactory("OpenCASCADE"); Rectangle(1) = {0, 0, 0, 2, 1}; Physical Surface("a") = {1}; Mesh 2;\n'
+    )
+    (tmp_path / "a.geo").write_text(f'{script}{commands} Save "a.msh";\n')
+    subprocess.run(["gmsh", "a.geo", "-parse_and_exit"], cwd=tmp_path, check=True, capture_output=True)
+    assert codes(solve(file)) == warned
 
 
 def test_collapsed_hexahedra_get_their_shapes(solve, tmp_path):

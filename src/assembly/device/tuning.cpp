@@ -11,6 +11,7 @@
 
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "base/folders.hpp"
 #include "base/log.hpp"
 
 namespace weft::assembly {
@@ -22,15 +23,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int format = 1;
-
-fs::path cache_folder() {
-  for (const auto& [variable, below] :
-       {std::pair{"WEFT_CACHE", ""}, {"XDG_CACHE_HOME", "weft"}, {"HOME", ".cache/weft"}}) {
-    if (const char* folder = std::getenv(variable); folder != nullptr && *folder != 0)
-      return fs::path(folder) / below;
-  }
-  return {};
-}
 
 fs::path file_for(const device::DeviceInfo& device) {
   std::string name = fmt::format("{:.120}-{:.80}.json", device.name, device.driver);

@@ -53,8 +53,7 @@ class EulerModel final : public Model {
  public:
   explicit EulerModel(const ModelInputs& inputs)
       : timings_(inputs.timings),
-        loaded_(
-            load_mesh(inputs.resources.comm, inputs.input.mesh, timings_, {.cell_bytes = flow_cell_bytes})),
+        loaded_(inputs.mesh({.cell_bytes = flow_cell_bytes})),
         problem_(timings_.measure(Phase::setup, [&] {
           solve::start_petsc(inputs.resources.comm, inputs.input.petsc_options, inputs.petsc_options);
           return FlowProblem(inputs.input, loaded_.domain, inputs.resources);

@@ -38,7 +38,8 @@ mesh::Box checked_box(const casefile::Case& input) {
   require(input, input.reports.empty() && input.lines.empty(), "there are reports or lines");
   require(input, !input.mesh.axisymmetric, "mesh.axisymmetric is set");
   for (const casefile::Patch& patch : input.boundaries)
-    require(input, !patch.where, fmt::format("the boundary \"{}\" has \"where\"", patch.name));
+    require(input, !patch.is_own(),
+            fmt::format("the boundary \"{}\" has \"{}\"", patch.name, patch.where ? "where" : "faces"));
   box.origin = input.mesh.scale * box.origin;
   box.size = input.mesh.scale * box.size;
   return box;

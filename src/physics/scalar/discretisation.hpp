@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "expression/interval.hpp"
 #include "fem/function.hpp"
 #include "mesh/tally.hpp"
 #include "physics/scalar/balance.hpp"
@@ -26,6 +27,7 @@ struct Solution {
   int nonlinear_iterations = 0;
   double nonlinear_change = 0;  ///< the largest at which an iteration ended
   Index steps = 0, rejected_steps = 0;
+  expression::Interval allowed{};  ///< see `AllowedRange`
 };
 
 /// What the sources and the conditions put in.

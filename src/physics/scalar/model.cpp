@@ -29,8 +29,7 @@ class ScalarModel final : public Model {
   explicit ScalarModel(const ModelInputs& inputs)
       : input_(inputs.input),
         timings_(inputs.timings),
-        loaded_(load_mesh(inputs.resources.comm, input_.mesh, timings_,
-                          scalar_distribution(input_, inputs.resources, true))) {
+        loaded_(inputs.mesh(scalar_distribution(input_, inputs.resources, true))) {
     timings_.measure(Phase::setup, [&] {
       solve::start_petsc(inputs.resources.comm, input_.petsc_options, inputs.petsc_options);
       problem_ = std::make_unique<Problem>(input_, loaded_, inputs.resources, timings_);
@@ -83,7 +82,7 @@ class ScalarModel final : public Model {
       results.summary["balance"] = solution.balance.summary();
       results.tables.merge(reports_->lines(solution));
       if (input_.output.fields && !input_.time) results.fields = fields_of(*system_, solution);
-      if (input_.output.matrix) stage_matrix(solution, context.folder);
+      if (input_.output.matrix && context.folder != nullptr) stage_matrix(solution, *context.folder);
       return results;
     });
   }

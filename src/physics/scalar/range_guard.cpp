@@ -40,6 +40,7 @@ bool RangeGuard::mend(const Step& step, const TimeState& before, TimeState& next
          step.to);
   }
   if (is_outside()) tolerated_ = excess(next);
+  next.solution.allowed = allowed_.range();
 
   const Problem& problem = system_.problem;
   if (!problem.input.discretisation.bounded || allowed_.range().with(next.range) == allowed_.range())

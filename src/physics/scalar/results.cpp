@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
+#include "base/warnings.hpp"
 #include "physics/scalar/diagnosis.hpp"
 
 namespace weft::physics {
@@ -101,6 +102,8 @@ Json solution_summary(const Discretisation& system, const Solution& solution, co
     summary["time"] = {
         {"end", input.time->end}, {"steps", solution.steps}, {"rejected_steps", solution.rejected_steps}};
   summary.update(statistics_summary(tallies));
+  if (!solution.allowed.empty() && std::ranges::count(warnings(), "out_of_bounds", &Warning::code) > 0)
+    summary["allowed"] = {{"min", solution.allowed.low}, {"max", solution.allowed.high}};
   summary["probes"] = system.probes(solution.u);
   if (const std::optional<casefile::Setting>& exact = input.output.exact) {
     const double largest = largest_error(

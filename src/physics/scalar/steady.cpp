@@ -54,6 +54,7 @@ Solution solve_steady(Discretisation& system) {
   // The departure stays as it was solved for, so that the flows still balance.
   AllowedRange allowed(problem);
   allowed.settle(range);
+  solution.allowed = allowed.range();
   check_local_extrema(system, allowed.range(), solution);
   if (problem.input.discretisation.bounded) {
     allowed.warn_if_oscillating(range);

@@ -25,9 +25,7 @@ class TimeStepper final : public Stepper {
   std::vector<io::Field> fields() const override;
   io::VertexFields state() const override;
   io::Checkpoint::Lists lists() const override;
-  void stage_tables(io::OutputFolder& folder) const override {
-    folder.stage_growing("history.csv", history_.csv());
-  }
+  GrowingTable table() const override { return {"history.csv", history_.csv()}; }
 
   const Solution& solution() const { return now_.solution; }
 

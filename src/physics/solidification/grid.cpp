@@ -29,15 +29,15 @@ bool is_square_lattice(const casefile::Case& input) {
   return std::abs(spacing(0) - spacing(1)) <= 1e-12 * spacing(0);
 }
 
-NodeGrid::NodeGrid(const Comm& comm, const casefile::Case& input, Timings& timings)
-    : comm_(comm), mesh_halo_(comm) {
+NodeGrid::NodeGrid(const ModelInputs& inputs) : comm_(inputs.resources.comm), mesh_halo_(comm_) {
+  const casefile::Case& input = inputs.input;
+  Timings& timings = inputs.timings;
   if (is_square_lattice(input)) {
     lay_out_lattice(input, timings);
     return;
   }
   const auto cell_bytes = [](Shape shape) { return star_node_bytes / (is_simplex(shape) ? 2 : 1); };
-  const partition::Domain& domain =
-      loaded_.emplace(load_mesh(comm, input.mesh, timings, {.cell_bytes = cell_bytes})).domain;
+  const partition::Domain& domain = loaded_.emplace(inputs.mesh({.cell_bytes = cell_bytes})).domain;
   if (domain.mesh.dimension != 2)
     throw InputError("{}: {} is 3D, and solidification takes only a 2D mesh.", input.mesh.place,
                      domain.mesh.name);

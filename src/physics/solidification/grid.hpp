@@ -4,7 +4,7 @@
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
 
-#include "physics/meshing.hpp"
+#include "physics/model.hpp"
 #include "stars/stencil.hpp"
 
 namespace weft::physics {
@@ -16,7 +16,7 @@ bool is_square_lattice(const casefile::Case& input);
 class NodeGrid {
  public:
   /// Reports the read and partition phases.
-  NodeGrid(const Comm& comm, const casefile::Case& input, Timings& timings);
+  explicit NodeGrid(const ModelInputs& inputs);
   NodeGrid(const NodeGrid&) = delete;
   NodeGrid& operator=(const NodeGrid&) = delete;
 

@@ -78,7 +78,7 @@ std::vector<double> GrowthHistory::numbers() const {
 }
 
 // The first row takes its speed from the second, so only after that does the text merely grow.
-void GrowthHistory::stage_table(io::OutputFolder& folder) const {
+GrowingTable GrowthHistory::table() const {
   const bool is_anew = listed_ < 2;
   if (is_anew) {
     table_ = "t,tip,tip_speed,solid_fraction,mean_concentration\n";
@@ -88,7 +88,7 @@ void GrowthHistory::stage_table(io::OutputFolder& folder) const {
     const auto& [time, tip, solid, solute] = rows_[listed_];
     table_ += fmt::format("{},{},{},{},{}\n", time, tip, speed_at(listed_), solid, solute);
   }
-  is_anew ? folder.stage("growth.csv", table_) : folder.stage_growing("growth.csv", table_);
+  return {"growth.csv", table_, is_anew};
 }
 
 }  // namespace weft::physics

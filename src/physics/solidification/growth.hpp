@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "io/output_folder.hpp"
+#include "physics/march.hpp"
 #include "physics/solidification/grid.hpp"
 
 namespace weft::physics {
@@ -35,8 +35,7 @@ class GrowthHistory {
 
   /// For a checkpoint.
   std::vector<double> numbers() const;
-  /// Stages `growth.csv`.
-  void stage_table(io::OutputFolder& folder) const;
+  GrowingTable table() const;
 
  private:
   double speed_at(std::size_t row) const;

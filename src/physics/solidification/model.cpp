@@ -71,7 +71,7 @@ class CrystalStepper final : public Stepper {
   io::Checkpoint::Lists lists() const override {
     return {{"growth", history_.numbers()}, {"seeds", seed_coordinates(settings_)}};
   }
-  void stage_tables(io::OutputFolder& folder) const override { history_.stage_table(folder); }
+  GrowingTable table() const override { return history_.table(); }
   bool is_brief() const override { return true; }
 
   Json summary() const {
@@ -144,7 +144,7 @@ class CrystalStepper final : public Stepper {
 class SolidificationModel final : public Model {
  public:
   explicit SolidificationModel(const ModelInputs& inputs)
-      : input_(inputs.input), resources_(inputs.resources), grid_(resources_.comm, input_, inputs.timings) {
+      : input_(inputs.input), resources_(inputs.resources), grid_(inputs) {
     if (!inputs.petsc_options.empty())
       notice("solidification does not use PETSc, so its options have no effect.");
   }

@@ -1,26 +1,14 @@
-"""Draws scaling.png from the scaling.csv in the folder that is named on the command line.
-
-The program embeds this text, so it must stay one file.
-"""
+"""Draws the scaling.csv of a study."""
 
 import csv
 import math
-import sys
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
-
-def fail(message: str) -> NoReturn:
-    print(f"weft plot: {message}", file=sys.stderr)
-    sys.exit(2)
-
-
-try:
-    from matplotlib import ticker
-    from matplotlib.figure import Figure
-    from matplotlib.lines import Line2D
-except ImportError as missing:
-    fail(f"{missing}. Install the Debian package python3-matplotlib.")
+from matplotlib import ticker
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from options import Refusal
 
 Row = dict[str, str]
 
@@ -128,19 +116,11 @@ def draw_study(rows: list[Row]) -> Any:
     return figure
 
 
-def main(folder: Path) -> None:
-    table, picture = folder / "scaling.csv", folder / "scaling.png"
+def draw_scaling(table: Path) -> Any:
     try:
         with table.open(newline="", encoding="utf-8", errors="replace") as file:
-            figure = draw_study(list(csv.DictReader(file, restval="")))
+            return draw_study(list(csv.DictReader(file, restval="")))
     except (OSError, LookupError, ValueError, ArithmeticError, StopIteration, csv.Error) as error:
-        fail(f"cannot read {table}: {error!r}. Write it again with `weft scale --collect`.")
-    try:
-        figure.savefig(picture, dpi=90)
-    except OSError as error:
-        sys.exit(f"weft plot: cannot write {picture}: {error.strerror}")
-    print(picture)
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+        raise Refusal(
+            f"cannot read {table}: {error!r}. Write it again with `weft scale --collect`."
+        ) from error

@@ -1,0 +1,50 @@
+#include "api/mesh_store.hpp"
+
+#include <fmt/ranges.h>
+
+#include "base/threads.hpp"
+
+namespace weft::api {
+namespace {
+
+/// All that a distributed mesh depends on, and its need of memory.
+std::string mesh_key(const casefile::Case& input, const physics::Distribution& distribution) {
+  const casefile::MeshSource& mesh = input.mesh;
+  std::string key = fmt::format(
+      "{}",
+      std::tuple(mesh.file.string(), mesh.facets.string(), mesh.size.value_or(0), mesh.scale, mesh.refine,
+                 mesh.axisymmetric, mesh.curved, static_cast<int>(input.physics), input.discretisation.order,
+                 input.discretisation.discontinuous, distribution.joins_bodies, thread_count()));
+  if (mesh.box)
+    key += fmt::format("{} {} {} {}", mesh.box->cells, mesh.box->size, mesh.box->origin,
+                       info(mesh.box->shape).name);
+  for (const casefile::Contact& contact : input.contacts)
+    key += fmt::format("{}", std::tuple(contact.name, contact.between, contact.only_measures,
+                                        contact.settings.at("resistance").scalar().is(0)));
+  return key;
+}
+
+}  // namespace
+
+physics::LoadedMesh MeshStore::operator()(const casefile::Case& input, Timings& timings,
+                                          const physics::Distribution& distribution) {
+  const std::string key = mesh_key(input, distribution);
+  // A run may have failed while only some ranks had kept their parts.
+  const bool is_kept = !comm_.any(!kept_ || key != key_);
+  if (is_kept && kept_) {
+    std::ranges::for_each(warnings_, add_warning);
+    return timings.measure(Phase::partition, [&] { return *kept_; });
+  }
+  kept_.reset();
+  const std::ptrdiff_t earlier = std::ssize(warnings());
+  physics::LoadedMesh loaded =
+      physics::load_mesh(comm_, input.mesh, timings, distribution,
+                         passed_ != nullptr ? std::optional(passed_->slice) : std::nullopt);
+  if (!keeps_) return loaded;
+  key_ = key;
+  warnings_.assign(warnings().begin() + earlier, warnings().end());
+  kept_ = loaded;
+  return loaded;
+}
+
+}  // namespace weft::api

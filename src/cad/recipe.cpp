@@ -1,0 +1,162 @@
+#include "cad/recipe.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "io/text.hpp"
+
+namespace weft::cad {
+namespace {
+
+constexpr std::array entity_words{"Point", "Curve", "Surface", "Volume"};
+
+/// A name as the text of a Gmsh script and file can hold it.
+std::string plain_name(std::string name) {
+  constexpr std::size_t longest = 120;
+  std::ranges::replace(name, '"', '\'');
+  std::ranges::replace(name, '\\', '/');
+  name.resize(std::min(name.size(), longest));
+  if (!io::is_utf8(name)) std::ranges::replace_if(name, [](unsigned char byte) { return byte > 127; }, '_');
+  return name;
+}
+
+std::string title_of(const Survey& survey, int tag) {
+  const std::string& name = survey.names.at(tag);
+  return name.empty() ? std::to_string(tag) : plain_name(name);
+}
+
+/// Leaves the pieces of each part in the list `weft_part_TAG`. Where parts overlap, the smaller keeps the
+/// volume: it is usually a screw or an insert for which no room was drawn.
+std::string cutting_commands(const Survey& survey) {
+  std::string text;
+  for (const auto& [tag, measure] : survey.given.parts)
+    text += fmt::format("weft_part_{0}() = {{{0}}};\n", tag);
+  std::vector<int> tags = survey.overlapping();
+  if (tags.empty()) return text;
+  std::ranges::stable_sort(tags, {}, [&](int tag) { return survey.given.parts.at(tag).measure; });
+  text += fmt::format("weft_smaller() = {{{}}};\n", tags[0]);
+  for (const int tag : std::span(tags).subspan(1)) {
+    text += fmt::format(
+        "weft_part_{0}() = BooleanDifference{{ {1}{{{0}}}; Delete; }}{{ {1}{{weft_smaller()}}; }};\n"
+        "weft_smaller() += weft_part_{0}();\n",
+        tag, entity_words[survey.dimension]);
+  }
+  return text;
+}
+
+/// A region for each product, numbered as its first part is.
+std::string region_commands(const Survey& survey) {
+  std::map<std::string, std::vector<int>> products;
+  for (const auto& [tag, name] : survey.names) products[title_of(survey, tag)].push_back(tag);
+  std::string text;
+  for (const auto& [title, tags] : products) {
+    text += fmt::format("weft_region() = {{weft_part_{}()}};\n", fmt::join(tags, "(), weft_part_"));
+    text += fmt::format("Physical {}({}{}) = {{weft_region()}};\n", entity_words[survey.dimension],
+                        survey.names.at(tags[0]).empty() ? "" : '"' + title + "\", ", tags[0]);
+  }
+  return text;
+}
+
+/// A group for each entity of a list, with its number.
+std::string numbering_commands(std::string_view word, std::string_view list) {
+  return fmt::format(
+      "weft_list() = {1};\n"
+      "For weft_i In {{0 : #weft_list() - 1}}\n"
+      "  Physical {0}(weft_list(weft_i)) = {{weft_list(weft_i)}};\n"
+      "EndFor\n",
+      word, list);
+}
+
+/// A group that is left empty would lose its name, so its new faces come first.
+std::string regrouping_commands(const Survey& survey, const Groups& glued) {
+  std::string text;
+  for (const auto& [number, tags] : survey.boundaries) {
+    const auto change = [&, group = number](char sign, const std::set<int>& these, const std::set<int>& but) {
+      for (const int tag : these) {
+        if (!but.contains(tag))
+          text += fmt::format("Physical {}({}) {}= {{{}}};\n", entity_words[survey.dimension - 1], group,
+                              sign, tag);
+      }
+    };
+    change('+', glued.at(number), tags);
+    change('-', tags, glued.at(number));
+  }
+  return text;
+}
+
+double measure_of(const Survey& survey) {
+  if (!survey.glued.parts.empty()) return total(survey.glued.parts);
+  Point sides = survey.extent;
+  std::ranges::sort(sides);
+  return sides[2] * sides[1] * (survey.dimension == 3 ? sides[0] : 1);
+}
+
+}  // namespace
+
+Preparation::Preparation(const Source& source, const Survey& survey) {
+  const char* part = entity_words[survey.dimension];
+  const bool has_groups = survey.has_regions || !survey.boundaries.empty();
+  const bool names_parts = source.uses_open_cascade && !has_groups;
+  if (source.uses_open_cascade) commands += "SetFactory(\"OpenCASCADE\");\n";
+  if (names_parts) {
+    commands += cutting_commands(survey);
+    for (const int tag : survey.overlapping()) {
+      if (std::ranges::count(overlapping, title_of(survey, tag)) == 0)
+        overlapping.push_back(title_of(survey, tag));
+    }
+  }
+  const bool touch = survey.glued.faces.size() != survey.given.faces.size() || !overlapping.empty() ||
+                     total(survey.glued.faces) < (1 - 1e-9) * total(survey.given.faces);
+  if (const std::optional<Groups> glued = survey.glued_boundaries();
+      touch && glued && (names_parts || survey.overlapping().empty()))
+    commands += "Coherence;\n" + regrouping_commands(survey, *glued);
+
+  if (!survey.has_regions)
+    commands +=
+        names_parts ? region_commands(survey) : numbering_commands(part, fmt::format("{}{{:}}", part));
+  if (survey.boundaries.empty())
+    commands += numbering_commands(entity_words[survey.dimension - 1],
+                                   fmt::format("Unique(Abs(Boundary{{ {}{{:}}; }}))", part));
+}
+
+// The first bound gives a compact body some 20,000 tetrahedra or 5,000 triangles. The second keeps the count
+// near that for a foil or a thread.
+std::optional<double> default_size(const Source& source, const Survey& survey) {
+  if (source.sets_sizes) return {};
+  const double surface = total(survey.glued.faces);
+  const double size = survey.dimension == 3
+                          ? std::max(std::cbrt(measure_of(survey) / 4000), std::sqrt(surface / 15000))
+                          : std::max(std::sqrt(measure_of(survey) / 2000), surface / 5000);
+  return std::stod(fmt::format("{:.2g}", size));
+}
+
+double cells_of_size(const Survey& survey, double size) {
+  // Little of the box round a body of unknown measure may be filled.
+  const double filled = survey.glued.parts.empty() ? 0.02 : 1;
+  return (survey.dimension == 3 ? 4.5 : 2.3) * filled * measure_of(survey) / std::pow(size, survey.dimension);
+}
+
+std::string meshing_commands(const Survey& survey, std::optional<double> size, int order, double scale) {
+  std::string text;
+  if (size) {
+    const int cells_round_circle = order == 2 ? 12 : 24;
+    text = fmt::format(
+        "Mesh.MeshSizeMax = {0};\n"
+        "Mesh.MeshSizeMin = Min(Mesh.MeshSizeMin, {0});\n"
+        "If (Mesh.MeshSizeFromCurvature == 0) Mesh.MeshSizeFromCurvature = {1}; EndIf\n",
+        *size, cells_round_circle);
+  }
+  return text + fmt::format(
+                    "SyncModel;\n"
+                    "Mesh.ElementOrder = {0};\n"
+                    "If (Mesh.NbNodes == 0 || {3:d}) Mesh {1}; EndIf\n"
+                    "SetOrder {0};\n"
+                    "Mesh.ScalingFactor *= {2};\n"
+                    "Mesh.Format = 1; Mesh.MshFileVersion = 4.1; Mesh.Binary = 1; Mesh.SaveAll = 0;\n"
+                    "Save StrCat(weft_output);\n",
+                    order, survey.dimension, scale, size.has_value());
+}
+
+}  // namespace weft::cad

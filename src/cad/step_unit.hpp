@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace weft::cad {
+
+struct LengthUnit {
+  std::string name;  ///< such as "millimetres"
+  double metres;
+};
+
+/// That of the geometry in the text of a STEP file (ISO 10303-21), if it states one. Of an assembly whose
+/// parts differ in that, the first.
+std::optional<LengthUnit> step_length_unit(std::string_view text);
+
+}  // namespace weft::cad

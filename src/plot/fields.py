@@ -1,0 +1,216 @@
+"""Draws a field: on a flat mesh, or on the surface of a solid and on a slice through its extreme."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from cells import TRIANGLES, Field, read_field, split
+from matplotlib import cm, colormaps, colors, patheffects
+from options import Array, Options, Refusal
+from raster import camera, jumps, look_at, paint, rasterise
+from run import Run, plain
+
+BELOW, ABOVE = "#00e040", "#ff00ff"  # Neither is like any colour of the scale.
+HALO = [patheffects.withStroke(linewidth=3, foreground="white")]
+
+
+@dataclass
+class Extreme:
+    text: str
+    place: Array
+
+
+def find_extreme(field: Field) -> Extreme:
+    """The maximum, unless the minimum stands out far more. Of a plateau, the point nearest to its middle."""
+    low, mean, high = field.values.min(), field.values.mean(), field.values.max()
+    name, value = ("min", low) if mean - low > 3 * (high - mean) else ("max", high)
+    places = field.places(abs(field.values - value) <= 1e-6 * (high - low))
+    return Extreme(
+        f"{name} {value:.5g}", places[np.linalg.norm(places - places.mean(axis=0), axis=1).argmin()]
+    )
+
+
+def mark(axes: Any, extreme: Extreme | None, right: int, up: int) -> None:
+    if extreme is None:
+        return
+    place, limits = extreme.place[[right, up]], np.array([axes.get_xlim(), axes.get_ylim()])
+    shares = (place - limits[:, 0]) / (limits[:, 1] - limits[:, 0])
+    if (abs(shares - 0.5) > 0.501).any():
+        return
+    inward = np.where(shares > 0.5, -1, 1)
+    axes.plot(
+        *place,
+        "o",
+        color="black",
+        markerfacecolor="white",
+        markersize=5,
+        clip_on=False,
+        scalex=False,
+        scaley=False,
+    )
+    sides = {"ha": "left" if inward[0] > 0 else "right", "va": "bottom" if inward[1] > 0 else "top"}
+    axes.annotate(
+        extreme.text,
+        place,
+        5 * inward,
+        textcoords="offset points",
+        path_effects=HALO,
+        annotation_clip=False,
+        **sides,
+    )
+
+
+def colours_of(scale: Any, values: Array) -> Array:
+    return scale.to_rgba(np.nan_to_num(values, nan=scale.norm.vmin))
+
+
+def draw_plane(
+    axes: Any, scale: Any, triangles: Array, right: int, up: int, window: Array | None = None
+) -> None:
+    """As seen along the axis that is neither `right` nor `up`, with the outlines of the regions."""
+    flat = triangles[
+        :, :, [right, up, -2, -1]
+    ]  # Nothing overlaps, so the value may stand in for the nearness.
+    if window is None:
+        window = np.array([flat[:, :, :2].min(axis=(0, 1)), flat[:, :, :2].max(axis=(0, 1))])
+    true_aspect = (window[1, 0] - window[0, 0]) / (window[1, 1] - window[0, 1])
+    aspect = np.clip(true_aspect, 1 / 12, 12)  # Any thinner and there would be nothing to see.
+    image = rasterise(flat, window, aspect)
+    light = np.where(np.isnan(image[:, :, 2]), np.nan, np.where(jumps(image[:, :, 3], 0.5), 0.2, 1))
+    paint(axes, colours_of(scale, image[:, :, 2]), light, list(window.T.flat))
+    axes.set(xlabel="xyz"[right], ylabel="xyz"[up], aspect=true_aspect / aspect)
+    for name, share in (("x", aspect), ("y", 1 / aspect)):
+        axes.locator_params(name, nbins=int(np.clip(12 * share, 1, 6)))
+
+
+def draw_surface(axes: Any, scale: Any, triangles: Array, frame: Array) -> None:
+    view = look_at(triangles, frame)
+    view.show(axes, colours_of(scale, view.data[:, :, 0]))
+
+
+def choose_slice(field: Field, through: Array, options: Options) -> tuple[int, float, Array]:
+    """Of the planes through a point, that on which the field varies most; one along a face of the body comes last."""
+    low, high = field.mesh.points.min(axis=0), field.mesh.points.max(axis=0)
+    slack = 1e-6 * (high - low)
+    wanted, position = options.plane or (None, None)
+    candidates = []
+    for axis in np.argsort(high - low) if wanted is None else [wanted]:
+        place = through[axis] if position is None else position
+        # On a face of the body, only the plane to one side of it meets any cells.
+        triangles = max((field.slice(axis, place + side * slack[axis]) for side in (1, -1)), key=len)
+        if len(triangles):
+            areas = np.linalg.norm(
+                np.cross(*(triangles[:, 1:, :3] - triangles[:, :1, :3]).transpose(1, 0, 2)), axis=1
+            )
+            is_inner = min(place - low[axis], high[axis] - place) > slack[axis]
+            spread = round(np.ptp(triangles[:, :, 3]) / max(np.ptp(field.values), 1e-300), 1)
+            candidates.append(((spread, is_inner, areas.sum()), int(axis), place, triangles))
+    if not candidates:
+        raise Refusal(
+            f"--plane meets no cell. Along that axis the mesh reaches from {low[axis]:g} to {high[axis]:g}."
+        )
+    return max(candidates, key=lambda candidate: candidate[0])[1:]
+
+
+def draw_solid(figure: Any, scale: Any, field: Field, extreme: Extreme | None, options: Options) -> None:
+    points = field.mesh.points
+    size, middle = np.ptp(points, axis=0), (points.min(axis=0) + points.max(axis=0)) / 2
+    lying = size[2] > 2 * size[:2].max()
+    frame = camera(*options.view) if options.view else camera(28, 27)[[1, 2, 0] if lying else [0, 1, 2]]
+    figure.set_size_inches(10.5, 4.4)
+    surface, section = figure.subplots(1, 2)
+    draw_surface(surface, scale, field.corners(field.mesh.outer_surface()), frame)
+    surface.set_title("surface")
+
+    through = extreme.place if extreme else points[np.linalg.norm(points - middle, axis=1).argmin()]
+    axis, position, triangles = choose_slice(field, through, options)
+    right, up = (a for a in ((2, 0, 1) if lying else (0, 1, 2)) if a != axis)
+    draw_plane(section, scale, triangles, right, up)
+    mark(section, extreme if position == through[axis] else None, right, up)
+    section.set_title(f"slice at {'xyz'[axis]} = {position if abs(position) > 1e-9 * size[axis] else 0:.4g}")
+
+
+def close_up(points: Array) -> Array | None:
+    """The corners of a window on a small body in a large domain, where most of the vertices are."""
+    low, high = np.quantile(points, [0.15, 0.85], axis=0)
+    size = (high - low).max()
+    if size > np.ptp(points, axis=0).min() / 10:
+        return None
+    return (low + high) / 2 + np.outer([-1, 1], [1.0, 0.6]) * size
+
+
+def draw_flat(figure: Any, scale: Any, field: Field, extreme: Extreme | None) -> None:
+    window = close_up(field.mesh.points)
+    width, height = np.ptp(field.mesh.points if window is None else window, axis=0)
+    figure.set_size_inches(np.clip(2 + 4 * width / height, 5, 8), np.clip(1.2 + 6 * height / width, 2.4, 5))
+    axes = figure.subplots()
+    draw_plane(axes, scale, field.corners(split(field.mesh.cells, TRIANGLES)), 0, 1, window)
+    mark(axes, extreme, 0, 1)
+
+
+def wall_triangles(field: Field, run: Run) -> Array:
+    """The walls of a flow, which the table of their pressures lists; none for another field."""
+    columns = run.columns("surface.csv")
+    if not columns:
+        return np.empty(0)
+    surface = field.mesh.outer_surface()
+    return field.corners(surface[np.isin(surface[:, :-1], next(iter(columns.values()))).all(axis=1)])
+
+
+def value_scale(field: Field, run: Run, options: Options) -> tuple[Any, dict[str, Any], str]:
+    """With the keywords of its colour bar, and a remark on the values beyond it."""
+    least, most = field.values.min(), field.values.max()
+    floor, ceiling = run.bounds_of(field.name)
+    low, high = options.range or np.clip([least, most], floor, ceiling)
+    rounding = 1e-9 * max(abs(low), abs(high), 1e-290)
+    # Neither rounding nor a slight overshoot is worth a colour of its own.
+    margin = rounding if options.range else max(rounding, 1e-3 * (high - low))
+    below, above = least < low - margin, most > high + margin
+    palette = colormaps["RdYlBu_r"].resampled(25)
+    palette = palette.with_extremes(under=BELOW if below else None, over=ABOVE if above else None)
+    flat = rounding if high - low <= rounding else 0
+    beyond = [f"green is below {low:.5g}"] * bool(below) + [f"magenta is above {high:.5g}"] * bool(above)
+    remark = ", ".join(beyond) + ("" if options.range or not beyond else ", which the data do not allow")
+    extend = ["neither", "min", "max", "both"][int(below) + 2 * int(above)]
+    return cm.ScalarMappable(colors.Normalize(low - flat, high + flat), palette), {"extend": extend}, remark
+
+
+def region_scale(field: Field) -> tuple[Any, dict[str, Any], str]:
+    """Renumbers the field's values, so that each region has a colour."""
+    groups, field.values = np.unique(field.values, return_inverse=True)
+    palette = colors.ListedColormap([colormaps["Set3"](i % 12) for i in range(len(groups))])
+    titles = [plain(field.mesh.titles[group]) if group >= 0 else "none" for group in groups]
+    bar = {
+        "ticks": range(len(groups))[:: 1 + len(groups) // 24],
+        "format": lambda value, _: titles[round(value)],
+    }
+    return cm.ScalarMappable(colors.Normalize(-0.5, len(groups) - 0.5), palette), bar, ""
+
+
+def when(field: Field) -> str:
+    return "" if field.time is None else f" at t = {field.time:.6g}"
+
+
+def draw_field(figure: Any, run: Run, options: Options) -> bool:
+    if not run.has("solution.xdmf"):
+        return False
+    field = read_field(run.folder, options.field, options.time)
+    is_region = field.name == "region"
+    scale, bar, remark = region_scale(field) if is_region else value_scale(field, run, options)
+    low, high = field.values.min(), field.values.max()
+    extreme = None if is_region or high - low <= 1e-9 * abs(high) else find_extreme(field)
+    if field.mesh.dimension == 2:
+        if options.plane or options.view:
+            raise Refusal("--plane and --view are for a solid, and this mesh is 2D.")
+        draw_flat(figure, scale, field, extreme)
+    elif not options.plane and len(walls := wall_triangles(field, run)):
+        figure.set_size_inches(8, 5)
+        draw_surface(figure.subplots(), scale, walls, camera(*(options.view or (28, 27))))
+    else:
+        draw_solid(figure, scale, field, extreme, options)
+    label = "" if is_region else plain(options.label or run.label_of(field.name))
+    figure.colorbar(scale, ax=figure.axes, shrink=0.85, pad=0.03, label=label, **bar)
+    unit = "" if options.label else run.unit_of(field.name)
+    span = f"{options.label or run.name_of(field.name)} from {low:.5g} to {high:.5g} {unit}".strip()
+    figure.suptitle(plain("\n".join(filter(None, ["regions" if is_region else span + when(field), remark]))))
+    return True
