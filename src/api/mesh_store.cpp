@@ -2,19 +2,17 @@
 
 #include <fmt/ranges.h>
 
-#include "base/threads.hpp"
-
 namespace weft::api {
 namespace {
 
 /// All that a distributed mesh depends on, and its need of memory.
-std::string mesh_key(const casefile::Case& input, const physics::Distribution& distribution) {
+std::string mesh_key(const casefile::Case& input) {
   const casefile::MeshSource& mesh = input.mesh;
   std::string key = fmt::format(
       "{}",
       std::tuple(mesh.file.string(), mesh.facets.string(), mesh.size.value_or(0), mesh.scale, mesh.refine,
                  mesh.axisymmetric, mesh.curved, static_cast<int>(input.physics), input.discretisation.order,
-                 input.discretisation.discontinuous, distribution.joins_bodies, thread_count()));
+                 input.discretisation.discontinuous, input.has_joints(), input.enclosures.empty()));
   if (mesh.box)
     key += fmt::format("{} {} {} {}", mesh.box->cells, mesh.box->size, mesh.box->origin,
                        info(mesh.box->shape).name);
@@ -26,12 +24,15 @@ std::string mesh_key(const casefile::Case& input, const physics::Distribution& d
 
 }  // namespace
 
+// A run may have failed while only some ranks had kept their parts.
+std::optional<int> MeshStore::threads_of_kept(const casefile::Case& input) const {
+  const int threads = comm_.min(kept_ && mesh_key(input) == key_ ? kept_->domain.tiling.threads() : 0);
+  return threads > 0 ? std::optional(threads) : std::nullopt;
+}
+
 physics::LoadedMesh MeshStore::operator()(const casefile::Case& input, Timings& timings,
                                           const physics::Distribution& distribution) {
-  const std::string key = mesh_key(input, distribution);
-  // A run may have failed while only some ranks had kept their parts.
-  const bool is_kept = !comm_.any(!kept_ || key != key_);
-  if (is_kept && kept_) {
+  if (threads_of_kept(input) && kept_) {
     std::ranges::for_each(warnings_, add_warning);
     return timings.measure(Phase::partition, [&] { return *kept_; });
   }
@@ -41,7 +42,7 @@ physics::LoadedMesh MeshStore::operator()(const casefile::Case& input, Timings& 
       physics::load_mesh(comm_, input.mesh, timings, distribution,
                          passed_ != nullptr ? std::optional(passed_->slice) : std::nullopt);
   if (!keeps_) return loaded;
-  key_ = key;
+  key_ = mesh_key(input);
   warnings_.assign(warnings().begin() + earlier, warnings().end());
   kept_ = loaded;
   return loaded;

@@ -24,6 +24,9 @@ class MeshStore {
     return passed_ != nullptr ? the_caller : kept_ ? an_earlier_run : the_case;
   }
 
+  /// Those that the kept mesh is split for, if it is this case's. Its run must have as many. Collective.
+  std::optional<int> threads_of_kept(const casefile::Case& input) const;
+
   /// A `physics::MeshLoader`. Collective.
   physics::LoadedMesh operator()(const casefile::Case& input, Timings& timings,
                                  const physics::Distribution& distribution);

@@ -42,7 +42,8 @@ class SimulationEngine {
   void check() {
     visit([&](const StopSignals* signals) {
       Timings timings(comm());
-      physics::run_case(comm(), parse({}), {.resources = resources(), .dry_run = true}, timings,
+      const casefile::Case input = parse({});
+      physics::run_case(comm(), input, {.resources = resources(input), .dry_run = true}, timings,
                         {.writes = false, .signals = signals, .loader = std::ref(*store_)});
     });
   }
@@ -59,8 +60,9 @@ class SimulationEngine {
         for (const io::Field& field : fields) snapshot.fields[field.name] = gathering->field(field);
       };
       physics::Results found = physics::run_case(
-          comm(), input, {.output = options.output, .resources = resources(), .restart = options.restart},
-          timings, {!options.output.empty(), signals, std::ref(*store_), sink, options.series});
+          comm(), input,
+          {.output = options.output, .resources = resources(input), .restart = options.restart}, timings,
+          {!options.output.empty(), signals, std::ref(*store_), sink, options.series});
       result.summary = physics::summary_text(found);
       result.tables = std::move(found.tables);
       comm().broadcast(result.summary);
@@ -77,7 +79,7 @@ class SimulationEngine {
       casefile::Case input = parse(overrides);
       casefile::require_continuous_scalar(input, "assemble");
       input.time.reset();
-      const assembly::Resources at_hand = physics::resources_of(comm(), input, resources());
+      const assembly::Resources at_hand = physics::resources_of(comm(), input, resources(input));
       physics::LoadedMesh loaded =
           (*store_)(input, timings, physics::scalar_distribution(input, at_hand, true));
       const physics::Problem problem(input, loaded, at_hand, timings);
@@ -96,10 +98,11 @@ class SimulationEngine {
     return options_.ordering == NodeOrdering::vtk ? io::NodeConvention::vtk : io::NodeConvention::gmsh;
   }
 
-  assembly::ResourceRequest resources() const {
+  assembly::ResourceRequest resources(const casefile::Case& input) const {
     using enum assembly::Processors;
-    return {.threads = guest_.threads() > 0 ? std::optional(guest_.threads()) : std::nullopt,
-            .processors = std::array{cpu, opencl, all}.at(static_cast<int>(options_.device))};
+    return {
+        .threads = guest_.threads() > 0 ? std::optional(guest_.threads()) : store_->threads_of_kept(input),
+        .processors = std::array{cpu, opencl, all}.at(static_cast<int>(options_.device))};
   }
 
   /// Ranks that solved different cases together would give an answer to none of them.
