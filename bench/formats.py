@@ -74,7 +74,7 @@ def main() -> None:
     if not (folder / FILES[-1]).exists():
         write_files(folder)
     (folder / "case.toml").write_text(CASE)
-    rounds = [[seconds_to_read(folder, file, arguments.threads) for file in FILES] for _ in range(3)]
+    rounds = [[seconds_to_read(folder, file, arguments.threads) for file in FILES] for _ in range(7)]
     best = np.min(rounds, axis=0)
     for file, seconds in zip(FILES, best, strict=True):
         print(f"{file:<12}{(folder / file).stat().st_size / 1e6:5.0f} MB {seconds:7.3f} s {seconds / best[0]:5.1f} x")

@@ -103,6 +103,16 @@ class Reader {
     return false;
   }
 
+  /// Takes the next line into `numbers_` if it is a plain row of data, of `count` numbers unless that is 0.
+  bool next_plain_row(std::size_t count) {
+    numbers_.clear();
+    if (keyword_ || !append_plain_row(deck_.peek(), numbers_) || (count != 0 && numbers_.size() != count))
+      return false;
+    deck_.take();
+    ++lines_;
+    return true;
+  }
+
   void read_card(const Keyword& keyword) {
     const std::string& name = keyword.name;
     constexpr std::array generators{"ngen", "nfill", "ncopy", "nmap", "elgen", "elcopy", "import"};
@@ -151,7 +161,7 @@ class Reader {
       part.node_numbers.push_back(deck_.whole(fields_[0], "a node number"));
       fields_.resize(4);
       part.points.push_back({deck_.real(fields_[1]), deck_.real(fields_[2]), deck_.real(fields_[3])});
-      if (set != nullptr) set->members.push_back({Member::own, part.node_numbers.back()});
+      if (set != nullptr) append(set->members, {Member::own, part.node_numbers.back()});
     }
   }
 
@@ -163,27 +173,41 @@ class Reader {
     is_axisymmetric_ |= type.find("ax") != std::string::npos;
     Part& part = current();
     Part::Run& run = part.runs.emplace_back(Part::Run{*kind});
-    for (; next_row(); ++run.count) {
-      const std::uint64_t number =
-          part.element_numbers.emplace_back(deck_.whole(fields_[0], "an element number"));
-      if (set != nullptr) set->members.push_back({Member::own, number});
-      std::size_t field = 1;
-      for (int k = 0; k < kind->order.size; ++k) {
-        if (field == fields_.size()) {
-          if (!next_row())
-            deck_.fail("element {} has too few nodes for its type. Correct it, or export the file again.",
-                       number);
-          field = 0;
-        }
-        part.element_nodes.push_back(fields_[field].empty() ? 0
-                                                            : deck_.whole(fields_[field], "a node number"));
-        ++field;
+    if (part_ == nullptr && part.element_nodes.empty())
+      part.element_nodes.reserve(deck_.bytes() / sizeof(std::uint64_t));
+    const std::size_t first = part.element_numbers.size();
+    for (;; ++run.count) {
+      if (next_plain_row(1 + kind->order.size)) {
+        part.element_numbers.push_back(numbers_.front());
+        for (const std::uint64_t node : std::span(numbers_).subspan(1)) part.element_nodes.push_back(node);
+      } else if (next_row()) {
+        read_element(*kind, part);
+      } else {
+        break;
       }
-      // A beam may have a node that orients it.
-      if (field < fields_.size() && kind->shape != Shape::segment)
-        deck_.fail("element {} has too many nodes for its type. Correct it, or export the file again.",
-                   number);
     }
+    for (const std::uint64_t number :
+         std::span(part.element_numbers).subspan(first, set != nullptr ? run.count : 0))
+      append(set->members, {Member::own, number});
+  }
+
+  /// It begins in `fields_`, and may go on over further lines.
+  void read_element(const ElementKind& kind, Part& part) {
+    const std::uint64_t number =
+        part.element_numbers.emplace_back(deck_.whole(fields_[0], "an element number"));
+    std::size_t field = 1;
+    for (int k = 0; k < kind.order.size; ++k, ++field) {
+      if (field == fields_.size()) {
+        if (!next_row())
+          deck_.fail("element {} has too few nodes for its type. Correct it, or export the file again.",
+                     number);
+        field = 0;
+      }
+      part.element_nodes.push_back(fields_[field].empty() ? 0 : deck_.whole(fields_[field], "a node number"));
+    }
+    // A beam may have a node that orients it.
+    if (field < fields_.size() && kind.shape != Shape::segment)
+      deck_.fail("element {} has too many nodes for its type. Correct it, or export the file again.", number);
   }
 
   Index instance_called(std::string_view name) const {
@@ -206,10 +230,10 @@ class Reader {
     const auto set = part.sets.find({lower_case(unquoted(field)), kind});
     if (set == part.sets.end())
       deck_.fail("there is no set \"{}\" before this line. Define it first.", excerpt(field));
-    count_copies(set->second.members.size());
+    count_copies(set->second.size());
     for (const Member& member : std::vector(set->second.members))
       members.push_back({member.instance == Member::own ? instance : member.instance, member.number,
-                         kind == SetKind::surface ? member.face : face});
+                         kind == SetKind::surface ? member.face : face, member.count});
   }
 
   void add_range(Index instance, SetKind kind, std::vector<Member>& members) {
@@ -226,7 +250,7 @@ class Reader {
     for (std::uint64_t i = 0; i < (is_sparse ? defined.size() : count); ++i) {
       const std::uint64_t number = is_sparse ? defined[i] : first + i * step;
       if (number >= first && number <= last && (number - first) % step == 0)
-        members.push_back({instance, number});
+        append(members, {instance, number});
     }
   }
 
@@ -238,13 +262,17 @@ class Reader {
       deck_.fail("there is no instance \"{}\" before this line. Define it first.",
                  excerpt(keyword["instance"]));
     if (kind == SetKind::nodes && keyword.has("elset")) return deck_.skip_card("*nset from an elset");
-    while (next_row()) {
-      if (keyword.has("generate")) {
+    for (const bool has_ranges = keyword.has("generate");;) {
+      if (!has_ranges && next_plain_row(0)) {
+        for (const std::uint64_t number : numbers_) append(set.members, {instance, number});
+      } else if (!next_row()) {
+        return;
+      } else if (has_ranges) {
         add_range(instance, kind, set.members);
-        continue;
+      } else {
+        for (const std::string_view field : fields_)
+          add_members(field, instance, kind, Member::whole, set.members);
       }
-      for (const std::string_view field : fields_)
-        add_members(field, instance, kind, Member::whole, set.members);
     }
   }
 
@@ -281,7 +309,7 @@ class Reader {
     if (part == parts_.end())
       deck_.fail("there is no part \"{}\" before this line. Define it first.", excerpt(keyword["part"]));
     count_copies(part->second.points.size() + part->second.element_numbers.size());
-    for (const auto& [key, set] : part->second.sets) count_copies(set.members.size());
+    for (const auto& [key, set] : part->second.sets) count_copies(set.size());
     instance_of_[lower_case(keyword["name"])] = count_of(instances_);
     part_ = &instances_.emplace_back(part->second);
     part_->name = keyword["name"];
@@ -312,6 +340,7 @@ class Reader {
   std::string file_;
   Deck deck_;
   std::vector<std::string_view> fields_;
+  Array<std::uint64_t> numbers_;
   std::optional<Keyword> keyword_;  ///< that has been read, but not its data
   std::map<std::string, Part> parts_;
   std::vector<Part> instances_;

@@ -61,14 +61,12 @@ class Assembly {
         builder_.numbering_of(part.element_numbers, "elements")});
     for (const Point& point : part.points) builder_.add_point(point);
     std::span<const std::uint64_t> nodes = part.element_nodes;
-    for (auto next = part.element_numbers.begin(); const auto& [kind, count] : part.runs) {
-      for (std::size_t i = 0; i < count; ++i, nodes = nodes.subspan(kind.order.size)) {
-        const auto number = static_cast<GlobalIndex>(*next++);
-        builder_.add_element(
-            kind,
-            builder_.nodes_numbered(placed.nodes, nodes.first(kind.order.size), number, placed.first_point),
-            number);
-      }
+    for (std::span<const std::uint64_t> elements = part.element_numbers;
+         const auto& [kind, count] : part.runs) {
+      builder_.add_numbered_elements(kind, elements.first(count), placed.nodes,
+                                     nodes.first(count * kind.order.size), placed.first_point);
+      elements = elements.subspan(count);
+      nodes = nodes.subspan(count * kind.order.size);
     }
   }
 
@@ -83,29 +81,27 @@ class Assembly {
     return sets_.try_emplace(lower_case(name), ElementSet{name}).first->second;
   }
 
-  // Members that are not defined are elements of other types, or gaps in a range.
   void add(const Set& set, SetKind kind, Index instance, const std::string& name) {
     ElementSet& target = set_called(name);
     for (const Member& member : set.members) {
       const Placed& placed = placed_[member.instance == Member::own ? instance : member.instance];
-      const bool is_node = kind == SetKind::nodes || member.face == Member::node;
-      const Index found = (is_node ? placed.nodes : placed.elements)[member.number];
-      if (found == NodeNumbering::absent) continue;
-      if (is_node) {
-        target.nodes.push_back(placed.first_point + found);
-        continue;
-      }
-      const Index element = placed.first_element + found;
-      const NodeOrder& sides = labelled_sides[static_cast<int>(builder_.shape_of(element))];
-      if (member.face > sides.size)
-        throw InputError("{}: the surface \"{}\" has side S{} of element {}, which has {}. Correct it.",
-                         file_, excerpt(name), member.face, member.number, sides.size);
-      if (member.face > 0) {
-        target.sides.emplace_back(element, sides.parents[member.face - 1]);
-      } else {
-        (member.face == Member::skin ? target.skin : target.elements).push_back(element);
-      }
+      for (std::uint64_t i = 0; i < member.count; ++i)
+        add_one(placed, member.number + i, kind == SetKind::nodes ? Member::node : member.face, target);
     }
+  }
+
+  // Members that are not defined are elements of other types, or gaps in a range.
+  void add_one(const Placed& placed, std::uint64_t number, int face, ElementSet& target) const {
+    const Index found = (face == Member::node ? placed.nodes : placed.elements)[number];
+    if (found == NodeNumbering::absent) return;
+    if (face == Member::node) return target.nodes.push_back(placed.first_point + found);
+    const Index element = placed.first_element + found;
+    if (face <= 0) return (face == Member::skin ? target.skin : target.elements).push_back(element);
+    const NodeOrder& sides = labelled_sides[static_cast<int>(builder_.shape_of(element))];
+    if (face > sides.size)
+      throw InputError("{}: the surface \"{}\" has side S{} of element {}, which has {}. Correct it.", file_,
+                       excerpt(target.name), face, number, sides.size);
+    target.sides.emplace_back(element, sides.parents[face - 1]);
   }
 
   const std::string& file_;

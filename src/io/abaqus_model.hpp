@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,7 @@
 // What an Abaqus file defines, by its own numbers, and the mesh that follows from that.
 namespace weft::io::abaqus {
 
+/// Some nodes or elements whose numbers follow each other.
 struct Member {
   static constexpr Index own = -1;
   static constexpr int whole = 0, skin = -1, node = -2;
@@ -17,14 +19,31 @@ struct Member {
   Index instance;  ///< or `own`: that of the set
   std::uint64_t number;
   int face = whole;  ///< or the n of a side's label Sn
-  auto operator<=>(const Member&) const = default;
+  std::uint64_t count = 1;
 };
+
+/// Appends one node or element, as part of the last member if it follows that.
+inline void append(std::vector<Member>& members, const Member& one) {
+  if (!members.empty()) {
+    Member& last = members.back();
+    if (last.number + last.count == one.number && last.instance == one.instance && last.face == one.face) {
+      ++last.count;
+      return;
+    }
+  }
+  members.push_back(one);
+}
 
 struct Set {
   std::string name;
   std::vector<Member> members{};
   bool is_internal = false;  ///< made by Abaqus/CAE, and not by the user
   bool has_section = false;
+
+  std::size_t size() const {
+    return std::transform_reduce(members.begin(), members.end(), std::size_t{0}, std::plus(),
+                                 [](const Member& member) { return member.count; });
+  }
 };
 
 enum class SetKind : std::uint8_t { elements, nodes, surface };

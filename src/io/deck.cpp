@@ -4,7 +4,6 @@
 #include <charconv>
 #include <cmath>
 
-#include "base/file.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 
@@ -24,13 +23,13 @@ std::optional<T> all_of_field(std::string_view field) {
 
 }  // namespace
 
-Deck::Source::Source(const std::filesystem::path& path)
-    : text(read_file(path)), in(path.string(), {text.data(), text.size()}) {}
+Deck::Source::Source(const std::filesystem::path& path) : file(path), in(path.string(), file.text()) {}
 
 Deck::Deck(const std::filesystem::path& file, std::string_view comment) : comment_(comment) {
   Source& source = sources_.emplace_back(file);
-  require_plain_text(file.string(), {source.text.data(), source.text.size()});
+  require_plain_text(file.string(), source.file.text());
   open_.push_back(taken_.source = &source);
+  bytes_ = source.file.text().size();
 }
 
 std::string_view Deck::peek() {
@@ -43,7 +42,7 @@ std::string_view Deck::peek() {
     const std::size_t position = in.position();
     const char* start = in.rest().data();
     const std::string_view words = in.rest_of_line();
-    if (!words.empty() && !words.starts_with(comment_))
+    if (!words.empty() && (words.front() != comment_.front() || !words.starts_with(comment_)))
       next_ = {{start, words.data() + words.size()}, open_.back(), position};
   }
   return next_ ? next_->text : std::string_view();
@@ -68,6 +67,7 @@ void Deck::include(std::string_view name) {
   if (std::error_code absent; !is_regular_file(file, absent))
     fail("the file {} is included, but is not there. Copy it too.", file.string());
   open_.push_back(&sources_.emplace_back(file));
+  bytes_ += sources_.back().file.text().size();
 }
 
 double Deck::real(std::string_view field) const {
@@ -85,7 +85,7 @@ double Deck::real(std::string_view field) const {
   return *value;
 }
 
-std::uint64_t Deck::whole(std::string_view field, std::string_view what) const {
+std::uint64_t Deck::signed_whole(std::string_view field, std::string_view what) const {
   const std::optional<std::int64_t> value = all_of_field<std::int64_t>(field);
   if (!value || *value < 0)
     fail("expected {} but found \"{}\". Correct it, or export the file again.", what, excerpt(field));
@@ -100,17 +100,27 @@ void Deck::notice_unused() const {
            listed({unused_.begin(), unused_.end()}));
 }
 
+bool append_plain_row(std::string_view line, Array<std::uint64_t>& numbers) {
+  const std::size_t before = numbers.size();
+  for (std::uint64_t value = 0; take_digits(line, value); line.remove_prefix(1)) {
+    numbers.push_back(value);
+    if (line.empty() || line == ",") return true;
+    if (line.front() != ',') break;
+  }
+  numbers.resize(before);
+  return false;
+}
+
 void split_at_commas(std::string_view line, std::vector<std::string_view>& fields) {
   fields.clear();
-  bool quoted = false;
-  std::size_t start = 0;
-  for (std::size_t at = 0; at < line.size(); ++at) {
-    quoted ^= line[at] == '"';
-    if (line[at] != ',' || quoted) continue;
-    fields.push_back(trimmed(line.substr(start, at - start)));
-    start = at + 1;
+  const char* start = line.data();
+  const char* const end = start + line.size();
+  for (const char* at = start; at != end; ++at) {
+    if (*at > ',') continue;  // as digits and letters are
+    if (*at == ',') fields.push_back(trimmed({std::exchange(start, at + 1), at}));
+    if (*at == '"' && (at = std::find(at + 1, end, '"')) == end) break;
   }
-  fields.push_back(trimmed(line.substr(start)));
+  fields.push_back(trimmed({start, end}));
 }
 
 }  // namespace weft::io

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/array.hpp"
+#include "io/mapped_file.hpp"
 #include "io/scanner.hpp"
 
 namespace weft::io {
@@ -28,7 +29,16 @@ class Deck {
 
   /// As Fortran writes them, too: 1.5D-3 and 1.5-3. A blank field is 0.
   double real(std::string_view field) const;
-  std::uint64_t whole(std::string_view field, std::string_view what) const;
+  /// It may have blanks around it.
+  [[gnu::always_inline]] std::uint64_t whole(std::string_view field, std::string_view what) const {
+    std::uint64_t value = 0;
+    if (field.size() == 8 && read_eight(field.data(), value)) return value;
+    std::string_view rest = field;
+    return take_digits(rest, value) && trimmed(rest).empty() ? value : signed_whole(trimmed(field), what);
+  }
+
+  /// Of the files that have been opened.
+  std::size_t bytes() const { return bytes_; }
 
   /// Notes a card that says nothing of the mesh, for `notice_unused`.
   void skip_card(std::string_view name);
@@ -43,7 +53,7 @@ class Deck {
  private:
   struct Source {
     explicit Source(const std::filesystem::path& path);
-    Array<char> text;
+    MappedFile file;
     Scanner in;
   };
   struct Line {
@@ -52,13 +62,20 @@ class Deck {
     std::size_t position = 0;
   };
 
+  std::uint64_t signed_whole(std::string_view field, std::string_view what) const;
+
   std::string_view comment_;
+  std::size_t bytes_ = 0;
   std::deque<Source> sources_;
   std::vector<Source*> open_;
   Line taken_;
   std::optional<Line> next_;
   std::set<std::string> unused_;
 };
+
+/// Appends the numbers of a line that has nothing but whole numbers with commas between them, as most lines
+/// have. Returns false, and appends nothing, for any other line.
+bool append_plain_row(std::string_view line, Array<std::uint64_t>& numbers);
 
 /// The fields between the commas of a line, trimmed. A comma within double quotes is text.
 void split_at_commas(std::string_view line, std::vector<std::string_view>& fields);

@@ -53,6 +53,17 @@ void MeshBuilder::choose_kind(const ElementKind& kind) {
   }
 }
 
+void MeshBuilder::expect_elements(Shape shape, std::size_t count) {
+  const auto expect = [](auto& array, std::size_t more) {
+    if (array.size() + more > array.capacity())
+      array.reserve(std::max(array.size() + more, 2 * array.size()));
+  };
+  expect(elements_, count);
+  expect(blocks_[shape].vertices, count * corners_of(shape));
+  expect(blocks_[shape].numbers, count);
+  expect(blocks_[shape].labels, count);
+}
+
 Index MeshBuilder::add_element(const ElementKind& kind, std::span<const Index> nodes, GlobalIndex number) {
   if (kind_ != kind) choose_kind(kind);
   const int corners = corners_of(kind.shape);
@@ -76,7 +87,10 @@ Index MeshBuilder::add_element(const ElementKind& kind, std::span<const Index> n
     all.insert(all.end(), own.begin(), own.begin() + kept_.size);
   }
   elements_.push_back({kind.shape, blocks_[kind.shape].size()});
-  blocks_[kind.shape].add(std::span(own).first(corners), number, 0);
+  mesh::Block<GlobalIndex>& block = blocks_[kind.shape];
+  for (int r = 0; r < corners; ++r) block.vertices.push_back(own[r]);
+  block.numbers.push_back(number);
+  block.labels.push_back(0);
   return checked_count(elements_.size(), "elements") - 1;
 }
 
@@ -92,6 +106,37 @@ std::span<const Index> MeshBuilder::nodes_numbered(const NodeNumbering& numberin
     found_[k] = node == NodeNumbering::absent ? node : first_point + node;
   }
   return found_;
+}
+
+void MeshBuilder::add_numbered_elements(const ElementKind& kind, std::span<const std::uint64_t> elements,
+                                        const NodeNumbering& numbering, std::span<const std::uint64_t> nodes,
+                                        Index first_point) {
+  expect_elements(kind.shape, elements.size());
+  const auto is_defined = [&](std::uint64_t node) { return numbering[node] != NodeNumbering::absent; };
+  if (kind.order.size > corners_of(kind.shape) || !std::ranges::all_of(nodes, is_defined)) {
+    for (std::size_t i = 0; i < elements.size(); ++i) {
+      const auto number = static_cast<GlobalIndex>(elements[i]);
+      add_element(
+          kind,
+          nodes_numbered(numbering, nodes.subspan(i * kind.order.size, kind.order.size), number, first_point),
+          number);
+    }
+    return;
+  }
+  // Linear elements have their corners in Weft's order, and can go in whole.
+  checked_count(elements_.size() + elements.size(), "elements");
+  mesh::Block<GlobalIndex>& block = blocks_[kind.shape];
+  const auto append = [](auto& array, std::size_t count, auto&& make) {
+    array.resize(array.size() + count);
+    parallel_for(count, [&make, added = std::span(array).last(count)](std::size_t i) { added[i] = make(i); });
+  };
+  append(elements_, elements.size(), [&, first = block.size()](std::size_t i) {
+    return Element{kind.shape, first + static_cast<Index>(i)};
+  });
+  append(block.vertices, nodes.size(), [&](std::size_t i) { return first_point + numbering[nodes[i]]; });
+  append(block.numbers, elements.size(),
+         [&](std::size_t i) { return static_cast<GlobalIndex>(elements[i]); });
+  block.labels.resize(block.numbers.size(), 0);
 }
 
 NodeNumbering MeshBuilder::numbering_of(std::span<const std::uint64_t> numbers,

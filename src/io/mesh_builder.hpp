@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstring>
 #include <optional>
 #include <span>
 #include <string>
@@ -21,7 +22,8 @@ struct ElementKind {
   /// largest such element that it begins with are used. None if there are too few or too many.
   static std::optional<ElementKind> of(NodeConvention convention, Shape shape, int nodes);
   bool operator==(const ElementKind& other) const {
-    return shape == other.shape && order.size == other.order.size && order.parents == other.order.parents;
+    return shape == other.shape && order.size == other.order.size &&
+           std::memcmp(&order.parents, &other.order.parents, sizeof(order.parents)) == 0;
   }
 };
 
@@ -48,6 +50,8 @@ class MeshBuilder {
   /// `nodes` are indices of points. A node that is no corner may be `NodeNumbering::absent`, and is then
   /// midway. Returns the element's index.
   Index add_element(const ElementKind& kind, std::span<const Index> nodes, GlobalIndex number);
+  /// Makes room for so many more. Growing by steps would take as long as reading them.
+  void expect_elements(Shape shape, std::size_t count);
   Index element_count() const { return count_of(elements_); }
   Shape shape_of(Index element) const { return elements_[element].shape; }
 
@@ -56,6 +60,10 @@ class MeshBuilder {
   std::span<const Index> nodes_numbered(const NodeNumbering& numbering,
                                         std::span<const std::uint64_t> numbers, GlobalIndex element,
                                         Index first_point = 0);
+  /// Adds a run of elements of one kind, whose `nodes` are [element][node], with those numbers.
+  void add_numbered_elements(const ElementKind& kind, std::span<const std::uint64_t> elements,
+                             const NodeNumbering& numbering, std::span<const std::uint64_t> nodes,
+                             Index first_point = 0);
   /// Refuses a number that several `things` have.
   NodeNumbering numbering_of(std::span<const std::uint64_t> numbers, std::string_view things) const;
 

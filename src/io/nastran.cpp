@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <numbers>
+#include <ranges>
 
 #include "base/file.hpp"
 #include "base/point.hpp"
@@ -20,37 +21,53 @@ class BulkCards {
 
   bool next() {
     std::string_view line = without_comment(deck_.take());
-    for (; starts_with_word(line, "include"); line = without_comment(deck_.take())) include(line);
+    for (; is_include(line); line = without_comment(deck_.take())) include(line);
     if (line.empty()) return false;
-    fields_.clear();
-    expanded_.clear();
-    name = lower_case(add_fields(line));
-    if (name.ends_with('*')) name.pop_back();
+    line_end_ = 0;
+    if (!expanded_.empty()) expanded_.clear();
+    const std::string_view head = add_fields(line);
+    has_new_name = head != spelling_;
+    if (has_new_name) {
+      spelling_ = head;
+      name = lower_case(head);
+      if (name.ends_with('*')) name.pop_back();
+    }
     while (is_continuation(deck_.peek())) add_fields(without_comment(deck_.take()));
     return true;
   }
 
   /// From 0, after the name. Those past the end are blank.
   std::string_view operator[](std::size_t field) const {
-    return field < fields_.size() ? fields_[field] : "";
+    return is_blank(field) ? "" : trimmed(fields_[field]);
   }
-  std::uint64_t whole(std::size_t field, std::string_view what) const {
-    return (*this)[field].empty() ? 0 : deck_.whole(fields_[field], what);
+  int size() const { return count_of(fields_); }
+  bool is_blank(std::size_t field) const {
+    return field >= fields_.size() || fields_[field].empty() ||
+           (is_space(fields_[field].front()) && trimmed(fields_[field]).empty());
+  }
+  [[gnu::always_inline]] std::uint64_t whole(std::size_t field, std::string_view what) const {
+    return is_blank(field) ? 0 : deck_.whole(fields_[field], what);
   }
   Point point(std::size_t first) const {
     return {deck_.real((*this)[first]), deck_.real((*this)[first + 1]), deck_.real((*this)[first + 2])};
   }
 
-  std::string name;  ///< in lower case
+  std::string name;          ///< in lower case
+  bool has_new_name = true;  ///< or else that of the card before
 
  private:
   static std::string_view without_comment(std::string_view line) { return line.substr(0, line.find('$')); }
-  static bool starts_with_word(std::string_view line, std::string_view word) {
-    return lower_case(trimmed(line).substr(0, word.size())) == word;
+  static bool is_include(std::string_view line) {
+    constexpr std::string_view word = "include";
+    line = trimmed(line);
+    return (line.starts_with('I') || line.starts_with('i')) &&
+           lower_case(line.substr(0, word.size())) == word;
   }
   static bool is_continuation(std::string_view line) {
-    return !line.empty() && (line.find_first_of("+*,\t") == 0 || line.starts_with("        ")) &&
-           !starts_with_word(line, "include");
+    const char first = line.empty() ? '\0' : line.front();
+    return (first == '+' || first == '*' || first == ',' || first == '\t' ||
+            (first == ' ' && line.starts_with("        "))) &&
+           !is_include(line);
   }
 
   void include(std::string_view line) {
@@ -73,20 +90,26 @@ class BulkCards {
     }
     if (is_free) split_at_commas(line, free_);
     const std::string_view head = is_free ? free_[0] : trimmed(line.substr(0, 8));
-    const std::size_t count = head.find('*') != std::string_view::npos ? 4 : 8;
+    const std::size_t count = head.starts_with('*') || head.ends_with('*') ? 4 : 8;
+    fields_.resize(line_end_);
     if (is_free) {
       // Some writers put a whole card on one line, and no mark in its tenth field.
-      const bool has_mark = free_.size() == count + 2 && free_.back().find_first_of("0123456789") != 0;
-      free_.resize(has_mark ? count + 1 : std::max(free_.size(), count + 1));
+      if (free_.size() == count + 2 && free_.back().find_first_of("0123456789") != 0) free_.pop_back();
       fields_.insert(fields_.end(), free_.begin() + 1, free_.end());
+      line_end_ += std::max(count, free_.size() - 1);
       return head;
     }
-    for (std::size_t at = 8; at < 72; at += 64 / count)
-      fields_.push_back(trimmed(line.substr(std::min(at, line.size()), 64 / count)));
+    // The blank fields at the end of a line are added only if another line follows.
+    const std::size_t width = count == 4 ? 16 : 8;
+    for (std::size_t at = 8; at < std::min<std::size_t>(72, line.size()); at += width)
+      fields_.push_back(line.substr(at, width));
+    line_end_ += count;
     return head;
   }
 
   Deck& deck_;
+  std::size_t line_end_ = 0;  ///< the count of fields that the lines so far have room for
+  std::string spelling_;      ///< of the name
   std::vector<std::string_view> fields_, free_;
   std::deque<std::string> expanded_;  ///< the card's lines that had tabs
 };
@@ -135,6 +158,7 @@ class NastranReader {
 
   // What comes before BEGIN BULK is read as cards too, since a file may lack that line.
   mesh::MeshSlice read() && {
+    element_nodes_.reserve(deck_.bytes() / sizeof(std::uint64_t));
     bool has_begun = false;
     while (card_.next() && !card_.name.starts_with("enddata")) {
       if (!card_.name.starts_with("begin")) {
@@ -160,20 +184,23 @@ class NastranReader {
     std::uint64_t parent;
     std::array<Point, 3> points;
   };
-  struct Element {
-    Index kind;
+  /// Elements that follow each other, and are alike.
+  struct Run {
+    ElementKind kind;
     std::uint64_t property;
+    std::size_t count = 0;
   };
 
   void read_card() {
-    const std::string& name = card_.name;
-    if (name == "grid") {
+    const std::string_view name = card_.name;
+    if (card_.has_new_name) type_ = bulk_elements.find(name);
+    if (type_ != bulk_elements.end()) {
+      read_element(type_->second);
+    } else if (name == "grid") {
       node_numbers_.push_back(deck_.whole(card_[0], "a node number"));
       node_frames_.push_back(card_[1].empty() ? std::nullopt
                                               : std::optional(card_.whole(1, "a coordinate system")));
       points_.push_back(card_.point(2));
-    } else if (const auto type = bulk_elements.find(name); type != bulk_elements.end()) {
-      read_element(type->second);
     } else if (name == "cord2r" || name == "cord2c" || name == "cord2s") {
       frames_[card_.whole(0, "a number")] = {name.back(),
                                              card_.whole(1, "a coordinate system"),
@@ -183,23 +210,25 @@ class NastranReader {
     } else if (name.starts_with('=')) {
       deck_.fail("this line repeats a card, which Weft does not follow. Export the cards one by one.");
     } else {
-      unused_.insert(name);
+      unused_.emplace(name);
     }
   }
 
   void read_element(const BulkElement& type) {
-    const bool is_interleaved = card_.name == "ctriax6";
-    int nodes = type.nodes;
-    while (nodes > corners_of(type.shape) && card_[1 + nodes].empty()) --nodes;
+    const bool is_interleaved = type.nodes == 6 && card_.name == "ctriax6";
+    int nodes = std::clamp(card_.size() - 2, corners_of(type.shape), type.nodes);
+    while (nodes > corners_of(type.shape) && card_.is_blank(1 + nodes)) --nodes;
     if (nodes > corners_of(type.shape) || is_interleaved)
       nodes = type.shape == Shape::quadrilateral ? std::max(nodes, 8) : type.nodes;
-    ElementKind kind{type.shape, is_interleaved ? nodes_from("0 01 1 12 2 02")
-                                                : node_order(NodeConvention::exodus, type.shape)};
-    kind.order.size = nodes;
-    const auto known = std::ranges::find(kinds_, kind) - kinds_.begin();
-    if (known == std::ssize(kinds_)) kinds_.push_back(kind);
+    const std::uint64_t property = card_.whole(1, "a property number");
+    if (card_.has_new_name || runs_.back().kind.order.size != nodes || runs_.back().property != property) {
+      ElementKind kind{type.shape, is_interleaved ? nodes_from("0 01 1 12 2 02")
+                                                  : node_order(NodeConvention::exodus, type.shape)};
+      kind.order.size = nodes;
+      runs_.push_back({kind, property});
+    }
+    ++runs_.back().count;
     element_numbers_.push_back(deck_.whole(card_[0], "an element number"));
-    elements_.push_back({static_cast<Index>(known), card_.whole(1, "a property number")});
     for (int k = 0; k < nodes; ++k) element_nodes_.push_back(card_.whole(2 + k, "a node number"));
     is_axisymmetric_ |= type.is_axisymmetric;
   }
@@ -236,12 +265,13 @@ class NastranReader {
     builder_.numbering_of(element_numbers_, "elements");
     std::map<std::uint64_t, Array<Index>> of_property;
     std::span<const std::uint64_t> nodes = element_nodes_;
-    for (std::size_t i = 0; i < elements_.size(); ++i) {
-      const ElementKind& kind = kinds_[elements_[i].kind];
-      const auto number = static_cast<GlobalIndex>(element_numbers_[i]);
-      of_property[elements_[i].property].push_back(builder_.add_element(
-          kind, builder_.nodes_numbered(numbering, nodes.first(kind.order.size), number), number));
-      nodes = nodes.subspan(kind.order.size);
+    for (const auto& [kind, property, count] : runs_) {
+      const Index first = builder_.element_count();
+      builder_.add_numbered_elements(kind, std::span(element_numbers_).subspan(first, count), numbering,
+                                     nodes.first(count * kind.order.size));
+      nodes = nodes.subspan(count * kind.order.size);
+      std::ranges::copy(std::views::iota(first, builder_.element_count()),
+                        std::back_inserter(of_property[property]));
     }
     of_property.erase(0);
     for (auto& [property, elements] : of_property)
@@ -260,8 +290,8 @@ class NastranReader {
   std::vector<std::optional<std::uint64_t>> node_frames_;
   std::map<std::uint64_t, Frame> frames_;
   std::uint64_t default_frame_ = 0;
-  std::vector<ElementKind> kinds_;
-  Array<Element> elements_;
+  std::map<std::string_view, BulkElement>::const_iterator type_ = bulk_elements.end();  ///< of the card
+  std::vector<Run> runs_;
   std::set<std::string> unused_;
   bool is_axisymmetric_ = false;
 };

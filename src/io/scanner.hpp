@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "io/digits.hpp"
 #include "io/text.hpp"
 
 namespace weft::io {
@@ -50,6 +51,19 @@ class Scanner {
     }
     position_ = last - text_.data();
     return value;
+  }
+
+  /// The same for an integer, and faster for one of plain digits.
+  template <class T>
+  [[gnu::always_inline]] T integer_of_digits(std::string_view what) {
+    std::string_view text(text_.data() + position_, text_.size() - position_);
+    if (text.starts_with('\r')) text.remove_prefix(1);
+    if (text.starts_with('\n')) text.remove_prefix(1);
+    std::uint64_t value = 0;
+    if (!take_digits(text, value) || text.empty() || !is_space(text.front()) || !std::in_range<T>(value))
+      return number<T>(what);
+    position_ = text_.size() - text.size();
+    return static_cast<T>(value);
   }
 
   /// A finite number.

@@ -7,7 +7,12 @@ namespace weft::io {
 
 constexpr bool is_space(char letter) { return letter == ' ' || (letter >= '\t' && letter <= '\r'); }
 
-std::string_view trimmed(std::string_view text);
+[[gnu::always_inline]] constexpr std::string_view trimmed(std::string_view text) {
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
 std::string lower_case(std::string_view text);
 bool is_utf8(std::string_view text);
 

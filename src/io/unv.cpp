@@ -4,9 +4,9 @@
 #include <map>
 #include <set>
 
-#include "base/file.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "io/mapped_file.hpp"
 #include "io/mesh_builder.hpp"
 #include "io/scanner.hpp"
 
@@ -67,6 +67,7 @@ class UnvReader {
         } else if (has_groups) {
           read_group(has_long_groups);
         } else {
+          in_.at_end();
           in_.rest_of_line();
           if (dataset != 151 && dataset != 164 && dataset != 2420)
             unused_.insert(fmt::format("dataset {}", dataset));
@@ -83,9 +84,12 @@ class UnvReader {
 
   /// Takes a line that has only -1.
   bool ends_dataset() {
-    if (in_.at_end()) in_.fail_cut_short("the -1 that ends a dataset");
     const std::string_view rest = in_.rest();
-    if (!rest.starts_with("-1") || trimmed(rest.substr(0, rest.find('\n'))) != "-1") return false;
+    const auto first = static_cast<std::size_t>(std::ranges::find_if_not(rest, is_space) - rest.begin());
+    if (first == rest.size()) in_.fail_cut_short("the -1 that ends a dataset");
+    if (rest[first] != '-' || trimmed(rest.substr(first, rest.find('\n', first) - first)) != "-1")
+      return false;
+    in_.skip(first);
     in_.rest_of_line();
     return true;
   }
@@ -95,35 +99,64 @@ class UnvReader {
     for (; count > 0; --count) in_.number<std::int64_t>("an integer");
   }
 
+  /// Takes the next line if it has just so many numbers, each in ten columns, as the format lays down.
+  bool take_row(std::span<std::uint64_t> numbers) {
+    constexpr std::size_t width = 10;
+    std::string_view text = in_.rest();
+    if (text.starts_with('\r')) text.remove_prefix(1);
+    if (text.starts_with('\n')) text.remove_prefix(1);
+    const std::size_t length = width * numbers.size();
+    if (text.size() <= length || !is_space(text[length])) return false;
+    bool is_plain = true;
+    for (const char* field = text.data(); std::uint64_t& number : numbers) {
+      is_plain &= read_eight(field + 2, number) && field[0] == ' ' && field[1] == ' ';
+      field += width;
+    }
+    if (is_plain) in_.skip(in_.rest().size() - text.size() + length);
+    return is_plain;
+  }
+
+  /// Eight to a line. A negative one wraps round, and so is the number of nothing.
+  void read_numbers(std::span<std::uint64_t> numbers, std::string_view what) {
+    for (std::size_t first = 0; first < numbers.size(); first += 8) {
+      const std::span row = numbers.subspan(first, std::min<std::size_t>(8, numbers.size() - first));
+      if (take_row(row)) continue;
+      for (std::uint64_t& number : row) number = static_cast<std::uint32_t>(in_.number<std::int32_t>(what));
+    }
+  }
+
+  /// Fortran writes a D before the exponent.
   double coordinate() {
-    std::string word(in_.word());
+    const std::string_view word = in_.word();
     if (word.empty()) in_.fail_cut_short("a coordinate");
-    std::ranges::replace_if(word, [](char letter) { return letter == 'D' || letter == 'd'; }, 'e');
+    std::string& text = word_.assign(word.substr(word[0] == '+' ? 1 : 0));
+    const auto mark = std::find_if(text.rbegin(), text.rend(), [](char letter) { return letter > '9'; });
+    if (mark != text.rend() && (*mark == 'D' || *mark == 'd')) *mark = 'e';
     double value = 0;
-    const auto [end, error] =
-        std::from_chars(word.data() + (word[0] == '+' ? 1 : 0), word.data() + word.size(), value);
-    if (error != std::errc{} || end != word.data() + word.size())
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc{} || end != text.data() + text.size())
       in_.fail("expected a coordinate but found \"{}\". Correct it, or export the file again.",
                excerpt(word));
     return value;
   }
 
   void read_node() {
-    node_numbers_.push_back(whole("a node number"));
-    skip_numbers(3);
+    std::array<std::uint64_t, 4> head{};
+    read_numbers(head, "an integer of a node");
+    node_numbers_.push_back(head[0]);
     builder_.add_point({coordinate(), coordinate(), coordinate()});
   }
 
   void read_element() {
-    const std::uint64_t number = whole("an element number");
-    const int type = in_.number<int>("an element type");
-    skip_numbers(3);
-    const std::uint64_t count = whole("a count of nodes");
+    std::array<std::uint64_t, 6> head{};
+    read_numbers(head, "an integer of an element");
+    const std::uint64_t number = head[0], count = head[5];
+    const auto type = static_cast<int>(head[1]);
     const int dimension = universal_dimension(type);
     if (dimension == 1) skip_numbers(3);  // a beam's orientation and cross-sections
     in_.require_room(count, 2, "nodes");
     nodes_.resize(count);
-    for (std::uint64_t& node : nodes_) node = whole("a node number");
+    read_numbers(nodes_, "a node number");
     if (dimension == 0) {
       unused_.insert(fmt::format("elements of type {}", type));
       return;
@@ -132,6 +165,9 @@ class UnvReader {
     if (known == kinds_.end()) {
       const std::optional<ElementKind> kind = universal_kind(dimension, count);
       if (kind) known = kinds_.emplace(std::pair(dimension, count), *kind).first;
+      // A solid takes two lines or more, of 100 letters together.
+      if (kind && dimension == 3)
+        builder_.expect_elements(kind->shape, in_.rest().size() / (60 + 10 * count));
     }
     if (known == kinds_.end() || (dimension == 2 && count == 9 && type % 10 != 5))
       in_.fail(
@@ -150,18 +186,22 @@ class UnvReader {
   }
 
   void read_group(bool is_long) {
-    constexpr int node = 7, element = 8;
+    constexpr std::uint64_t node = 7, element = 8;
     skip_numbers(7);
     const std::uint64_t count = whole("a count of members");
     in_.rest_of_line();
     std::string_view name;
     while (name.empty() && !in_.rest().empty()) name = in_.rest_of_line();
     Group& group = groups_[std::string(name)];
-    for (std::uint64_t i = 0; i < count; ++i) {
-      const int type = in_.number<int>("the type of a member");
-      const std::uint64_t number = whole("the number of a member");
-      skip_numbers(is_long ? 2 : 0);
-      if (type == node || type == element) (type == node ? group.nodes : group.elements).push_back(number);
+    const std::size_t width = is_long ? 4 : 2;
+    std::array<std::uint64_t, 8> row{};
+    for (std::uint64_t left = count * width; left > 0; left -= std::min(left, row.size())) {
+      const std::span numbers = std::span(row).first(std::min(left, row.size()));
+      read_numbers(numbers, "an integer of a group's member");
+      for (std::size_t at = 0; at < numbers.size(); at += width) {
+        if (row[at] == node || row[at] == element)
+          (row[at] == node ? group.nodes : group.elements).push_back(row[at + 1]);
+      }
     }
   }
 
@@ -189,6 +229,7 @@ class UnvReader {
   Scanner in_;
   MeshBuilder builder_;
   Array<std::uint64_t> node_numbers_, element_numbers_, nodes_;
+  std::string word_;
   std::optional<NodeNumbering> numbering_;
   std::size_t numbered_ = 0;
   std::map<std::pair<int, std::uint64_t>, ElementKind> kinds_;
@@ -200,8 +241,8 @@ class UnvReader {
 }  // namespace
 
 mesh::MeshSlice read_unv(const std::filesystem::path& file) {
-  const Array<char> text = read_file(file);
-  return UnvReader(file.string(), {text.data(), text.size()}).read();
+  const MappedFile bytes(file);
+  return UnvReader(file.string(), bytes.text()).read();
 }
 
 }  // namespace weft::io

@@ -71,10 +71,11 @@ class VtkDocument::Stream {
       text_.remove_prefix(count);
       return bytes;
     }
-    for (char& byte : bytes) {
+    for (std::span<char> room = bytes; !(room = room.subspan(take_quartets(room))).empty();
+         room = room.subspan(1)) {
       while (held_ < 8) take_letter();
       held_ -= 8;
-      byte = static_cast<char>(bits_ >> held_);
+      room.front() = static_cast<char>(bits_ >> held_);
     }
     return bytes;
   }
@@ -84,6 +85,22 @@ class VtkDocument::Stream {
   }
 
  private:
+  /// Decodes four letters at a time, as far as there are none but digits. Returns the count of bytes.
+  std::size_t take_quartets(std::span<char> room) {
+    const std::size_t most = held_ > 0 ? 0 : std::min(room.size() / 3, text_.size() / 4);
+    const auto* letters = reinterpret_cast<const unsigned char*>(text_.data());
+    std::size_t done = 0;
+    for (; done < most; ++done, letters += 4) {
+      // A letter that is no digit makes this negative.
+      const int bits = base64_digits[letters[0]] << 18 | base64_digits[letters[1]] << 12 |
+                       base64_digits[letters[2]] << 6 | base64_digits[letters[3]];
+      if (bits < 0) break;
+      for (int k = 0; k < 3; ++k) room[3 * done + k] = static_cast<char>(bits >> (16 - 8 * k));
+    }
+    text_.remove_prefix(4 * done);
+    return 3 * done;
+  }
+
   void take_letter() {
     if (text_.empty()) fail();
     const char letter = text_.front();
@@ -179,8 +196,14 @@ Array<T> VtkDocument::values(pugi::xml_node array) const {
     fail("the array \"{}\" must hold integers. Export the file again.", name);
   Array<T> all;
   if (std::string_view(array.attribute("format").as_string("ascii")) == "ascii") {
-    for (Scanner in(fmt::format("{}: array \"{}\"", name_, name), array.child_value()); !in.at_end();)
-      all.push_back(in.number<T>("a number"));
+    const std::string_view text = array.child_value();
+    all.reserve(text.size() / 4);
+    for (Scanner in(fmt::format("{}: array \"{}\"", name_, name), text); !in.at_end();)
+      if constexpr (std::is_integral_v<T>) {
+        all.push_back(in.integer_of_digits<T>("a number"));
+      } else {
+        all.push_back(in.number<T>("a number"));
+      }
     return all;
   }
   const Array<char> bytes = bytes_of(array);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "base/log.hpp"
 #include "base/text.hpp"
@@ -167,6 +168,7 @@ class VtuReader {
 
     std::optional<ElementKind> kind;
     std::pair<GlobalIndex, GlobalIndex> last{};
+    std::set<GlobalIndex> seen_types;
     std::vector<Index> nodes;
     for (std::size_t i = 0; i < piece.cells; ++i, ++number_) {
       const GlobalIndex start = i == 0 ? 0 : ends[i - 1];
@@ -174,13 +176,16 @@ class VtuReader {
         document_.fail("the offsets of cell {} are damaged. Export the file again.", number_);
       if (is_ignored_vtk_type(types[i]) || (!ghosts.empty() && ghosts[i] % 2 == 1)) continue;
       const GlobalIndex count = ends[i] - start;
-      if (const std::pair own(types[i], count); std::exchange(last, own) != own)
-        kind = vtk_kind(types[i], count, above_second_order_);
+      const std::pair own(types[i], count);
+      const bool is_new = std::exchange(last, own) != own;
+      if (is_new) kind = vtk_kind(types[i], count, above_second_order_);
       if (!kind || count < kind->order.size)
         document_.fail(
             "cell {} has type {} and {} points. Use triangles, quadrilaterals, tetrahedra, prisms, hexahedra "
             "and pyramids.",
             number_, types[i], count);
+      if (is_new && seen_types.insert(types[i]).second)
+        builder_.expect_elements(kind->shape, std::ranges::count(types, types[i]));
       nodes.resize(kind->order.size);
       for (std::size_t k = 0; k < nodes.size(); ++k) {
         if (all[start + k] < 0 || std::cmp_greater_equal(all[start + k], piece.points))
