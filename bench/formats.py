@@ -77,7 +77,9 @@ def main() -> None:
     rounds = [[seconds_to_read(folder, file, arguments.threads) for file in FILES] for _ in range(7)]
     best = np.min(rounds, axis=0)
     for file, seconds in zip(FILES, best, strict=True):
-        print(f"{file:<12}{(folder / file).stat().st_size / 1e6:5.0f} MB {seconds:7.3f} s {seconds / best[0]:5.1f} x")
+        print(
+            f"{file:<12}{(folder / file).stat().st_size / 1e6:5.0f} MB {seconds:7.3f} s {seconds / best[0]:5.1f} x"
+        )
 
 
 if __name__ == "__main__":

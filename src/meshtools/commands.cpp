@@ -78,7 +78,9 @@ Status draw_faces(const Comm& comm, const MeshFile& source, const Loaded& loaded
     const TemporaryFolder folder;
     agree(alone, [&] {
       const WithoutReport quiet(Verbosity::silent);
-      io::write_mesh_file(alone, comm.size() == 1 ? loaded.finest() : Loaded(alone, source).finest(),
+      std::optional<Loaded> whole;
+      io::write_mesh_file(alone,
+                          (comm.size() == 1 ? loaded : whole.emplace(alone, source)).straight.domain.mesh,
                           folder.path() / "mesh.xdmf");
     });
     status = plot::plot_faces(folder.path() / "mesh.h5", options);

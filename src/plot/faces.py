@@ -9,7 +9,7 @@ from cells import TRIANGLES, Blocks, Mesh, split
 from fields import HALO
 from matplotlib import collections, colormaps
 from options import Array, Options, Refusal
-from raster import camera, jumps, look_at
+from raster import View, camera, jumps, look_at
 from run import plain
 
 VIEWS = [(35, 30), (215, 30), (125, -30), (305, -30)]  # From four corners of a cube, which see all its sides.
@@ -24,22 +24,32 @@ def colours_of(groups: Array) -> Array:
     )
 
 
-def label_places(groups: Array, shown: Array) -> dict[int, tuple[int, int]]:
-    """For each group that is seen, the pixel that lies deepest within it."""
-    depth, inner = np.zeros(groups.shape, int), shown & ~jumps(groups.astype(float), 0.5)
-    while inner.any():
+def label_places(groups: Array) -> dict[int, Array]:
+    """For each group that is seen, the pixel that lies deepest within it; for the largest first."""
+    depth, inner = np.zeros(groups.shape, int), (groups >= 0) & ~jumps(groups.astype(float), 0.5)
+    for _ in range(40):
         depth += inner
         inner &= ~jumps(inner.astype(float), 0.5)
-        if depth.max() > 40:
-            break
-    rows, columns = np.nonzero(depth)
+    pixels = np.argwhere(depth)
+    owners, depths = groups[depth > 0], depth[depth > 0]
+    seen, sizes = np.unique(owners, return_counts=True)
     places = {}
-    for group in np.unique(groups[rows, columns]):
-        own = np.column_stack([rows, columns])[groups[rows, columns] == group]
-        deepest = own[depth[tuple(own.T)] == depth[tuple(own.T)].max()]
-        row, column = deepest[np.linalg.norm(deepest - deepest.mean(axis=0), axis=1).argmin()]
-        places[int(group)] = (row, column)
+    for group in seen[np.argsort(-sizes)]:
+        deepest = pixels[(owners == group) & (depths == depths[owners == group].max())]
+        places[int(group)] = deepest[np.linalg.norm(deepest - deepest.mean(axis=0), axis=1).argmin()]
     return places
+
+
+def write_labels(axes: Any, view: View, groups: Array, titles: list[str], height: float) -> set[int]:
+    """Those for which there is room, at that height of a letter. Returns their groups."""
+    boxes: dict[int, Array] = {}
+    for group, pixel in label_places(groups).items():
+        place = view.size * (pixel[::-1] + 0.5) / groups.shape[::-1]
+        reach = height * np.array([0.33 * len(titles[group]), 0.5])
+        if all((abs(place - other[0]) > reach + other[1]).any() for other in boxes.values()):
+            axes.text(*place, plain(titles[group]), ha="center", va="center", fontsize=9, path_effects=HALO)
+            boxes[group] = np.array([place, reach])
+    return set(boxes)
 
 
 def draw_solid(figure: Any, mesh: Mesh, faces: Blocks, groups: Array, options: Options) -> None:
@@ -52,21 +62,16 @@ def draw_solid(figure: Any, mesh: Mesh, faces: Blocks, groups: Array, options: O
     views = [options.view] if options.view else VIEWS
     figure.set_size_inches(14, 11)
     rows = 1 if options.view else 2
-    labelled = set()
+    labelled: set[int] = set()
     for axes, angles in zip(figure.subplots(rows, rows, squeeze=False).flat, views, strict=True):
         view = look_at(triangles, camera(*angles), 1100 if options.view else 800)
         seen = np.nan_to_num(view.data[:, :, 0], nan=-1).round().astype(int)
         view.show(axes, colours_of(seen))
         axes.set_title("--view {:g},{:g}".format(*angles), color="0.4", fontsize=10)
-        for group, (row, column) in label_places(seen, seen >= 0).items():
-            place = view.size * (np.array([column, row]) + 0.5) / seen.shape[::-1]
-            axes.text(
-                *place, plain(mesh.titles[group]), ha="center", va="center", fontsize=9, path_effects=HALO
-            )
-            labelled.add(group)
+        labelled |= write_labels(axes, view, seen, mesh.titles, 0.012 * rows)
     if hidden := len(set(groups) - labelled):
         figure.supxlabel(
-            f"{hidden} more are inner, hidden or too small. `weft mesh info` lists their centres.",
+            f"Inner, hidden or too small for a label: {hidden}. `weft mesh info` lists all.",
             color="0.4",
         )
 

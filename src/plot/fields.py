@@ -20,10 +20,14 @@ class Extreme:
     place: Array
 
 
-def find_extreme(field: Field) -> Extreme:
-    """The maximum, unless the minimum stands out far more. Of a plateau, the point nearest to its middle."""
+def find_extreme(field: Field, floor: float, ceiling: float) -> Extreme:
+    """The maximum, unless the minimum stands out far more or is further out of bounds.
+
+    Of a plateau, the point nearest to its middle.
+    """
     low, mean, high = field.values.min(), field.values.mean(), field.values.max()
-    name, value = ("min", low) if mean - low > 3 * (high - mean) else ("max", high)
+    is_low = floor - low > max(0, high - ceiling) or (high <= ceiling and mean - low > 3 * (high - mean))
+    name, value = ("min", low) if is_low else ("max", high)
     places = field.places(abs(field.values - value) <= 1e-6 * (high - low))
     return Extreme(
         f"{name} {value:.5g}", places[np.linalg.norm(places - places.mean(axis=0), axis=1).argmin()]
@@ -76,7 +80,9 @@ def draw_plane(
     true_aspect = (window[1, 0] - window[0, 0]) / (window[1, 1] - window[0, 1])
     aspect = np.clip(true_aspect, 1 / 12, 12)  # Any thinner and there would be nothing to see.
     image = rasterise(flat, window, aspect)
-    light = np.where(np.isnan(image[:, :, 2]), np.nan, np.where(jumps(image[:, :, 3], 0.5), 0.2, 1))
+    border = jumps(image[:, :, 3], 0.5)
+    border |= jumps(border.astype(float), 0.5)
+    light = np.where(np.isnan(image[:, :, 2]), np.nan, np.where(border, 0.15, 1))
     paint(axes, colours_of(scale, image[:, :, 2]), light, list(window.T.flat))
     axes.set(xlabel="xyz"[right], ylabel="xyz"[up], aspect=true_aspect / aspect)
     for name, share in (("x", aspect), ("y", 1 / aspect)):
@@ -160,19 +166,18 @@ def wall_triangles(field: Field, run: Run) -> Array:
 def value_scale(field: Field, run: Run, options: Options) -> tuple[Any, dict[str, Any], str]:
     """With the keywords of its colour bar, and a remark on the values beyond it."""
     least, most = field.values.min(), field.values.max()
-    floor, ceiling = run.bounds_of(field.name)
-    low, high = options.range or np.clip([least, most], floor, ceiling)
+    low, high = options.range or np.clip([least, most], *run.bounds_of(field.name))
     rounding = 1e-9 * max(abs(low), abs(high), 1e-290)
-    # Neither rounding nor a slight overshoot is worth a colour of its own.
-    margin = rounding if options.range else max(rounding, 1e-3 * (high - low))
-    below, above = least < low - margin, most > high + margin
+    # Rounding is not worth a colour of its own, nor is an overshoot that gets no warning.
+    margin = rounding if options.range else max(rounding, 0.01 * (high - low))
+    below, above = bool(least < low - margin), bool(most > high + margin)
     palette = colormaps["RdYlBu_r"].resampled(25)
     palette = palette.with_extremes(under=BELOW if below else None, over=ABOVE if above else None)
-    flat = rounding if high - low <= rounding else 0
-    beyond = [f"green is below {low:.5g}"] * bool(below) + [f"magenta is above {high:.5g}"] * bool(above)
+    norm = colors.Normalize(low - (margin if below else rounding), high + (margin if above else rounding))
+    beyond = [f"green is below {low:.5g}"] * below + [f"magenta is above {high:.5g}"] * above
     remark = ", ".join(beyond) + ("" if options.range or not beyond else ", which the data do not allow")
-    extend = ["neither", "min", "max", "both"][int(below) + 2 * int(above)]
-    return cm.ScalarMappable(colors.Normalize(low - flat, high + flat), palette), {"extend": extend}, remark
+    extend = ["neither", "min", "max", "both"][below + 2 * above]
+    return cm.ScalarMappable(norm, palette), {"extend": extend}, remark
 
 
 def region_scale(field: Field) -> tuple[Any, dict[str, Any], str]:
@@ -198,7 +203,11 @@ def draw_field(figure: Any, run: Run, options: Options) -> bool:
     is_region = field.name == "region"
     scale, bar, remark = region_scale(field) if is_region else value_scale(field, run, options)
     low, high = field.values.min(), field.values.max()
-    extreme = None if is_region or high - low <= 1e-9 * abs(high) else find_extreme(field)
+    extreme = (
+        None
+        if is_region or high - low <= 1e-9 * abs(high)
+        else find_extreme(field, *run.bounds_of(field.name))
+    )
     if field.mesh.dimension == 2:
         if options.plane or options.view:
             raise Refusal("--plane and --view are for a solid, and this mesh is 2D.")

@@ -59,6 +59,14 @@ def test_recipe(tmp_path, recipe):
     )
 
 
+def test_bracket(tmp_path):
+    summary = run("bracket", tmp_path)
+    assert summary["mesh"]["regions"]["heater"] == approx(math.pi * 4**2 * 40e-9, rel=1e-4)
+    assert summary["mesh"]["boundaries"]["7"] == approx((60 * 30 - 2 * math.pi * 3**2) * 1e-6, rel=1e-4)
+    assert summary["inflow"]["foot"] + summary["inflow"]["*"] == approx(-20, rel=1e-6)
+    assert summary["solution"]["max"] == approx(94.98, abs=0.3)
+
+
 def test_heat_sink(tmp_path):
     summary = run("heat-sink", tmp_path)
     # 8 fins of 40 x 20 x 1.5 mm on a base of 40 x 40 x 4 mm: the faces of the fins, their ends, the top

@@ -86,7 +86,9 @@ def test_the_smaller_of_two_that_overlap_keeps_the_volume():
 
 @pytest.mark.parametrize("more, parts", [("", 1), ('Physical Surface("sides") = {6, 11};', 2)])
 def test_a_script_keeps_its_groups_and_is_glued_only_if_they_survive(more, parts):
-    groups = 'Physical Volume("all") = {1, 2}; Physical Surface("low") = {5}; Physical Surface("high") = {12};'
+    groups = (
+        'Physical Volume("all") = {1, 2}; Physical Surface("low") = {5}; Physical Surface("high") = {12};'
+    )
     Path("a.geo").write_text(f"{STACK}{groups}{more}\n")
     run("a.geo", rest='[boundary.low]\nvalue = "z"\n[boundary.high]\nvalue = "z"\n')
     assert summary()["mesh"]["regions"] == approx({"all": 1000})
