@@ -38,12 +38,22 @@ py::str to_text(std::string_view text) {
 }
 
 std::optional<Runtime> runtime;
+/// Recursive, since Python may collect a simulation while another one prints.
+std::recursive_mutex turn;
+
+/// Ending a simulation calls MPI, so it too waits for its turn.
+struct EndInTurn {
+  void operator()(Simulation* simulation) const {
+    const py::gil_scoped_release released;
+    const std::scoped_lock lock(turn);
+    delete simulation;
+  }
+};
 
 /// Lets other Python threads run meanwhile, but not call Weft. A signal that stopped the work comes before
 /// the failure that it caused.
 template <class Work>
 auto call_weft(Work&& work) {
-  static std::mutex turn;
   try {
     const py::gil_scoped_release released;
     const std::scoped_lock lock(turn);
@@ -106,7 +116,7 @@ py::dict to_python(Result result) {
   for (Snapshot& snapshot : result.snapshots) {
     py::dict fields;
     for (auto& [name, field] : snapshot.fields)
-      fields[to_text(name)] = py::make_tuple(field.width, to_numpy(std::move(field.values)));
+      fields[to_text(name)] = py::make_tuple(field.on_cells, field.width, to_numpy(std::move(field.values)));
     snapshots.append(py::make_tuple(snapshot.time, fields));
   }
   all["summary"] = result.summary;
@@ -143,7 +153,7 @@ PYBIND11_MODULE(_core, module) {
   py::module_::import("atexit").attr("register")(py::cpp_function([] { runtime.reset(); }));
 
   py::class_<MeshArrays>(module, "MeshArrays").def(py::init(&make_mesh));
-  py::class_<Simulation>(module, "Simulation")
+  py::class_<Simulation, std::unique_ptr<Simulation, EndInTurn>>(module, "Simulation")
       .def(py::init(&make_simulation))
       .def("check", [](Simulation& simulation) { call_weft([&] { simulation.check(); }); })
       .def("run", run)

@@ -101,7 +101,8 @@ class Simulation {
   /// From a case file, which is read now. If there is a `mesh`, it is copied, and the case names none.
   static Simulation from_file(MPI_Comm comm, const std::filesystem::path& file,
                               const SimulationOptions& options = {}, const MeshArrays* mesh = nullptr);
-  /// Likewise, from rank 0's text of a case file. Its paths are relative to the working directory.
+  /// Likewise, from rank 0's text of a case file. Its paths are relative to the working directory of this
+  /// call.
   static Simulation from_text(MPI_Comm comm, const std::string& text, const SimulationOptions& options = {},
                               const MeshArrays* mesh = nullptr);
 

@@ -20,7 +20,7 @@ class Found(TypedDict):
     cells: list[tuple[int, NDArray[np.int64]]]
     regions: dict[str, NDArray[np.int64]]
     tables: dict[str, str]
-    snapshots: list[tuple[float, dict[str, tuple[int, NDArray[np.float64]]]]]
+    snapshots: list[tuple[float, dict[str, tuple[bool, int, NDArray[np.float64]]]]]
 
 class Simulation:
     def __init__(

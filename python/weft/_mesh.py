@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -32,7 +32,7 @@ TYPES = {
     "pyramid14": (3, 14),
 }
 
-Elements = ArrayLike | Mapping[str, ArrayLike]
+Elements: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
 
 
 @dataclass

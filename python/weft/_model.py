@@ -97,7 +97,7 @@ def run(
 ) -> Result:
     """Solves a case once. The arguments are those of `Model` and of `Model.solve`."""
     once = simulation(case, set, mesh, comm, threads, device, verbose, keeps_mesh=False)
-    return warned(result_of(once.run([], output, restart, series)))
+    return warned(result_of(once.run([], output, restart, series), mesh))
 
 
 class Model:
@@ -126,6 +126,7 @@ class Model:
     ) -> None:
         self._simulation = simulation(case, set, mesh, comm, threads, device, verbose, keeps_mesh=True)
         self._simulation.check()
+        self._mesh = mesh
 
     def solve(
         self,
@@ -142,7 +143,8 @@ class Model:
         restart: a checkpoint to go on from, or its folder.
         series: whether to keep all the times that `weft run` would write, and not only the last.
         """
-        return warned(result_of(self._simulation.run(overrides(set, parameters), output, restart, series)))
+        found = self._simulation.run(overrides(set, parameters), output, restart, series)
+        return warned(result_of(found, self._mesh))
 
     def assemble(
         self, parameters: Keys | None = None, *, set: Keys | None = None, fixed: bool = True

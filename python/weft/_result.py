@@ -3,17 +3,18 @@
 import csv
 import io
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._mesh import TYPES
+from ._mesh import TYPES, Mesh
 
-Reals = NDArray[np.float64]
+Reals: TypeAlias = NDArray[np.float64]
 
 
 @dataclass(eq=False)
@@ -55,19 +56,33 @@ def columns(text: str) -> dict[str, NDArray[Any]]:
     }
 
 
-def result_of(found: "_core.Found") -> Result:
+def shape_of(kind: str) -> str:
+    return kind.rstrip("0123456789")
+
+
+def result_of(found: "_core.Found", passed: Mesh | None) -> Result:
     types = list(TYPES.items())
-    frames = [
-        {name: values.reshape(-1, width) if width > 1 else values for name, (width, values) in fields.items()}
-        for _, fields in found["snapshots"]
-    ]
+    blocks = [(types[code][0], nodes.reshape(-1, types[code][1][1])) for code, nodes in found["cells"]]
+
+    # Weft lists the shapes in an order of its own, and the caller may have had another.
+    given = [shape_of(name) for name in passed.cells] if passed and isinstance(passed.cells, Mapping) else []
+    ranks = [given.index(shape_of(name)) if shape_of(name) in given else len(given) for name, _ in blocks]
+    order = np.argsort(np.repeat(ranks, [len(nodes) for _, nodes in blocks]), kind="stable")
+    place = np.empty_like(order)
+    place[order] = np.arange(len(order))
+
+    def arranged(on_cells: bool, width: int, values: Reals) -> Reals:
+        rows = values.reshape(-1, width) if width > 1 else values
+        return rows[order] if on_cells and given else rows
+
+    frames = [{name: arranged(*field) for name, field in fields.items()} for _, fields in found["snapshots"]]
     last = frames[-1] if frames else {}
     summary = json.loads(found["summary"])
     return Result(
         summary=summary,
         points=found["coordinates"].reshape(-1, summary["mesh"]["dimension"]),
-        cells={types[code][0]: nodes.reshape(-1, types[code][1][1]) for code, nodes in found["cells"]},
-        regions=found["regions"],
+        cells=dict(blocks[i] for i in np.argsort(ranks, kind="stable")),
+        regions={name: np.sort(place[cells]) for name, cells in found["regions"].items()},
         fields=last,
         times=np.array([time for time, _ in found["snapshots"]]),
         series={n: np.stack([f[n] for f in frames]) if len(frames) > 1 else last[n][None] for n in last},

@@ -117,7 +117,7 @@ class SimulationEngine {
           "rank {} sets other keys or values than rank 0. To solve a case on each rank, give each a "
           "communicator of its own.",
           comm().rank());
-    return casefile::parse_case(text_, file_, all, store_->origin());
+    return casefile::parse_case(text_, file_, all, store_->origin(), base_);
   }
 
   void visit(const std::function<void(const StopSignals*)>& work) const {
@@ -139,6 +139,7 @@ class SimulationEngine {
   Guest guest_;
   SimulationOptions options_;
   std::string file_, text_;
+  std::filesystem::path base_ = std::filesystem::current_path();  ///< wherever the program goes later
   std::unique_ptr<PassedMesh> passed_;
   std::unique_ptr<MeshStore> store_;
 };
@@ -154,11 +155,9 @@ SimulationEngine& engine_of(const std::unique_ptr<SimulationEngine>& engine) {
 }  // namespace
 }  // namespace api
 
-// The case's paths are relative to its file, wherever the program goes later.
 Simulation Simulation::from_file(MPI_Comm comm, const std::filesystem::path& file,
                                  const SimulationOptions& options, const MeshArrays* mesh) {
-  return Simulation(std::make_unique<api::SimulationEngine>(comm, std::filesystem::current_path() / file,
-                                                            nullptr, options, mesh));
+  return Simulation(std::make_unique<api::SimulationEngine>(comm, file, nullptr, options, mesh));
 }
 
 Simulation Simulation::from_text(MPI_Comm comm, const std::string& text, const SimulationOptions& options,

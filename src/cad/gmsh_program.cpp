@@ -1,6 +1,7 @@
 #include "cad/gmsh_program.hpp"
 
 #include <csignal>
+#include <cstdlib>
 #include <sstream>
 
 #include "base/file.hpp"
@@ -36,9 +37,11 @@ std::filesystem::path GmshProgram::run(std::string_view script, std::string_view
   std::filesystem::path result = folder_.path() / output;
   write_file(commands, script);
   remove(result);
+  const char* path = std::getenv("PATH");  // as it is now, which a Python program may have changed
   const auto [status, printed] =
-      capture_process({"env", "GMSH_HOME=" + folder_.path().string(), "gmsh", "-v", "2", "-nt", "1",
-                       "-setstring", "weft_output", result, input_, commands, "-parse_and_exit"},
+      capture_process({"env", "GMSH_HOME=" + folder_.path().string(),
+                       fmt::format("PATH={}", path != nullptr ? path : "/usr/bin"), "gmsh", "-v", "2", "-nt",
+                       "1", "-setstring", "weft_output", result, input_, commands, "-parse_and_exit"},
                       "");
   constexpr int not_found = 127, killed = 128;
   if (status == not_found)

@@ -15,8 +15,8 @@ class GmshFailure : public InputError {
   using InputError::InputError;
 };
 
-/// Runs the `gmsh` program on a geometry, in a folder of its own, so that the user's own options of Gmsh do
-/// not change the mesh.
+/// Runs the `gmsh` program on a geometry. Its home is a folder of its own, so that the options which the user
+/// has saved there do not change the mesh.
 class GmshProgram {
  public:
   explicit GmshProgram(const Source& source);

@@ -76,7 +76,7 @@ std::filesystem::path make_mesh(const GmshProgram& gmsh, const Source& source, c
     if (size) refuse_too_many(source, survey, *size, scale);
     try {
       std::filesystem::path mesh =
-          gmsh.run(preparation.commands + meshing_commands(survey, size, request.order, scale), "mesh.msh",
+          gmsh.run(meshing_commands(survey, preparation, size, request.order, scale), "mesh.msh",
                    "Try a smaller mesh.size, or take slivers and small details out of the geometry.");
       Notes{scale * size.value_or(0), listed(preparation.overlapping)}.append_to(mesh);
       return mesh;
@@ -93,6 +93,11 @@ mesh::MeshSlice mesh_on_root(const MeshRequest& request) {
   const Stopwatch watch;
   const std::string name = request.file.string();
   const Source source(request.file);
+  if (!source.is_unit_known)
+    notice(
+        "{} states no unit of length that Weft knows. Its lengths are taken in millimetres; check its "
+        "extent.",
+        name);
   if (source.unit && source.unit->metres != 1 && !request.is_scaled)
     notice(
         "{0} is in {1}, and so are the case's lengths. For SI units, set scale = {2:g} under [mesh]; to keep "
@@ -112,7 +117,8 @@ mesh::MeshSlice mesh_on_root(const MeshRequest& request) {
          notes.size > 0 ? fmt::format("size {:.3g}", notes.size) : "with the script's sizes");
   if (!notes.overlapping.empty())
     warn("overlapping_solids",
-         "{}: these overlap: {}. The smaller of two keeps what they share. If that is not meant, mend the "
+         "{}: other solids reach into: {}. The smaller of two keeps what they share. If that is not meant, "
+         "mend the "
          "geometry.",
          name, notes.overlapping);
   if (const Index cells = mesh::untangle(mesh); cells > 0)

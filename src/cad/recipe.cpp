@@ -33,15 +33,18 @@ std::string cutting_commands(const Survey& survey) {
   std::string text;
   for (const auto& [tag, measure] : survey.given.parts)
     text += fmt::format("weft_part_{0}() = {{{0}}};\n", tag);
-  std::vector<int> tags = survey.overlapping();
-  if (tags.empty()) return text;
+  const std::vector<int> overlapping = survey.overlapping();
+  std::vector<int> tags;
+  for (const auto& [tag, moments] : survey.given.parts) tags.push_back(tag);
   std::ranges::stable_sort(tags, {}, [&](int tag) { return survey.given.parts.at(tag).measure; });
-  text += fmt::format("weft_smaller() = {{{}}};\n", tags[0]);
-  for (const int tag : std::span(tags).subspan(1)) {
-    text += fmt::format(
-        "weft_part_{0}() = BooleanDifference{{ {1}{{{0}}}; Delete; }}{{ {1}{{weft_smaller()}}; }};\n"
-        "weft_smaller() += weft_part_{0}();\n",
-        tag, entity_words[survey.dimension]);
+  text += "weft_pieces() = {};\n";
+  for (const int tag : tags) {
+    // A part that lies wholly inside another is not among those that gluing changes, but it cuts like them.
+    if (tag != tags.front() && std::ranges::count(overlapping, tag) > 0)
+      text += fmt::format(
+          "weft_part_{0}() = BooleanDifference{{ {1}{{{0}}}; Delete; }}{{ {1}{{weft_pieces()}}; }};\n", tag,
+          entity_words[survey.dimension]);
+    text += fmt::format("weft_pieces() += weft_part_{}();\n", tag);
   }
   return text;
 }
@@ -50,7 +53,14 @@ std::string cutting_commands(const Survey& survey) {
 std::string region_commands(const Survey& survey) {
   std::map<std::string, std::vector<int>> products;
   for (const auto& [tag, name] : survey.names) products[title_of(survey, tag)].push_back(tag);
-  std::string text;
+  // Gmsh would take a tag that is gone without a word, and leave that part out of the mesh.
+  std::string text = fmt::format(
+      "weft_all() = {0}{{:}};\n"
+      "weft_both() = {{weft_all(), weft_pieces()}};\n"
+      "weft_both() = Unique(weft_both());\n"
+      "If (#weft_both() != #weft_all() || #weft_both() != #weft_pieces()) Error(\"the parts cannot be "
+      "glued\"); Abort; EndIf\n",
+      entity_words[survey.dimension]);
   for (const auto& [title, tags] : products) {
     text += fmt::format("weft_region() = {{weft_part_{}()}};\n", fmt::join(tags, "(), weft_part_"));
     text += fmt::format("Physical {}({}{}) = {{weft_region()}};\n", entity_words[survey.dimension],
@@ -98,7 +108,8 @@ double measure_of(const Survey& survey) {
 Preparation::Preparation(const Source& source, const Survey& survey) {
   const char* part = entity_words[survey.dimension];
   const bool has_groups = survey.has_regions || !survey.boundaries.empty();
-  const bool names_parts = source.uses_open_cascade && !has_groups;
+  const bool may_change = source.uses_open_cascade && !source.refers_to_tags;
+  const bool names_parts = may_change && !has_groups;
   if (source.uses_open_cascade) commands += "SetFactory(\"OpenCASCADE\");\n";
   if (names_parts) {
     commands += cutting_commands(survey);
@@ -109,9 +120,9 @@ Preparation::Preparation(const Source& source, const Survey& survey) {
   }
   const bool touch = survey.glued.faces.size() != survey.given.faces.size() || !overlapping.empty() ||
                      total(survey.glued.faces) < (1 - 1e-9) * total(survey.given.faces);
-  if (const std::optional<Groups> glued = survey.glued_boundaries();
-      touch && glued && (names_parts || survey.overlapping().empty()))
-    commands += "Coherence;\n" + regrouping_commands(survey, *glued);
+  const std::optional<Groups> glued = survey.glued_boundaries();
+  glues = may_change && touch && glued && (names_parts || survey.overlapping().empty());
+  if (glues && glued) commands += "Coherence;\n" + regrouping_commands(survey, *glued);
 
   if (!survey.has_regions)
     commands +=
@@ -138,11 +149,12 @@ double cells_of_size(const Survey& survey, double size) {
   return (survey.dimension == 3 ? 4.5 : 2.3) * filled * measure_of(survey) / std::pow(size, survey.dimension);
 }
 
-std::string meshing_commands(const Survey& survey, std::optional<double> size, int order, double scale) {
-  std::string text;
+std::string meshing_commands(const Survey& survey, const Preparation& preparation, std::optional<double> size,
+                             int order, double scale) {
+  std::string text = preparation.commands;
   if (size) {
     const int cells_round_circle = order == 2 ? 12 : 24;
-    text = fmt::format(
+    text += fmt::format(
         "Mesh.MeshSizeMax = {0};\n"
         "Mesh.MeshSizeMin = Min(Mesh.MeshSizeMin, {0});\n"
         "If (Mesh.MeshSizeFromCurvature == 0) Mesh.MeshSizeFromCurvature = {1}; EndIf\n",
@@ -151,12 +163,14 @@ std::string meshing_commands(const Survey& survey, std::optional<double> size, i
   return text + fmt::format(
                     "SyncModel;\n"
                     "Mesh.ElementOrder = {0};\n"
-                    "If (Mesh.NbNodes == 0 || {3:d}) Mesh {1}; EndIf\n"
+                    "If ({4} == 0 || {3:d}) Mesh {1}; EndIf\n"
                     "SetOrder {0};\n"
                     "Mesh.ScalingFactor *= {2};\n"
                     "Mesh.Format = 1; Mesh.MshFileVersion = 4.1; Mesh.Binary = 1; Mesh.SaveAll = 0;\n"
                     "Save StrCat(weft_output);\n",
-                    order, survey.dimension, scale, size.has_value());
+                    order, survey.dimension, scale, size || preparation.glues,
+                    survey.dimension == 3 ? "Mesh.NbTetrahedra + Mesh.NbHexahedra + Mesh.NbPrisms"
+                                          : "Mesh.NbTriangles + Mesh.NbQuadrangles");
 }
 
 }  // namespace weft::cad

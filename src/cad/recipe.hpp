@@ -13,7 +13,8 @@ struct Preparation {
   Preparation(const Source& source, const Survey& survey);
 
   std::string commands;
-  std::vector<std::string> overlapping;  ///< the regions that it has had to cut back, or cut with
+  bool glues = false;
+  std::vector<std::string> overlapping;  ///< the regions that others reach into
 };
 
 /// A size of cell that resolves a part of no great detail, in Gmsh's units. None if a script has its own.
@@ -22,7 +23,9 @@ std::optional<double> default_size(const Source& source, const Survey& survey);
 /// Roughly, and without those that curves add.
 double cells_of_size(const Survey& survey, double size);
 
-/// The commands that mesh a prepared geometry, and save the mesh with its coordinates multiplied by `scale`.
-std::string meshing_commands(const Survey& survey, std::optional<double> size, int order, double scale);
+/// The commands that prepare a geometry, mesh it unless its script has, and save the mesh with its
+/// coordinates multiplied by `scale`.
+std::string meshing_commands(const Survey& survey, const Preparation& preparation, std::optional<double> size,
+                             int order, double scale);
 
 }  // namespace weft::cad

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "io/read_mesh.hpp"
 #include "io/text.hpp"
 
 namespace weft::cad {
@@ -54,18 +55,27 @@ void for_each_use(std::string_view statements, std::string_view command, Visit&&
     visit(statements.substr(at + command.size()));
 }
 
-bool has_sizes(std::string_view statements) {
+bool has_any(std::string_view statements, std::initializer_list<std::string_view> commands) {
+  return std::ranges::any_of(commands,
+                             [&](std::string_view command) { return statements.find(command) != nowhere; });
+}
+
+/// A point's fourth number is a size.
+bool has_sized_point(std::string_view statements) {
   bool found = false;
-  const auto note = [&](std::string_view /*rest*/) { found = true; };
-  for (const char* command :
-       {"MeshSize", "Characteristic", "Field[", "Transfinite", "Mesh1;", "Mesh2;", "Mesh3;"})
-    for_each_use(statements, command, note);
-  // A point's fourth number is a size.
   for_each_use(statements, "Point(", [&](std::string_view rest) {
-    found |= std::ranges::count(rest.substr(0, rest.find(';')), ',') >= 3;
+    if (statements.substr(0, statements.size() - rest.size()).ends_with("PhysicalPoint(")) return;
+    int depth = 1, commas = 0;
+    for (const char letter : rest.substr(0, rest.find(';'))) {
+      depth += (letter == '(' ? 1 : 0) - (letter == ')' ? 1 : 0);
+      commas += letter == ',' && depth == 0 ? 1 : 0;
+    }
+    found |= commas >= 3;
   });
   return found;
 }
+
+const LengthUnit gmsh_unit{"millimetres", 1e-3};
 
 }  // namespace
 
@@ -74,6 +84,10 @@ Source::Source(std::filesystem::path the_file) : file(std::move(the_file)) {
     is_script = true;
     uses_open_cascade = false;
     read_script(file, 0);
+    // Gmsh reads these options with a script.
+    if (const std::filesystem::path options = file.string() + ".opt"; exists(options))
+      mix(hash, text_of(options));
+    if (rescales_) unit.reset();
     return;
   }
   const std::string text = text_of(file);
@@ -84,7 +98,10 @@ Source::Source(std::filesystem::path the_file) : file(std::move(the_file)) {
                      file.string());
   if (text.rfind("END-ISO-10303-21") == nowhere)
     throw InputError("{}: the file is cut short. Copy or export it again.", file.string());
-  unit = step_length_unit(text);
+  const std::optional<LengthUnit> stated = step_length_unit(text);
+  is_unit_known = stated.has_value();
+  unit = stated.value_or(gmsh_unit);
+  products = step_products(text);
 }
 
 void Source::read_script(const std::filesystem::path& script, int depth) {
@@ -94,17 +111,21 @@ void Source::read_script(const std::filesystem::path& script, int depth) {
   mix(hash, text);
   const std::string statements = statements_of(text);
   uses_open_cascade |= statements.find("\"OpenCASCADE\"") != nowhere;
-  sets_sizes |= has_sizes(statements);
-  for (const char* command : {"GetEnv(", "SystemCall", "ListFromFile(", ".FileName"}) {
-    if (statements.find(command) != nowhere) hash.reset();
-  }
-  for (const char* command : {"Include", "Merge", "ShapeFromFile("}) {
+  refers_to_tags |= has_any(statements, {"Field[", "Transfinite", "Periodic"});
+  sets_sizes |=
+      has_sized_point(statements) || has_any(statements, {"MeshSize", "Characteristic", "Field[",
+                                                          "Transfinite", "Mesh1;", "Mesh2;", "Mesh3;"});
+  rescales_ |= has_any(statements, {"OCCTargetUnit", "OCCScaling", "ScalingFactor", "Dilate", "Affine"});
+  if (has_any(statements, {"GetEnv(", "SystemCall", "ListFromFile(", ".FileName"})) hash.reset();
+  for (const std::string_view command : {"Include", "Merge", "ShapeFromFile("}) {
     for_each_use(statements, command, [&](std::string_view rest) {
-      const std::filesystem::path named =
-          script.parent_path() / rest.substr(0, rest.find('"', 1)).substr(rest.empty() ? 0 : 1);
-      if (std::error_code absent; !rest.starts_with('"') || !is_regular_file(named, absent))
-        return hash.reset();
-      extension_of(named) == ".geo" ? read_script(named, depth + 1) : mix(hash, text_of(named));
+      if (!rest.starts_with('"')) return hash.reset();
+      const std::filesystem::path named = script.parent_path() / rest.substr(1, rest.find('"', 1) - 1);
+      if (std::error_code absent; !is_regular_file(named, absent)) return hash.reset();
+      if (command == "Include" || extension_of(named) == ".geo") return read_script(named, depth + 1);
+      mix(hash, text_of(named));
+      uses_open_cascade |= io::is_cad_file(named);
+      if (extension_of(named) == ".step" || extension_of(named) == ".stp") unit = gmsh_unit;
     });
   }
 }

@@ -16,8 +16,11 @@ constexpr std::string_view survey_script =
 
 /// The last that says something, of a label such as "Shapes/assembly/BOLT::1/bolt". OpenCASCADE makes up
 /// those that a file lacks.
-std::string product_name(std::string_view label) {
+std::string product_name(std::string_view label, const std::vector<std::string>& products) {
   while (!label.empty()) {
+    for (const std::string& product : products) {
+      if (product.find('/') != std::string::npos && label.ends_with('/' + product)) return product;
+    }
     const std::size_t slash = label.rfind('/');
     const std::string_view last = io::trimmed(label.substr(slash + 1));
     constexpr std::array made_up{"SOLID", "COMPOUND", "COMPSOLID", "SHELL", "FACE", "ASSEMBLY", "Shapes", ""};
@@ -58,7 +61,7 @@ Survey::Survey(const GmshProgram& gmsh, const Source& source) {
       auto& [measure, centre] = (kind == "part" ? entities->parts : entities->faces)[tag];
       std::getline(in >> measure >> centre[0] >> centre[1] >> centre[2], label);
       measure = std::abs(measure);
-      if (kind == "part" && entities == &given) names[tag] = product_name(label);
+      if (kind == "part" && entities == &given) names[tag] = product_name(label, source.products);
     }
   }
   if (entities == &given) glued = given;

@@ -151,9 +151,9 @@ Case load_case(const Comm& comm, const std::filesystem::path& file, const std::v
 }
 
 Case parse_case(std::string_view text, const std::filesystem::path& file,
-                const std::vector<std::string>& overrides, MeshFrom mesh) {
+                const std::vector<std::string>& overrides, MeshFrom mesh, const std::filesystem::path& base) {
   toml::table document = parse_document(text, file.string(), overrides);
-  Context context{file};
+  Context context{file, base / file.parent_path()};
   const Section root(Entry(document, file.string() + ": the case", context), "");
   if (root.has("parameters")) read_parameters(root["parameters"], context);
 

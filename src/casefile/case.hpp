@@ -37,6 +37,7 @@ struct Patch {
   bool is_own() const { return where || !faces.empty(); }
 };
 
+/// A `Simulation` keeps its mesh while all these stay the same: see `mesh_key`.
 struct MeshSource {
   std::string place;
   std::filesystem::path file, facets;
@@ -246,8 +247,9 @@ std::string read_case_text(const Comm& comm, const std::filesystem::path& file);
 Case load_case(const Comm& comm, const std::filesystem::path& file, const std::vector<std::string>& overrides,
                MeshFrom mesh = MeshFrom::the_case);
 
-/// Likewise, from the text. `file` starts messages, and paths are relative to it.
+/// Likewise, from the text. `file` starts messages. Paths are relative to it, and it to the folder `base`.
 Case parse_case(std::string_view text, const std::filesystem::path& file,
-                const std::vector<std::string>& overrides, MeshFrom mesh);
+                const std::vector<std::string>& overrides, MeshFrom mesh,
+                const std::filesystem::path& base = {});
 
 }  // namespace weft::casefile

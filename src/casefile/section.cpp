@@ -78,7 +78,7 @@ int Entry::choice(const std::vector<std::string>& choices) const {
 
 std::filesystem::path Entry::path(bool must_exist) const {
   if (text().empty()) refuse("must name a file");
-  std::filesystem::path result = context_->file.parent_path() / text();
+  std::filesystem::path result = context_->folder / text();
   std::error_code error;
   if (must_exist && !std::filesystem::exists(result, error)) {
     throw InputError("{}: {} does not exist. Paths are relative to the case file.", place_, result.string());

@@ -17,6 +17,7 @@ namespace weft::casefile {
 /// What all sections of a case file share.
 struct Context {
   std::filesystem::path file;
+  std::filesystem::path folder;  ///< that paths are relative to
   expression::Names names = expression::built_in_names();
   mutable std::set<std::string> used_names{};  ///< by the formulas that have been read
   mutable std::vector<FieldSource> fields{};

@@ -42,6 +42,7 @@ void spare_foreign_files(OutputFolder& results) {
   const auto is_listed = [&](const std::string& name) {
     return summary.find('"' + name + '"') != std::string::npos;
   };
+  // See MARK in plot/pictures.py.
   const auto names_weft = [&](const std::string& name) {
     std::string start(400, '\0');
     std::ifstream(folder / name).read(start.data(), std::ssize(start));

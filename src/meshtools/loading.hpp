@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "cad/step_unit.hpp"
+#include "cad/step_text.hpp"
 #include "physics/meshing.hpp"
 
 namespace weft::meshtools {

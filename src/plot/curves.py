@@ -145,7 +145,7 @@ def draw_chosen_line(figure: Any, run: Run, options: Options) -> bool:
         return False
     field, (start, end) = read_field(run.folder, options.field, options.time), np.array(options.line)
     points = field.mesh.points
-    pieces = field.along(start, end) if len(start) == points.shape[1] else []
+    pieces: Array = field.along(start, end) if len(start) == points.shape[1] else []
     if not len(pieces):
         low, high = (
             ",".join(f"{x:g}" for x in corner) for corner in (points.min(axis=0), points.max(axis=0))

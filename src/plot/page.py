@@ -164,9 +164,8 @@ def mesh_of(run: Run) -> str:
         ("Unknowns", run.summary["unknowns"]),
     ]
     if main_field(run) == "u":
-        is_linear = run.summary["unknowns"] == mesh["vertices"]
         kind = "discontinuous" if method.get("method") == "dg" else "continuous"
-        rows.append(("Elements", f"{kind}, order {method.get('order', 1 if is_linear else 2)}"))
+        rows.append(("Elements", f"{kind}, order {run.summary.get('order', method.get('order', 1))}"))
     return table("", [], rows)
 
 

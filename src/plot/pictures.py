@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 from options import Options, Refusal
 from run import Run, reading
 
-MARK = "Drawn by Weft"  # Near the start of a file, it tells `weft run` that the file is no user's own.
+# In a file's first 400 bytes, it tells `spare_foreign_files` in io/write_results.cpp that it is no user's own.
+MARK = "Drawn by Weft"
 
 
 class Picture(NamedTuple):

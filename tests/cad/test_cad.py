@@ -47,7 +47,7 @@ def test_solids_that_touch_are_glued(file, ranks):
 
 def test_regions_take_the_names_of_the_products():
     export(OCC + "Box(1) = {0, 0, 0, 1, 2, 3};\n", "a.step")
-    name = 'lid "A" 100%s'
+    name = 'lid "A" 1/4 100%s'
     text = re.sub(r"PRODUCT\('[^']*',\s*'[^']*'", f"PRODUCT('{name}','{name}'", Path("a.step").read_text())
     Path("A.Step").write_text(text)
     run("A.Step")
@@ -76,12 +76,27 @@ def test_cells_follow_curves_at_order_two():
     assert summary()["unknowns"] > 3 * summary()["mesh"]["vertices"]
 
 
-def test_the_smaller_of_two_that_overlap_keeps_the_volume():
-    Path("a.geo").write_text(OCC + "Box(1) = {4, 4, 8, 2, 2, 4}; Box(2) = {0, 0, 0, 10, 10, 10};\n")
+@pytest.mark.parametrize("z, rest", [(8, 992), (3, 984)], ids=["sticking out", "inside"])
+def test_the_smaller_of_two_that_overlap_keeps_the_volume(z, rest):
+    Path("a.geo").write_text(OCC + f"Box(1) = {{0, 0, 0, 10, 10, 10}}; Box(2) = {{4, 4, {z}, 2, 2, 4}};\n")
     for _ in ("by Gmsh", "from the cache"):
         run("a.geo")
-        assert summary()["mesh"]["regions"] == approx({"1": 16, "2": 992})
+        assert summary()["mesh"]["regions"] == approx({"1": rest, "2": 16})
         assert (summary()["mesh"]["parts"], codes()) == (1, ["overlapping_solids"])
+
+
+@pytest.mark.parametrize("command", ["Mesh 3;", "Mesh 2;"])
+def test_a_script_that_meshes_loses_no_solid(command):
+    Path("a.geo").write_text(STACK + f"Box(3) = {{20, 0, 0, 5, 5, 5}}; Mesh.MeshSizeMin = 5; {command}\n")
+    run("a.geo", "")
+    assert (summary()["mesh"]["volume"], summary()["mesh"]["parts"]) == (approx(1125), 2)
+
+
+def test_a_script_may_merge_a_step_file():
+    export(STACK, "a.step")
+    Path("a.geo").write_text('Merge "a.step";\n')
+    assert "is in millimetres" in run("a.geo").stderr
+    assert summary()["mesh"]["parts"] == 1
 
 
 @pytest.mark.parametrize("more, parts", [("", 1), ('Physical Surface("sides") = {6, 11};', 2)])

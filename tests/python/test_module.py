@@ -129,6 +129,20 @@ def test_a_mesh_from_arrays_keeps_its_order(python, ranks):
     )
 
 
+def test_mixed_cells_keep_their_order_and_threads_take_turns(python):
+    python("""
+        from concurrent.futures import ThreadPoolExecutor
+        points = [[0, 0], [1, 0], [1, 1], [0, 1], [2, 0]]
+        mesh = weft.Mesh(points, {"quad": [[0, 1, 2, 3]], "triangle": [[1, 4, 2]]}, {"a": [0], "b": [1]})
+        case = dict(equation=dict(type="poisson", diffusivity=1), boundary={"*": dict(value="x")})
+        def solve(k):
+            return weft.run(case, {"region.b.diffusivity": k}, mesh=mesh)
+        for k, result in enumerate(ThreadPoolExecutor(3).map(solve, range(2, 12)), 2):
+            assert list(result.cells) == ["quad", "triangle"] and list(result.regions["b"]) == [1]
+            assert result.fields["flux"][:, 0] == approx([-1, -k])
+    """)
+
+
 def test_mistakes_are_exceptions_and_leave_the_module_usable(python):
     python("""
         square = [[0, 0], [1, 0], [1, 1], [0, 1]]

@@ -96,6 +96,7 @@ Json solution_summary(const Discretisation& system, const Solution& solution, co
   const Comm& comm = system.dofs().comm;
   Json summary;
   summary["unknowns"] = system.dofs().unknowns();
+  summary["order"] = input.discretisation.order;
   summary["solver"] =
       solver_summary(comm, solution.convergence, solution.nonlinear_iterations, solution.nonlinear_change);
   if (input.time)

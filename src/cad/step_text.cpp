@@ -1,4 +1,4 @@
-#include "cad/step_unit.hpp"
+#include "cad/step_text.hpp"
 
 #include <algorithm>
 #include <array>
@@ -25,6 +25,8 @@ constexpr auto known_units = std::to_array<KnownUnit>({{"si_unit(.milli.", "mill
                                                        {"unit('millimet", "millimetres", 1e-3},
                                                        {"unit('mm'", "millimetres", 1e-3},
                                                        {"unit('centimet", "centimetres", 1e-2},
+                                                       {"unit('cm'", "centimetres", 1e-2},
+                                                       {"unit('micro", "micrometres", 1e-6},
                                                        {"unit('met", "metres", 1},
                                                        {"unit('in", "inches", 0.0254},
                                                        {"unit('mil'", "thousandths of an inch", 2.54e-5},
@@ -58,6 +60,22 @@ std::optional<LengthUnit> step_length_unit(std::string_view text) {
     }
   }
   return {};
+}
+
+std::vector<std::string> step_products(std::string_view text) {
+  constexpr std::string_view keyword = "PRODUCT";
+  std::vector<std::string> names;
+  for (std::size_t at = text.find(keyword); at != std::string_view::npos; at = text.find(keyword, at + 1)) {
+    std::string_view rest = io::trimmed(text.substr(at + keyword.size(), 1000));
+    for (int left = rest.starts_with('(') ? 2 : 0; left > 0; --left) {
+      const std::size_t first = rest.find('\'') + 1, last = rest.find('\'', first);
+      if (last == std::string_view::npos) break;
+      std::erase_if(names.emplace_back(rest.substr(first, last - first)),
+                    [](char letter) { return letter == '\r' || letter == '\n'; });
+      rest.remove_prefix(last + 1);
+    }
+  }
+  return names;
 }
 
 }  // namespace weft::cad
