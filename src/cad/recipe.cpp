@@ -149,6 +149,7 @@ double cells_of_size(const Survey& survey, double size) {
   return (survey.dimension == 3 ? 4.5 : 2.3) * filled * measure_of(survey) / std::pow(size, survey.dimension);
 }
 
+// Meshing the curves first discards any mesh that a script has made.
 std::string meshing_commands(const Survey& survey, const Preparation& preparation, std::optional<double> size,
                              int order, double scale) {
   std::string text = preparation.commands;
@@ -163,7 +164,7 @@ std::string meshing_commands(const Survey& survey, const Preparation& preparatio
   return text + fmt::format(
                     "SyncModel;\n"
                     "Mesh.ElementOrder = {0};\n"
-                    "If ({4} == 0 || {3:d}) Mesh {1}; EndIf\n"
+                    "If ({4} == 0 || {3:d}) Mesh 1; Mesh {1}; EndIf\n"
                     "SetOrder {0};\n"
                     "Mesh.ScalingFactor *= {2};\n"
                     "Mesh.Format = 1; Mesh.MshFileVersion = 4.1; Mesh.Binary = 1; Mesh.SaveAll = 0;\n"
