@@ -102,7 +102,11 @@ def mesh_arrays(mesh: Mesh) -> _core.MeshArrays:
     if points.shape[1] == 3 and len(points) and not points[:, 2].any():
         points = points[:, :2]
     dimension = points.shape[1]
-    cells = list(blocks(mesh.cells, dimension, "Mesh.cells"))
+    passed = mesh.cells
+    if isinstance(passed, Mapping):
+        lower = ["vertex", *(name for name, (axes, _) in TYPES.items() if axes < dimension)]
+        passed = {name: rows for name, rows in passed.items() if name not in lower}
+    cells = list(blocks(passed, dimension, "Mesh.cells"))
     owners = region_of_cells(mesh.regions, sum(len(table) for _, table in cells))
     names = ["", *map(str, mesh.regions)]
 

@@ -67,13 +67,21 @@ def simulation(
     if not isinstance(case, str | os.PathLike | Mapping):
         raise InputError(f"the case must be the path of a file or a dict, not {case!r}.")
     if not isinstance(mesh, Mesh | None):
-        raise InputError(f"mesh must be a weft.Mesh, not {type(mesh).__name__}. The case names a mesh file.")
+        raise InputError(
+            f"mesh must be a weft.Mesh(points, cells), not {type(mesh)}. A case names a mesh file."
+        )
     if device not in DEVICES:
         raise InputError(f"device must be one of {', '.join(DEVICES)}, not {device!r}.")
     file, text = (None, case_text(case)) if isinstance(case, Mapping) else (case, "")
     arrays = None if mesh is None else mesh_arrays(mesh)
     settings = (overrides(keys), threads or 0, DEVICES.index(device), keeps_mesh, verbose)
     return _core.Simulation(file, text, arrays, handle_of(comm), *settings, Printer())
+
+
+def folder(path: Path | None, name: str) -> Path | None:
+    if not isinstance(path, str | os.PathLike | None):
+        raise InputError(f"{name} must be the path of a folder, not {path!r}.")
+    return path
 
 
 def warned(result: Result) -> Result:
@@ -97,7 +105,7 @@ def run(
 ) -> Result:
     """Solves a case once. The arguments are those of `Model` and of `Model.solve`."""
     once = simulation(case, set, mesh, comm, threads, device, verbose, keeps_mesh=False)
-    return warned(result_of(once.run([], output, restart, series), mesh))
+    return warned(result_of(once.run([], folder(output, "output"), folder(restart, "restart"), series), mesh))
 
 
 class Model:
@@ -143,7 +151,9 @@ class Model:
         restart: a checkpoint to go on from, or its folder.
         series: whether to keep all the times that `weft run` would write, and not only the last.
         """
-        found = self._simulation.run(overrides(set, parameters), output, restart, series)
+        found = self._simulation.run(
+            overrides(set, parameters), folder(output, "output"), folder(restart, "restart"), series
+        )
         return warned(result_of(found, self._mesh))
 
     def assemble(

@@ -17,7 +17,7 @@ std::string mesh_key(const casefile::Case& input) {
     key += fmt::format("{} {} {} {}", mesh.box->cells, mesh.box->size, mesh.box->origin,
                        info(mesh.box->shape).name);
   for (const casefile::Contact& contact : input.contacts)
-    key += fmt::format("{}", std::tuple(contact.name, contact.between, contact.only_measures,
+    key += fmt::format("{}", std::tuple(contact.name, contact.between, contact.faces, contact.only_measures,
                                         contact.settings.at("resistance").scalar().is(0)));
   return key;
 }

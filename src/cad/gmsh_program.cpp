@@ -32,17 +32,19 @@ GmshProgram::GmshProgram(const Source& source) : name_(source.file.string()), in
 }
 
 std::filesystem::path GmshProgram::run(std::string_view script, std::string_view output,
-                                       std::string_view advice) const {
+                                       std::string_view advice, std::string_view options) const {
   const std::filesystem::path commands = folder_.path() / "weft.geo";
   std::filesystem::path result = folder_.path() / output;
+  const std::filesystem::path prelude = folder_.path() / "options.geo";
+  write_file(prelude, fmt::format("{}\n", options));
   write_file(commands, script);
   remove(result);
   const char* path = std::getenv("PATH");  // as it is now, which a Python program may have changed
-  const auto [status, printed] =
-      capture_process({"env", "GMSH_HOME=" + folder_.path().string(),
-                       fmt::format("PATH={}", path != nullptr ? path : "/usr/bin"), "gmsh", "-v", "2", "-nt",
-                       "1", "-setstring", "weft_output", result, input_, commands, "-parse_and_exit"},
-                      "");
+  const auto [status, printed] = capture_process(
+      {"env", "GMSH_HOME=" + folder_.path().string(),
+       fmt::format("PATH={}", path != nullptr ? path : "/usr/bin"), "gmsh", "-v", "2", "-nt", "1",
+       "-setstring", "weft_output", result, prelude, input_, commands, "-parse_and_exit"},
+      "");
   constexpr int not_found = 127, killed = 128;
   if (status == not_found)
     throw InputError(

@@ -22,8 +22,10 @@ class GmshProgram {
   explicit GmshProgram(const Source& source);
 
   /// Runs a script after the geometry's, and returns the file that the script has written under the name in
-  /// its variable `weft_output`. `advice` ends the message of a failure.
-  std::filesystem::path run(std::string_view script, std::string_view output, std::string_view advice) const;
+  /// its variable `weft_output`. `advice` ends the message of a failure, and `options` are set before the
+  /// geometry is read.
+  std::filesystem::path run(std::string_view script, std::string_view output, std::string_view advice,
+                            std::string_view options = {}) const;
 
  private:
   std::string name_;

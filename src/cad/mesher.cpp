@@ -1,7 +1,6 @@
 #include "cad/mesher.hpp"
 
 #include <algorithm>
-#include <fstream>
 
 #include "base/log.hpp"
 #include "base/memory.hpp"
@@ -19,30 +18,6 @@ namespace {
 
 /// Raise it with any change to the meshes that are made, so that none is taken from the cache.
 constexpr int recipe_version = 1;
-
-/// What a run must say of a mesh, also if it is from the cache. It is a section of the file, which readers
-/// skip.
-struct Notes {
-  double size = 0;  ///< 0 for a script's own
-  std::string overlapping;
-
-  void append_to(const std::filesystem::path& mesh) const {
-    if (!(std::ofstream(mesh, std::ios::app)
-          << fmt::format("$Weft\n{}\n{}\n$EndWeft\n", size, overlapping) << std::flush))
-      throw RunError("{}: cannot be written. Is the disk full?", mesh.string());
-  }
-
-  static Notes of(const std::filesystem::path& mesh) {
-    constexpr std::uintmax_t longest = 1 << 14;
-    std::ifstream in(mesh);
-    in.seekg(static_cast<std::streamoff>(file_size(mesh) - std::min(file_size(mesh), longest)));
-    Notes notes;
-    for (std::string line; std::getline(in, line);) {
-      if (line == "$Weft") std::getline((in >> notes.size).ignore(), notes.overlapping);
-    }
-    return notes;
-  }
-};
 
 void refuse_without_body(const Source& source, const Survey& survey) {
   const bool is_flat = std::ranges::min(survey.extent) <= 1e-4 * std::ranges::max(survey.extent);
@@ -64,21 +39,39 @@ void refuse_too_many(const Source& source, const Survey& survey, double size, do
       source.file.string(), scale * size, cells, scale * std::ranges::max(survey.extent));
 }
 
+/// OpenCASCADE's tolerances are absolute.
+std::string advice_on_failure(const Survey& survey) {
+  const double extent = std::ranges::max(survey.extent);
+  constexpr std::string_view usual =
+      "Try a smaller mesh.size, or take slivers, copies and small details out of the geometry.";
+  if (extent >= 1 && extent <= 1e5) return std::string(usual);
+  return fmt::format(
+      "{} Gmsh does best with a model that is 1 to 100,000 long, and this is {:.3g}: draw it in other units, "
+      "and set mesh.scale.",
+      usual, extent);
+}
+
 /// Coarse faces may cut through each other, so a size of Weft's own choosing is halved if Gmsh fails.
 std::filesystem::path make_mesh(const GmshProgram& gmsh, const Source& source, const MeshRequest& request) {
   // OpenCASCADE turns a STEP file's lengths into millimetres.
   const double scale = source.unit ? 1e-3 / source.unit->metres : 1;
   const Survey survey(gmsh, source);
   refuse_without_body(source, survey);
-  const Preparation preparation(source, survey);
+  Preparation preparation(source, survey);
+  // Gmsh cannot curve the cells of a model that is a million long.
+  const double shrinking = !source.is_script && std::ranges::max(survey.extent) > 1e5 ? 1e-3 : 1;
   std::optional<double> size = request.size ? *request.size / scale : default_size(source, survey);
   for (int retries = size && !request.size ? 1 : 0;; --retries) {
     if (size) refuse_too_many(source, survey, *size, scale);
     try {
+      const std::string commands =
+          meshing_commands(source, survey, size ? std::optional(shrinking * *size) : size, request.order,
+                           scale / shrinking, preparation.glues);
       std::filesystem::path mesh =
-          gmsh.run(meshing_commands(survey, preparation, size, request.order, scale), "mesh.msh",
-                   "Try a smaller mesh.size, or take slivers and small details out of the geometry.");
-      Notes{scale * size.value_or(0), listed(preparation.overlapping)}.append_to(mesh);
+          gmsh.run(preparation.commands + commands, "mesh.msh", advice_on_failure(survey),
+                   fmt::format("Geometry.OCCScaling = {};\n", shrinking));
+      preparation.remarks.size = scale * size.value_or(0);
+      preparation.remarks.append_to(mesh);
       return mesh;
     } catch (const GmshFailure&) {
       if (retries == 0 || !size) throw;
@@ -112,15 +105,11 @@ mesh::MeshSlice mesh_on_root(const MeshRequest& request) {
   mesh::MeshSlice mesh = io::read_gmsh(file);
   if (!cached && source.hash) cache_mesh(key, file);
 
-  const Notes notes = Notes::of(file);
+  const Remarks remarks = Remarks::of(file);
   report("{:<10}{:>8.3f} s   {}, {}", "mesh", watch.seconds(), cached ? "from the cache" : "by Gmsh",
-         notes.size > 0 ? fmt::format("size {:.3g}", notes.size) : "with the script's sizes");
-  if (!notes.overlapping.empty())
-    warn("overlapping_solids",
-         "{}: other solids reach into: {}. The smaller of two keeps what they share. If that is not meant, "
-         "mend the "
-         "geometry.",
-         name, notes.overlapping);
+         remarks.size > 0 ? fmt::format("size {:.3g}", remarks.size) : "with the script's sizes");
+  if (!remarks.overlap.empty()) warn("overlapping_solids", "{}: {}", name, remarks.overlap);
+  for (const std::string& text : remarks.notices) notice("{}: {}", name, text);
   if (const Index cells = mesh::untangle(mesh); cells > 0)
     notice("{}: {} would be inside out, and so follow the curves less closely.", name,
            counted(cells, "cell"));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/text.hpp"
 #include "io/text.hpp"
 
 namespace weft::cad {
@@ -22,9 +23,12 @@ std::string plain_name(std::string name) {
   return name;
 }
 
+/// With its number, the name of a part that has none. The number alone would also be that of a face.
+std::string_view plain_title(const Survey& survey) { return survey.dimension == 3 ? "solid" : "surface"; }
+
 std::string title_of(const Survey& survey, int tag) {
   const std::string& name = survey.names.at(tag);
-  return name.empty() ? std::to_string(tag) : plain_name(name);
+  return name.empty() ? fmt::format("{}{}", plain_title(survey), tag) : plain_name(name);
 }
 
 /// Leaves the pieces of each part in the list `weft_part_TAG`. Where parts overlap, the smaller keeps the
@@ -63,20 +67,21 @@ std::string region_commands(const Survey& survey) {
       entity_words[survey.dimension]);
   for (const auto& [title, tags] : products) {
     text += fmt::format("weft_region() = {{weft_part_{}()}};\n", fmt::join(tags, "(), weft_part_"));
-    text += fmt::format("Physical {}({}{}) = {{weft_region()}};\n", entity_words[survey.dimension],
-                        survey.names.at(tags[0]).empty() ? "" : '"' + title + "\", ", tags[0]);
+    text += fmt::format("Physical {}(\"{}\", {}) = {{weft_region()}};\n", entity_words[survey.dimension],
+                        title, tags[0]);
   }
   return text;
 }
 
-/// A group for each entity of a list, with its number.
-std::string numbering_commands(std::string_view word, std::string_view list) {
+/// A group for each entity of a list, with its number and, if there is a `title`, a name of that and the
+/// number.
+std::string numbering_commands(std::string_view word, std::string_view list, std::string_view title = {}) {
   return fmt::format(
       "weft_list() = {1};\n"
       "For weft_i In {{0 : #weft_list() - 1}}\n"
-      "  Physical {0}(weft_list(weft_i)) = {{weft_list(weft_i)}};\n"
+      "  Physical {0}({2}weft_list(weft_i)) = {{weft_list(weft_i)}};\n"
       "EndFor\n",
-      word, list);
+      word, list, title.empty() ? "" : fmt::format("Sprintf(\"{}%.0f\", weft_list(weft_i)), ", title));
 }
 
 /// A group that is left empty would lose its name, so its new faces come first.
@@ -103,6 +108,31 @@ double measure_of(const Survey& survey) {
   return sides[2] * sides[1] * (survey.dimension == 3 ? sides[0] : 1);
 }
 
+Remarks remarks_on(const Survey& survey, bool glues) {
+  constexpr double closed_gap = 2e-7;
+  Remarks remarks;
+  std::set<std::string> titles;
+  for (const int tag : survey.overlapping()) titles.insert(title_of(survey, tag));
+  // Gluing may also renumber parts, which takes nothing from their total.
+  if (!titles.empty() && total(survey.glued.parts) < (1 - 1e-7) * total(survey.given.parts)) {
+    remarks.overlap = fmt::format(
+        "other solids reach into: {}. {}", listed({titles.begin(), titles.end()}),
+        glues
+            ? "The smaller of two keeps what they share. If that is not meant, mend the geometry."
+            : "Each is meshed whole and on its own. Add BooleanFragments to the script, before its groups.");
+  }
+  if (glues && std::ranges::max(survey.extent) < 1e6 * closed_gap)
+    remarks.notices.push_back(
+        fmt::format("gluing closes any gap of under {:g} in a model that is {:.3g} long. To keep such gaps, "
+                    "draw it in smaller units.",
+                    closed_gap, std::ranges::max(survey.extent)));
+  if (survey.loose_surfaces > 0 && survey.boundaries.empty())
+    remarks.notices.push_back(
+        fmt::format("only the solids are meshed, and not {}. Give a sheet its thickness.",
+                    counted(survey.loose_surfaces, "loose surface")));
+  return remarks;
+}
+
 }  // namespace
 
 Preparation::Preparation(const Source& source, const Survey& survey) {
@@ -111,22 +141,18 @@ Preparation::Preparation(const Source& source, const Survey& survey) {
   const bool may_change = source.uses_open_cascade && !source.refers_to_tags;
   const bool names_parts = may_change && !has_groups;
   if (source.uses_open_cascade) commands += "SetFactory(\"OpenCASCADE\");\n";
-  if (names_parts) {
-    commands += cutting_commands(survey);
-    for (const int tag : survey.overlapping()) {
-      if (std::ranges::count(overlapping, title_of(survey, tag)) == 0)
-        overlapping.push_back(title_of(survey, tag));
-    }
-  }
-  const bool touch = survey.glued.faces.size() != survey.given.faces.size() || !overlapping.empty() ||
+  if (names_parts) commands += cutting_commands(survey);
+  const bool touch = survey.glued.faces.size() != survey.given.faces.size() ||
+                     !survey.overlapping().empty() ||
                      total(survey.glued.faces) < (1 - 1e-9) * total(survey.given.faces);
   const std::optional<Groups> glued = survey.glued_boundaries();
   glues = may_change && touch && glued && (names_parts || survey.overlapping().empty());
   if (glues && glued) commands += "Coherence;\n" + regrouping_commands(survey, *glued);
+  remarks = remarks_on(survey, glues);
 
   if (!survey.has_regions)
-    commands +=
-        names_parts ? region_commands(survey) : numbering_commands(part, fmt::format("{}{{:}}", part));
+    commands += names_parts ? region_commands(survey)
+                            : numbering_commands(part, fmt::format("{}{{:}}", part), plain_title(survey));
   if (survey.boundaries.empty())
     commands += numbering_commands(entity_words[survey.dimension - 1],
                                    fmt::format("Unique(Abs(Boundary{{ {}{{:}}; }}))", part));
@@ -150,9 +176,10 @@ double cells_of_size(const Survey& survey, double size) {
 }
 
 // Meshing the curves first discards any mesh that a script has made.
-std::string meshing_commands(const Survey& survey, const Preparation& preparation, std::optional<double> size,
-                             int order, double scale) {
-  std::string text = preparation.commands;
+std::string meshing_commands(const Source& source, const Survey& survey, std::optional<double> size,
+                             int order, double scale, bool has_changed) {
+  // Gmsh gives a point that has no size a tenth of the model's.
+  std::string text = source.sets_sizes ? "" : "Mesh.MeshSizeFromPoints = 0;\n";
   if (size) {
     const int cells_round_circle = order == 2 ? 12 : 24;
     text += fmt::format(
@@ -169,7 +196,7 @@ std::string meshing_commands(const Survey& survey, const Preparation& preparatio
                     "Mesh.ScalingFactor *= {2};\n"
                     "Mesh.Format = 1; Mesh.MshFileVersion = 4.1; Mesh.Binary = 1; Mesh.SaveAll = 0;\n"
                     "Save StrCat(weft_output);\n",
-                    order, survey.dimension, scale, size || preparation.glues,
+                    order, survey.dimension, scale, size || has_changed,
                     survey.dimension == 3 ? "Mesh.NbTetrahedra + Mesh.NbHexahedra + Mesh.NbPrisms"
                                           : "Mesh.NbTriangles + Mesh.NbQuadrangles");
 }

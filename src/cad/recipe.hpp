@@ -2,8 +2,8 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
+#include "cad/remarks.hpp"
 #include "cad/survey.hpp"
 
 namespace weft::cad {
@@ -14,7 +14,7 @@ struct Preparation {
 
   std::string commands;
   bool glues = false;
-  std::vector<std::string> overlapping;  ///< the regions that others reach into
+  Remarks remarks;
 };
 
 /// A size of cell that resolves a part of no great detail, in Gmsh's units. None if a script has its own.
@@ -23,9 +23,9 @@ std::optional<double> default_size(const Source& source, const Survey& survey);
 /// Roughly, and without those that curves add.
 double cells_of_size(const Survey& survey, double size);
 
-/// The commands that prepare a geometry, mesh it unless its script has, and save the mesh with its
-/// coordinates multiplied by `scale`.
-std::string meshing_commands(const Survey& survey, const Preparation& preparation, std::optional<double> size,
-                             int order, double scale);
+/// The commands that mesh a prepared geometry, and save the mesh with its coordinates multiplied by `scale`.
+/// A mesh that a script has made stays, unless there is a size or the geometry `has_changed`.
+std::string meshing_commands(const Source& source, const Survey& survey, std::optional<double> size,
+                             int order, double scale, bool has_changed);
 
 }  // namespace weft::cad

@@ -24,7 +24,10 @@ std::string product_name(std::string_view label, const std::vector<std::string>&
     const std::size_t slash = label.rfind('/');
     const std::string_view last = io::trimmed(label.substr(slash + 1));
     constexpr std::array made_up{"SOLID", "COMPOUND", "COMPSOLID", "SHELL", "FACE", "ASSEMBLY", "Shapes", ""};
-    if (std::ranges::count(made_up, last) == 0 && !last.starts_with("=>") &&
+    // A number that is no product's is that of a place in an assembly.
+    const bool is_place = last.find_first_not_of("0123456789") == std::string_view::npos &&
+                          std::ranges::count(products, last) == 0;
+    if (!is_place && std::ranges::count(made_up, last) == 0 && !last.starts_with("=>") &&
         !last.starts_with("Open CASCADE"))
       return std::string(last);
     label = label.substr(0, slash == std::string_view::npos ? 0 : slash);
@@ -44,8 +47,8 @@ Survey::Survey(const GmshProgram& gmsh, const Source& source) {
   std::ifstream in(gmsh.run(
       fmt::format("weft_measures = {:d};\n{}", source.uses_open_cascade, survey_script), "survey.txt",
       source.is_script ? "Mend the script." : "Repair the model in its CAD program, and export it again."));
-  int regions = 0;
-  in >> dimension >> regions >> extent[0] >> extent[1] >> extent[2];
+  int regions = 0, surfaces = 0;
+  in >> dimension >> regions >> surfaces >> extent[0] >> extent[1] >> extent[2];
   has_regions = regions > 0;
 
   Entities* entities = &given;
@@ -65,6 +68,7 @@ Survey::Survey(const GmshProgram& gmsh, const Source& source) {
     }
   }
   if (entities == &given) glued = given;
+  if (dimension == 3 && source.uses_open_cascade) loose_surfaces = surfaces - count_of(given.faces);
 }
 
 // OpenCASCADE integrates over curved faces only roughly, and gluing may have split those of a part.

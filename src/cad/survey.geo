@@ -46,7 +46,7 @@ Else
 EndIf
 
 BoundingBox;
-Printf("%g %.0f %.17g %.17g %.17g", weft_dimension, #weft_regions(),
+Printf("%g %.0f %.0f %.17g %.17g %.17g", weft_dimension, #weft_regions(), #weft_surfaces(),
        General.MaxX - General.MinX, General.MaxY - General.MinY, General.MaxZ - General.MinZ) > weft_output;
 For weft_i In {0 : #weft_boundaries() - 1}
   If (weft_dimension == 3)

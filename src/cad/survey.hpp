@@ -40,6 +40,7 @@ struct Survey {
   Groups boundaries;                 ///< likewise
   std::map<int, std::string> names;  ///< of the parts' products
   Entities given, glued;
+  int loose_surfaces = 0;  ///< that bound no solid
 
   /// The parts that gluing would split or merge, since they overlap others.
   std::vector<int> overlapping() const;

@@ -56,6 +56,9 @@ void read_joints(const Section& root, Case& result) {
     result.periodics.push_back(read_periodic(std::move(patch), section));
   });
   for (const Patch& boundary : result.boundaries) {
+    if (const auto contact = std::ranges::find(result.contacts, boundary.name, &Contact::name);
+        contact != result.contacts.end())
+      contact->faces = boundary.faces;
     if (!boundary.settings.empty() || boundary.is_own() ||
         std::ranges::count(result.contacts, boundary.name, &Contact::name) > 0)
       continue;

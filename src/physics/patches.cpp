@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "base/log.hpp"
 #include "base/text.hpp"
 #include "base/warnings.hpp"
 #include "expression/evaluator.hpp"
@@ -58,10 +59,7 @@ Index new_boundary(mesh::Mesh& mesh, const std::string& name, const std::string&
 }
 
 void unite_faces(mesh::Mesh& mesh, const casefile::Patch& patch) {
-  std::set<Index> labels;
-  for (const std::string& face : patch.faces)
-    std::ranges::copy(labels_of(mesh, mesh.dimension - 1, face, patch.place),
-                      std::inserter(labels, labels.end()));
+  const std::vector<Index> labels = labels_of_faces(mesh, patch);
   const Index group = new_boundary(mesh, patch.name, patch.place);
   for (const Index label : labels) mesh.labels[label].add(group);
 }
@@ -208,6 +206,14 @@ std::vector<Index> labels_of(const mesh::Mesh& mesh, int dimension, const std::s
   return labels;
 }
 
+std::vector<Index> labels_of_faces(const mesh::Mesh& mesh, const casefile::Patch& patch) {
+  std::set<Index> labels;
+  for (const std::string& face : patch.faces)
+    std::ranges::copy(labels_of(mesh, mesh.dimension - 1, face, patch.place),
+                      std::inserter(labels, labels.end()));
+  return {labels.begin(), labels.end()};
+}
+
 std::vector<Index> labels_of_group(const mesh::Mesh& mesh, const std::string& name,
                                    const std::string& place) {
   for (const int dimension : {mesh.dimension, mesh.dimension - 1}) {
@@ -217,6 +223,22 @@ std::vector<Index> labels_of_group(const mesh::Mesh& mesh, const std::string& na
   std::ranges::transform(mesh.groups, titles.begin(), &mesh::Group::title);
   throw InputError("{}: no region or boundary \"{}\" in {}.{} It has: {}.", place, name, mesh.name,
                    suggestion(name, titles), titles.empty() ? "none" : listed(titles));
+}
+
+std::vector<Index> labels_to_report(const mesh::Mesh& mesh, const std::string& name,
+                                    const std::string& place) {
+  const auto has_title = [&](int dimension) {
+    return std::ranges::any_of(mesh.groups, [&](const mesh::Group& group) {
+      return group.dimension == dimension && group.title() == name;
+    });
+  };
+  if (!has_title(mesh.dimension - 1)) return labels_of_group(mesh, name, place);
+  if (!has_title(mesh.dimension)) return labels_of(mesh, mesh.dimension - 1, name, place);
+  notice(
+      "{}: \"{}\" is a region and a boundary, and this is over the region. For the boundary, give it a name "
+      "with \"faces\".",
+      place, name);
+  return labels_of(mesh, mesh.dimension, name, place);
 }
 
 void add_boundaries(const casefile::Case& input, partition::Domain& domain, Simd simd) {

@@ -21,8 +21,15 @@ std::vector<Index> labels_called(const mesh::Mesh& mesh, int dimension, const st
 std::vector<Index> labels_of(const mesh::Mesh& mesh, int dimension, const std::string& name,
                              const std::string& place);
 
+/// Those of all the boundaries that a patch lists as its `faces`.
+std::vector<Index> labels_of_faces(const mesh::Mesh& mesh, const casefile::Patch& patch);
+
 /// Those of the region or, if there is none of that name, of the boundary.
 std::vector<Index> labels_of_group(const mesh::Mesh& mesh, const std::string& name, const std::string& place);
+
+/// The same, but a boundary that has that title wins over a region that has only that number.
+std::vector<Index> labels_to_report(const mesh::Mesh& mesh, const std::string& name,
+                                    const std::string& place);
 
 /// Makes the boundaries that have `where` or `faces` groups of the mesh. Collective.
 void add_boundaries(const casefile::Case& input, partition::Domain& domain, Simd simd);

@@ -118,14 +118,12 @@ def draw_chosen_history(figure: Any, run: Run, options: Options) -> bool:
         rest = rest.lstrip()[len(name) + 1 :]
     if rest:
         raise Refusal(f'the history has no column "{rest[:-1]}". It has: {"; ".join(list(columns)[1:])}.')
-    draw_in_time(
-        figure,
-        run,
-        columns,
-        {names[0] if len(names) == 1 else "History": names},
-        options.label or "",
-        options,
-    )
+    # Columns of one kind, such as inflow(a) and inflow(b), have one unit and share a panel.
+    kinds: dict[str, list[str]] = {}
+    for name in names:
+        kind = name.partition("(")[0]
+        kinds.setdefault(run.label_of("u") if kind in ("u", "mean", "bulk") else kind, []).append(name)
+    draw_in_time(figure, run, columns, kinds, options.label or "", options)
     return True
 
 

@@ -71,7 +71,7 @@ def draw_solid(figure: Any, mesh: Mesh, faces: Blocks, groups: Array, options: O
         labelled |= write_labels(axes, view, seen, mesh.titles, 0.012 * rows)
     if hidden := len(set(groups) - labelled):
         figure.supxlabel(
-            f"Inner, hidden or too small for a label: {hidden}. `weft mesh info` lists all.",
+            f"{hidden} of {len(set(groups))} boundaries are inner, hidden or too small for a label.",
             color="0.4",
         )
 

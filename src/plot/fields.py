@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from cells import TRIANGLES, Field, read_field, split
-from matplotlib import cm, colormaps, colors, patheffects
+from matplotlib import cm, colormaps, colors, patheffects, ticker
 from options import Array, Options, Refusal
 from raster import camera, jumps, look_at, paint, rasterise
 from run import Run, plain
@@ -20,6 +20,12 @@ class Extreme:
     place: Array
 
 
+def digits_for(values: Array) -> int:
+    """Enough to tell the least from the greatest."""
+    share = np.ptp(values) / max(abs(values).max(), 1e-300)
+    return 5 if share < 1e-9 else max(5, 2 - int(np.floor(np.log10(share))))
+
+
 def find_extreme(field: Field, floor: float, ceiling: float) -> Extreme:
     """The maximum, unless the minimum stands out far more or is further out of bounds.
 
@@ -30,7 +36,8 @@ def find_extreme(field: Field, floor: float, ceiling: float) -> Extreme:
     name, value = ("min", low) if is_low else ("max", high)
     places = field.places(abs(field.values - value) <= 1e-6 * (high - low))
     return Extreme(
-        f"{name} {value:.5g}", places[np.linalg.norm(places - places.mean(axis=0), axis=1).argmin()]
+        f"{name} {value:.{digits_for(field.values)}g}",
+        places[np.linalg.norm(places - places.mean(axis=0), axis=1).argmin()],
     )
 
 
@@ -177,7 +184,11 @@ def value_scale(field: Field, run: Run, options: Options) -> tuple[Any, dict[str
     beyond = [f"green is below {low:.5g}"] * below + [f"magenta is above {high:.5g}"] * above
     remark = ", ".join(beyond) + ("" if options.range or not beyond else ", which the data do not allow")
     extend = ["neither", "min", "max", "both"][below + 2 * above]
-    return cm.ScalarMappable(norm, palette), {"extend": extend}, remark
+    return (
+        cm.ScalarMappable(norm, palette),
+        {"extend": extend, "format": ticker.ScalarFormatter(useOffset=False)},
+        remark,
+    )
 
 
 def region_scale(field: Field) -> tuple[Any, dict[str, Any], str]:
@@ -219,7 +230,9 @@ def draw_field(figure: Any, run: Run, options: Options) -> bool:
         draw_solid(figure, scale, field, extreme, options)
     label = "" if is_region else plain(options.label or run.label_of(field.name))
     figure.colorbar(scale, ax=figure.axes, shrink=0.85, pad=0.03, label=label, **bar)
+    digits = digits_for(field.values)
     unit = "" if options.label else run.unit_of(field.name)
-    span = f"{options.label or run.name_of(field.name)} from {low:.5g} to {high:.5g} {unit}".strip()
+    span = f"{options.label or run.name_of(field.name)} from {low:.{digits}g} to {high:.{digits}g} {unit}".strip()
+    span += ", at the centres of cells" if field.on_cells else ""
     figure.suptitle(plain("\n".join(filter(None, ["regions" if is_region else span + when(field), remark]))))
     return True

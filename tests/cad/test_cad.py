@@ -40,7 +40,7 @@ def codes():
 def test_solids_that_touch_are_glued(file, ranks):
     Path(file).write_text(STACK) if file.endswith(".geo") else export(STACK, file)
     run(file, rest=f"diffusivity = 1\n{ENDS}[region.2]\ndiffusivity = 3\n", ranks=ranks)
-    assert summary()["mesh"]["regions"] == approx({"1": 400, "2": 600})
+    assert summary()["mesh"]["regions"] == approx({"solid1": 400, "solid2": 600})
     assert summary()["inflow"]["high"] == approx(100 / (4 + 6 / 3))
     assert codes() == []
 
@@ -81,7 +81,7 @@ def test_the_smaller_of_two_that_overlap_keeps_the_volume(z, rest):
     Path("a.geo").write_text(OCC + f"Box(1) = {{0, 0, 0, 10, 10, 10}}; Box(2) = {{4, 4, {z}, 2, 2, 4}};\n")
     for _ in ("by Gmsh", "from the cache"):
         run("a.geo")
-        assert summary()["mesh"]["regions"] == approx({"1": rest, "2": 16})
+        assert summary()["mesh"]["regions"] == approx({"solid1": rest, "solid2": 16})
         assert (summary()["mesh"]["parts"], codes()) == (1, ["overlapping_solids"])
 
 
@@ -92,10 +92,37 @@ def test_a_script_that_meshes_loses_no_solid(command):
     assert (summary()["mesh"]["volume"], summary()["mesh"]["parts"]) == (approx(1125), 2)
 
 
-def test_a_script_may_merge_a_step_file():
+def test_a_script_with_groups_is_warned_of_an_overlap():
+    Path("a.geo").write_text(STACK + 'Box(3) = {4, 4, 1, 2, 2, 2}; Physical Volume("all") = {1:3};\n')
+    run("a.geo")
+    assert "overlapping_solids" in codes()
+
+
+def test_a_coarse_size_holds_in_a_model_of_kilometres():
     export(STACK, "a.step")
+    Path("a.step").write_text(Path("a.step").read_text().replace(".MILLI.", ".KILO."))
+    cells = []
+    for size in (8, 4, 2):
+        run("a.step", f"size = {size}")
+        assert summary()["mesh"]["regions"] == approx({"solid1": 400, "solid2": 600})
+        cells.append(summary()["mesh"]["cells"])
+    assert cells[0] < cells[1] < cells[2] < 2000
+
+
+def test_numbers_of_faces_serve_reports_and_contacts():
+    export(STACK, "a.step")
+    inner = re.search(r"boundary +(\d+): .*inner", weft("mesh", "info", "a.step", "--size", "4").stdout)[1]
+    more = f'[report.side]\nmean = "x"\nover = 1\n[boundary.j]\nfaces = [{inner}]\n[contact.j]\nresistance = 10\n'
+    run("a.step", rest=ENDS + more)
+    assert summary()["reports"]["side"] == approx(0, abs=1e-9)
+    assert summary()["contacts"]["j"]["flow"] == approx(-5, rel=1e-3)
+
+
+def test_a_script_may_merge_a_step_file():
+    export(STACK + "Rectangle(20) = {20, 0, 0, 5, 5};\n", "a.step")
     Path("a.geo").write_text('Merge "a.step";\n')
-    assert "is in millimetres" in run("a.geo").stderr
+    said = run("a.geo").stderr
+    assert "is in millimetres" in said and "1 loose surface" in said
     assert summary()["mesh"]["parts"] == 1
 
 
@@ -124,7 +151,7 @@ def test_faces_are_listed_drawn_and_united():
     export(STACK, "stack.step")
     listed = weft("mesh", "info", "stack.step", "--size", "4", "--picture", "faces.png").stdout
     assert Path("faces.png").read_bytes().startswith(b"\x89PNG")
-    assert "area 100 at (5, 5, 4), inner, on 1, 2" in listed
+    assert "area 100 at (5, 5, 4), inner, on solid1, solid2" in listed
     sides = re.findall(r"boundary +(\d+): .* area 40 at", listed)
     run("stack.step", rest=f"{COLD}[boundary.skirt]\nfaces = [{', '.join(sides)}]\nflux = 2\n")
     assert summary()["inflow"]["skirt"] == approx(320)

@@ -97,8 +97,9 @@ class Orientation {
 
 partition::Cut cut_along_surface(const casefile::Contact& contact, const partition::Domain& domain) {
   const mesh::Mesh& mesh = domain.mesh;
-  const std::vector<Index> labels = contact.name == "*"
-                                        ? std::vector<Index>()
+  const std::vector<Index> labels = contact.name == "*" ? std::vector<Index>()
+                                    : !contact.faces.empty()
+                                        ? labels_of_faces(mesh, contact)
                                         : labels_of(mesh, mesh.dimension - 1, contact.name, contact.place);
   if (labels.empty() || std::ranges::any_of(labels, [&](Index label) { return mesh.labels[label].outer; })) {
     if (contact.only_measures)

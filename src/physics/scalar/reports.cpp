@@ -34,7 +34,7 @@ Reports::Reports(const Discretisation& system) : system_(system), problem_(syste
 Reports::Request Reports::request_for(const casefile::Report& report) const {
   const mesh::Mesh& mesh = system_.dofs().mesh;
   const std::vector<Index> labels =
-      report.over ? labels_of_group(mesh, *report.over, report.place) : std::vector<Index>();
+      report.over ? labels_to_report(mesh, *report.over, report.place) : std::vector<Index>();
   const auto is_named = [&](Index label) { return std::ranges::binary_search(labels, label); };
   Request request{&report,
                   {2, std::vector<std::vector<expression::Expression>>(mesh.labels.size())},
