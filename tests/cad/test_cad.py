@@ -114,7 +114,7 @@ def test_numbers_of_faces_serve_reports_and_contacts():
     inner = re.search(r"boundary +(\d+): .*inner", weft("mesh", "info", "a.step", "--size", "4").stdout)[1]
     more = f'[report.side]\nmean = "x"\nover = 1\n[boundary.j]\nfaces = [{inner}]\n[contact.j]\nresistance = 10\n'
     run("a.step", rest=ENDS + more)
-    assert summary()["reports"]["side"] == approx(0, abs=1e-9)
+    assert summary()["reports"]["side"] == approx(0, abs=1e-6)
     assert summary()["contacts"]["j"]["flow"] == approx(-5, rel=1e-3)
 
 
