@@ -118,7 +118,8 @@ void split_at_commas(std::string_view line, std::vector<std::string_view>& field
   for (const char* at = start; at != end; ++at) {
     if (*at > ',') continue;  // as digits and letters are
     if (*at == ',') fields.push_back(trimmed({std::exchange(start, at + 1), at}));
-    if (*at == '"' && (at = std::find(at + 1, end, '"')) == end) break;
+    if (*at == '"') at = std::find(at + 1, end, '"');
+    if (at == end) break;
   }
   fields.push_back(trimmed({start, end}));
 }

@@ -32,7 +32,7 @@ class Deck {
   /// It may have blanks around it.
   [[gnu::always_inline]] std::uint64_t whole(std::string_view field, std::string_view what) const {
     std::uint64_t value = 0;
-    if (field.size() == 8 && read_eight(field.data(), value)) return value;
+    if (field.size() == 8 && read_eight(&field.front(), value)) return value;
     std::string_view rest = field;
     return take_digits(rest, value) && trimmed(rest).empty() ? value : signed_whole(trimmed(field), what);
   }

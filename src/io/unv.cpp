@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "base/log.hpp"
@@ -130,7 +131,8 @@ class UnvReader {
     const std::string_view word = in_.word();
     if (word.empty()) in_.fail_cut_short("a coordinate");
     std::string& text = word_.assign(word.substr(word[0] == '+' ? 1 : 0));
-    const auto mark = std::find_if(text.rbegin(), text.rend(), [](char letter) { return letter > '9'; });
+    const auto mark =
+        std::ranges::find_if(std::views::reverse(text), [](char letter) { return letter > '9'; });
     if (mark != text.rend() && (*mark == 'D' || *mark == 'd')) *mark = 'e';
     double value = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <csignal>
 
 #include "base/router.hpp"
 #include "base/signals.hpp"
