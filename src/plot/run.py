@@ -12,6 +12,7 @@ from xml.etree import ElementTree
 import numpy as np
 from options import Array, Refusal
 
+RESULTS = ("summary.json", "solution.xdmf", "convergence.csv", "probes.csv", "surface.csv", "growth.csv")
 TEMPERATURES = {"K": "K", "degC": "°C"}
 TITLES = {"phase": "phase (0 is solid)", "concentration": "mole fraction of the solute"}
 
@@ -37,9 +38,7 @@ class Run:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        if not any(
-            self.has(name) for name in ("summary.json", "solution.xdmf", "convergence.csv", "history.csv")
-        ):
+        if not any(map(self.has, RESULTS)):
             raise Refusal(
                 f"no results in {folder}. Give the output folder of `weft run`, or of a collected study."
             )
