@@ -109,6 +109,7 @@ void Source::read_script(const std::filesystem::path& script, int depth) {
   if (depth > deepest) throw InputError("{}: the script includes itself. Remove that line.", script.string());
   const std::string text = text_of(script);
   mix(hash, text);
+  io::require_line_feeds(script.string(), text);
   const std::string statements = statements_of(text);
   uses_open_cascade |= statements.find("\"OpenCASCADE\"") != nowhere;
   refers_to_tags |= has_any(statements, {"Field[", "Transfinite", "Periodic"});

@@ -23,7 +23,9 @@ std::optional<T> all_of_field(std::string_view field) {
 
 }  // namespace
 
-Deck::Source::Source(const std::filesystem::path& path) : file(path), in(path.string(), file.text()) {}
+Deck::Source::Source(const std::filesystem::path& path) : file(path), in(path.string(), file.text()) {
+  require_line_feeds(path.string(), file.text());
+}
 
 Deck::Deck(const std::filesystem::path& file, std::string_view comment) : comment_(comment) {
   Source& source = sources_.emplace_back(file);

@@ -54,4 +54,11 @@ void require_plain_text(const std::string& file, std::string_view bytes) {
   }
 }
 
+void require_line_feeds(const std::string& file, std::string_view text) {
+  if (trimmed(text).find('\n') == std::string_view::npos &&
+      trimmed(text).find('\r') != std::string_view::npos)
+    throw InputError("{}: its lines end in carriage returns alone. Save it with Unix or Windows line ends.",
+                     file);
+}
+
 }  // namespace weft::io

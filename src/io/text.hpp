@@ -22,4 +22,7 @@ std::string excerpt(std::string_view text);
 /// Refuses a file whose first bytes show that it is empty, compressed or in UTF-16.
 void require_plain_text(const std::string& file, std::string_view bytes);
 
+/// Refuses a text whose lines end in carriage returns alone, for a format in which lines matter.
+void require_line_feeds(const std::string& file, std::string_view text);
+
 }  // namespace weft::io

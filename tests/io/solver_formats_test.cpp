@@ -42,6 +42,7 @@ TEST(Abaqus, MistakesAreNamed) {
   EXPECT_TRUE(refused("4, 0., 1.", "3, 0., 1.", "two nodes have the number 3"));
   EXPECT_TRUE(refused("_lid, S2", "_lip, S2", "no set \"_lip\""));
   EXPECT_TRUE(refused("_lid, S2", "_lid, S4", "side S4"));
+  EXPECT_TRUE(is_refused("a.inp", "*Node\r1, 0., 0.\r", "carriage returns alone"));
   EXPECT_TRUE(refused("*Heading", "*Ngen", "makes or moves nodes"));
   EXPECT_TRUE(refused("*Heading", "*Include, input=b.inp", "is not there"));
   EXPECT_TRUE(refused("*Heading", "*Include, input=a.inp", "includes itself"));
