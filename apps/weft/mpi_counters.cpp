@@ -41,9 +41,12 @@ void count_collective(MPI_Comm comm) {
 
 }  // namespace
 
+// Other libraries must see these functions, and MPICH's header does not say so.
+#define WEFT_VISIBLE [[gnu::visibility("default")]]
+
 // NOLINTBEGIN(*-macro-parentheses, *-inconsistent-declaration-parameter-name, *-identifier-naming)
 #define WEFT_COUNT(name, count, parameters, arguments) \
-  int MPI_##name parameters {                          \
+  WEFT_VISIBLE int MPI_##name parameters {             \
     count;                                             \
     return PMPI_##name arguments;                      \
   }
@@ -62,8 +65,8 @@ void count_collective(MPI_Comm comm) {
   WEFT_COUNT(Allreduce##suffix, count_collective(comm),                                                               \
              (const void* in, void* out, Count n, MPI_Datatype type, MPI_Op op, MPI_Comm comm),                       \
              (in, out, n, type, op, comm))                                                                            \
-  int MPI_Send_init##suffix(const void* in, Count n, MPI_Datatype type, int to, int tag, MPI_Comm comm,               \
-                            MPI_Request* request) {                                                                   \
+  WEFT_VISIBLE int MPI_Send_init##suffix(const void* in, Count n, MPI_Datatype type, int to, int tag, MPI_Comm comm,  \
+                                         MPI_Request* request) {                                                      \
     const int code = PMPI_Send_init##suffix(in, n, type, to, tag, comm, request);                                     \
     persistent_sends[*request] = bytes_of(n, type);                                                                   \
     return code;                                                                                                      \

@@ -86,7 +86,11 @@ std::vector<Seat> seat_node(const Comm& comm, bool may_lack, bool single) {
   if (looks && (needed || !devices.empty())) devices = usable_devices(devices, single);
   std::vector<VisibleDevice> visible(devices.size());
   std::ranges::transform(devices, visible.begin(), [&](const DeviceInfo& one) {
-    return VisibleDevice{key, hash_of(one.uuid.empty() ? fmt::format("{}\n{}", key, one.index) : one.uuid)};
+    // Some drivers give several devices one UUID.
+    const auto twins =
+        std::ranges::count(std::span(devices.data(), &one - devices.data()), one.uuid, &DeviceInfo::uuid);
+    return VisibleDevice{key, hash_of(one.uuid.empty() ? fmt::format("{}\n{}", key, one.index)
+                                                       : fmt::format("{}/{}", one.uuid, twins))};
   });
   comm.sync();
   visible = node.comm().all_gather(visible);

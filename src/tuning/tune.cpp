@@ -215,6 +215,7 @@ void print_devices(const Comm& comm, bool json) {
     list.push_back({{"name", device.name},
                     {"platform", device.platform},
                     {"driver", device.driver},
+                    {"uuid", device.uuid},
                     {"cpu", device.is_cpu},
                     {"doubles", device.doubles},
                     {"compute_units", device.compute_units},

@@ -77,7 +77,9 @@ def test_each_rank_may_see_a_device_of_its_own():
     own = ["sh", "-c", 'CUDA_VISIBLE_DEVICES=$$ exec "$@"', "sh"]
     weft("run", "bar.toml", "--device", "opencl", ranks=2, wrapper=own, POCL_DEVICES="basic")
     devices = summary()["run"]["devices"]
-    assert len(devices) == 2 and all(device["share"] > 0 for device in devices)
+    # A driver that gives a UUID thereby shows that both ranks have the same device after all.
+    is_known = json.loads(weft("devices", "--json", POCL_DEVICES="basic").stdout)[0]["uuid"] != ""
+    assert len(devices) == (1 if is_known else 2) and all(device["share"] > 0 for device in devices)
 
 
 @pytest.mark.parametrize("method", ["amg", "multigrid"])
