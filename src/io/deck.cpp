@@ -117,11 +117,16 @@ void split_at_commas(std::string_view line, std::vector<std::string_view>& field
   fields.clear();
   const char* start = line.data();
   const char* const end = start + line.size();
-  for (const char* at = start; at != end; ++at) {
-    if (*at > ',') continue;  // as digits and letters are
-    if (*at == ',') fields.push_back(trimmed({std::exchange(start, at + 1), at}));
-    if (*at == '"') at = std::find(at + 1, end, '"');
+  for (const char* at = start;; ++at) {
+    while (at != end && *at > ',') ++at;  // as digits and letters are
     if (at == end) break;
+    if (*at == ',') {
+      const std::string_view field = trimmed({std::exchange(start, at + 1), at});
+      fields.emplace_back(field.data(), field.size());
+    } else if (*at == '"') {
+      at = std::find(at + 1, end, '"');
+      if (at == end) break;
+    }
   }
   fields.push_back(trimmed({start, end}));
 }

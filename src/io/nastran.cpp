@@ -159,6 +159,7 @@ class NastranReader {
   // What comes before BEGIN BULK is read as cards too, since a file may lack that line.
   mesh::MeshSlice read() && {
     element_nodes_.reserve(deck_.bytes() / sizeof(std::uint64_t));
+    element_numbers_.reserve(element_nodes_.capacity() / 4);
     bool has_begun = false;
     while (card_.next() && !card_.name.starts_with("enddata")) {
       if (!card_.name.starts_with("begin")) {
