@@ -30,6 +30,14 @@ if(WEFT_OPENCL)
   target_link_libraries(weft_device PRIVATE OpenCL::OpenCL)
 endif()
 
+# A unity build takes the largest layer a folder at a time, so that it is not left to one core.
+set_target_properties(weft_physics PROPERTIES UNITY_BUILD_MODE GROUP)
+get_target_property(sources weft_physics SOURCES)
+foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME folder)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
 add_library(Weft::weft ALIAS weft_api)
 # Before 1.0, a minor version may change the binary interface.
 set_target_properties(weft_api PROPERTIES OUTPUT_NAME weft EXPORT_NAME weft
@@ -42,7 +50,8 @@ set_target_properties(weft_bench weft_tuning weft_plot weft_scaling weft_meshtoo
 
 weft_embed(weft_assembly kernels/scalars.cl kernels/forms.h kernels/jacobian.h kernels/transport.h
              kernels/stabilisation.h kernels/geometry.h kernels/integrate.h kernels/quadratic.h kernels/quadratic_simplex.h
-             assembly/device/prelude.cl assembly/device/rows.cl)
+             kernels/laws.h kernels/system.h kernels/elasticity.h
+             assembly/device/prelude.cl assembly/device/rows.cl assembly/device/system_rows.cl)
 weft_embed(weft_multigrid kernels/stencil.h multigrid/grids.cl)
 weft_embed(weft_dg kernels/jacobian.h kernels/transport.h kernels/dg.h dg/volumes.cl)
 weft_embed(weft_flow kernels/euler.h flow/vertices.cl)

@@ -13,6 +13,9 @@ std::string mesh_key(const casefile::Case& input) {
       std::tuple(mesh.file.string(), mesh.facets.string(), mesh.size.value_or(0), mesh.scale, mesh.refine,
                  mesh.axisymmetric, mesh.curved, static_cast<int>(input.physics), input.discretisation.order,
                  input.discretisation.discontinuous, input.has_joints(), input.enclosures.empty()));
+  key += input.adapt ? "adapt" : "";
+  for (const casefile::Case& member : input.members)
+    key += fmt::format("{} {};", static_cast<int>(member.physics), member.discretisation.order);
   if (mesh.box)
     key += fmt::format("{} {} {} {}", mesh.box->cells, mesh.box->size, mesh.box->origin,
                        info(mesh.box->shape).name);

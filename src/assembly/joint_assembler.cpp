@@ -46,6 +46,7 @@ struct Trace {
   double stretch = 0;     ///< the area over that of the reference side
   double outflow = 0;     ///< b . n
   double resistance = 0;  ///< of the thickest layer of the cell that keeps the form coercive
+  Point conormal{};       ///< K n
 };
 
 struct PairTerms {
@@ -65,7 +66,8 @@ class PairIntegrator {
         simd_(simd),
         law_(std::array{law.resistance, law.offset}, state.time, simd) {}
 
-  PairTerms integrate(const fem::Joint::Pair& pair, std::span<const Index> nodes) {
+  /// Finds what the points of a pair need. Returns how many nodes its first cell has.
+  int start(const fem::Joint::Pair& pair, std::span<const Index> nodes) {
     const int split = nodes_of(pair.faces[0].cell_shape, mesh_.order());
     find_traces(pair, 0, nodes.first(split));
     find_traces(pair, 1, nodes.subspan(split));
@@ -73,14 +75,48 @@ class PairIntegrator {
     for (int q = 0; q < points; ++q)
       law_.put(q, traces_[0][q].position, (traces_[0][q].u + traces_[1][q].u) / 2);
     law_.evaluator.run(points);
+    return split;
+  }
 
+  /// A resistance that is not valid makes its numbers NaN.
+  JointPoint point_at(int q, double rule_weight, int split) const {
+    const Trace& first = traces_[0][q];
+    const Trace& second = traces_[1][q];
+    const double offset = law_.evaluator.output(1)[q];
+    const double resistance = is_valid(q) ? law_.evaluator.output(0)[q] : NAN;
+    const double of_cells = first.resistance + second.resistance;
+    const bool conducts = !std::isinf(of_cells);
+    const double d = conducts ? std::max(0.0, of_cells - resistance) : 0;
+    const bool crosses = first.outflow * second.outflow < 0;
+    const auto place_of = [&](const Trace& own) {
+      return JointPoint::Place{own.position, own.conormal, d > 0 ? own.resistance / of_cells : 0,
+                               crosses && own.outflow < 0 ? -own.outflow : 0};
+    };
+    return {0,
+            split,
+            {rule_weight * first.stretch * mesh_.girth(first.position), conducts ? 1 / (resistance + d) : 0,
+             d, offset},
+            {place_of(first), place_of(second)},
+            {&first.value, &second.value},
+            {&first.flux, &second.flux}};
+  }
+
+  PairTerms integrate(const fem::Joint::Pair& pair, std::span<const Index> nodes) {
+    const int split = start(pair, nodes);
     PairTerms terms;
     terms.matrix.assign(nodes.size() * nodes.size(), 0.0);
-    for (int q = 0; q < points; ++q) add_point(q, pair.overlap.rule[q].weight, split, count_of(nodes), terms);
+    for (int q = 0; q < count_of(pair.overlap.rule); ++q) {
+      if (!is_valid(q)) terms.invalid = traces_[0][q].position;
+      add_point(point_at(q, pair.overlap.rule[q].weight, split), count_of(nodes), terms);
+    }
     return terms;
   }
 
  private:
+  bool is_valid(int q) const {
+    return law_.evaluator.output(0)[q] >= 0 && std::isfinite(law_.evaluator.output(1)[q]);
+  }
+
   void find_traces(const fem::Joint::Pair& pair, int which, std::span<const Index> nodes) {
     const fem::Joint::Face& face = pair.faces[which];
     const int order = mesh_.order();
@@ -129,7 +165,7 @@ class PairIntegrator {
       return sum;
     };
     for (int q = 0; q < points; ++q) {
-      const Point across = conormal(q, normals_[q]);
+      const Point across = traces[q].conormal = conormal(q, normals_[q]);
       const double here = dot(across, normals_[q]);
       for (int r = 0; r < count_of(nodes); ++r) traces[q].flux[r] = -dot(across, gradients_[q][r]);
       traces[q].outflow = dot(vector_at(q, [](int d) { return B_X + d; }), normals_[q]);
@@ -149,31 +185,17 @@ class PairIntegrator {
         .first->second;
   }
 
-  void add_point(int q, double rule_weight, int split, int size, PairTerms& terms) const {
-    const Trace& first = traces_[0][q];
-    const Trace& second = traces_[1][q];
-    const double weight = rule_weight * first.stretch * mesh_.girth(first.position);
-    double resistance = law_.evaluator.output(0)[q];
-    const double offset = law_.evaluator.output(1)[q];
-    if (!(resistance >= 0) || !std::isfinite(offset)) {
-      terms.invalid = first.position;
-      resistance = NAN;
-    }
-    const double of_cells = first.resistance + second.resistance;
-    const bool conducts = !std::isinf(of_cells);
-    const double d = conducts ? std::max(0.0, of_cells - resistance) : 0;
-    const double conductance = conducts ? 1 / (resistance + d) : 0;
-    const bool crosses = first.outflow * second.outflow < 0;
-
+  static void add_point(const JointPoint& point, int size, PairTerms& terms) {
+    const auto [weight, conductance, d, offset] = point.law;
     JointVector jump, flux, test;  // [w], q(w), and what multiplies [u]
     for (int r = 0; r < size; ++r) {
-      const Trace& own = r < split ? first : second;
-      const int node = r < split ? r : r - split;
-      const double sign = r < split ? 1 : -1;
-      jump[r] = sign * own.value[node];
-      flux[r] = d > 0 ? sign * own.resistance / of_cells * own.flux[node] : 0;
+      const int side = r < point.split ? 0 : 1;
+      const int node = r - side * point.split;
+      const double sign = side == 0 ? 1 : -1;
+      jump[r] = sign * (*point.values[side])[node];
+      flux[r] = d > 0 ? sign * point.places[side].share * (*point.fluxes[side])[node] : 0;
       const double numerical = weight * conductance * (jump[r] + d * flux[r]);
-      test[r] = numerical + (crosses && own.outflow < 0 ? -weight * own.outflow * jump[r] : 0);
+      test[r] = numerical + weight * point.places[side].inflow * jump[r];
       terms.load[r] -= test[r] * offset;
       terms.flow[r] += numerical;
       terms.jump[r] += weight * jump[r];
@@ -212,7 +234,7 @@ JointAssembler::JointAssembler(const partition::DofMap& dofs, std::span<const fe
       rows_(Distinct(nodes.items).values) {
   std::erase_if(rows_, [&](Index node) { return node >= dofs.rows(); });
   const auto varies = [](const expression::Expression& formula) {
-    return formula.uses(expression::Variable::t) || formula.uses(expression::Variable::u);
+    return formula.changes() || formula.uses(expression::Variable::u);
   };
   varies_ = varies(law_.resistance) || varies(law_.offset);
   std::vector<bool> seen(form.integrands.size(), false);
@@ -293,6 +315,19 @@ JointAssembler::Totals JointAssembler::totals(const State& state, std::span<cons
     }
   }
   return totals;
+}
+
+void JointAssembler::for_each_point(const State& state,
+                                    const std::function<void(const JointPoint&)>& visit) const {
+  PairIntegrator integrator(dofs_.mesh, form_, law_, state, simd_);
+  for (Index pair = 0; pair < count_of(pairs_); ++pair) {
+    const int split = integrator.start(pairs_[pair], nodes_[pair]);
+    for (int q = 0; const mesh::Overlap::Sample& sample : pairs_[pair].overlap.rule) {
+      JointPoint point = integrator.point_at(q++, sample.weight, split);
+      point.pair = pair;
+      visit(point);
+    }
+  }
 }
 
 }  // namespace weft::assembly

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "assembly/weak_form.hpp"
 #include "base/simd.hpp"
 #include "fem/joint.hpp"
+#include "kernels/basis.hpp"
 
 namespace weft::assembly {
 
@@ -13,6 +15,25 @@ namespace weft::assembly {
 struct JointLaw {
   expression::Expression resistance;  ///< may be 0 or infinite. Its u is the mean of the two sides'
   expression::Expression offset{};
+};
+
+/// What the form below has at one point of a joint.
+struct JointPoint {
+  struct Law {
+    double weight, conductance, layer, offset;  ///< the second is 1 / (R + d), and the third d
+  };
+  /// On one of the two sides.
+  struct Place {
+    Point position, conormal;  ///< K n
+    double share;              ///< of its flux in q
+    double inflow;             ///< of the flow that crosses into it
+  };
+
+  Index pair;
+  int split;  ///< how many nodes the first cell has
+  Law law;
+  std::array<Place, 2> places;
+  std::array<const NodeWeights*, 2> values, fluxes;  ///< of each shape function; the flux is outward
 };
 
 /// The terms that join two surfaces, by Nitsche's method as Juntunen and Stenberg (2009) extend it to a
@@ -42,6 +63,8 @@ class JointAssembler {
   };
   /// Over this rank's own pairs, for a u that may differ from the state's by a constant.
   Totals totals(const State& state, std::span<const double> u);
+
+  void for_each_point(const State& state, const std::function<void(const JointPoint&)>& visit) const;
 
  private:
   /// A linear function of u.

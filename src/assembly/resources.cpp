@@ -83,9 +83,10 @@ std::string Resources::description() const {
   return processors == Processors::all ? fmt::format("{} and {}", name_of(simd), name) : name;
 }
 
-std::unique_ptr<Assembler> Resources::assembler(const partition::DofMap& dofs, bool symmetric) const {
+std::unique_ptr<Assembler> Resources::assembler(const partition::DofMap& dofs, bool symmetric,
+                                                bool on_host) const {
   std::unique_ptr<Assembler> planar;
-  if (!device_) {
+  if (!device_ || on_host) {
     planar = std::make_unique<CpuAssembler>(dofs, simd, symmetric);
   } else if (offloads_) {
     planar = std::make_unique<OffloadAssembler>(dofs, simd, symmetric, *device_, device_settings());

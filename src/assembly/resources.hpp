@@ -68,7 +68,9 @@ class Resources {
   /// Such as "AVX2 and NVIDIA H100".
   std::string description() const;
 
-  std::unique_ptr<Assembler> assembler(const partition::DofMap& dofs, bool symmetric) const;
+  /// `on_host` leaves any device out.
+  std::unique_ptr<Assembler> assembler(const partition::DofMap& dofs, bool symmetric,
+                                       bool on_host = false) const;
   /// An array for a matrix or a load, where the assembler can write it fastest.
   Values allocate(std::size_t count) const;
 

@@ -6,6 +6,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "base/subject.hpp"
+
 namespace weft::inline base {
 namespace {
 
@@ -36,7 +38,7 @@ void print_report(std::string_view line) {
 }
 
 void print_notice(std::string_view line) {
-  if (current != Verbosity::silent) print_line(stderr, "notice: ", line, "\n");
+  if (current != Verbosity::silent) print_line(stderr, "notice: " + Subject::prefix(), line, "\n");
 }
 
 void print_warning(std::string_view line) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/log.hpp"
+#include "base/subject.hpp"
 
 namespace weft::inline base {
 namespace {
@@ -12,6 +13,7 @@ std::vector<Warning> kept_warnings;
 }  // namespace
 
 void add_warning(Warning warning) {
+  warning.text.insert(0, Subject::prefix());
   print_warning(warning.line());
   if (std::ranges::count(kept_warnings, warning) == 0) kept_warnings.push_back(std::move(warning));
 }

@@ -6,6 +6,8 @@
 #include "base/file.hpp"
 #include "base/text.hpp"
 #include "base/warnings.hpp"
+#include "casefile/adapt.hpp"
+#include "casefile/coupled.hpp"
 #include "casefile/euler.hpp"
 #include "casefile/scalar.hpp"
 #include "casefile/shared.hpp"
@@ -25,7 +27,7 @@ void read_parameters(const Entry& table, Context& context) {
           "functions.",
           entry.place());
     }
-    context.names[name] = entry.number();
+    context.names[name] = entry.number() + (name == context.varied ? context.shift : 0);
   }
 }
 
@@ -90,8 +92,8 @@ MeshSource read_mesh_source(const Section& section, MeshFrom from) {
 }
 
 void refuse_scalar_features(const Section& root, const Case& input) {
-  constexpr std::string_view model = "any type of equation but poisson and convection-diffusion";
-  refuse_sections(root, {"contact", "periodic", "enclosure", "point", "report", "line"}, model);
+  constexpr std::string_view model = "Euler flow or solidification";
+  refuse_sections(root, {"contact", "periodic", "enclosure", "point", "report", "line", "adapt"}, model);
   if (input.mesh.axisymmetric) refuse_sections(root.section("mesh"), {"axisymmetric"}, model);
   if (!input.fields.empty())
     throw InputError("{} is from a file, which has no place in {}. Give a formula.", input.fields[0].place,
@@ -100,11 +102,32 @@ void refuse_scalar_features(const Section& root, const Case& input) {
 
 /// The type comes first, since it says which keys the rest may have.
 Physics read_physics(const Section& root) {
-  const std::vector<std::pair<std::string, Entry>> entries = named_entries(root["equation"], "");
-  const auto type = std::ranges::find(entries, "type", &std::pair<std::string, Entry>::first);
-  if (type == entries.end()) return Physics::scalar;
-  return static_cast<Physics>(
-      std::max(0, type->second.choice({"poisson", "convection-diffusion", "euler", "solidification"}) - 1));
+  if (root.has("field")) return Physics::coupled;
+  const Physics physics = physics_of(root["equation"]);
+  return physics == Physics::elasticity || physics == Physics::navier_stokes ? Physics::coupled : physics;
+}
+
+Case read_case(toml::table& document, Context& context, MeshFrom mesh) {
+  const Section root(Entry(document, context.file.string() + ": the case", context), "");
+  if (root.has("parameters")) read_parameters(root["parameters"], context);
+
+  Case result;
+  result.file = context.file;
+  if (mesh != MeshFrom::the_caller || root.has("mesh"))
+    result.mesh = read_mesh_source(root.section("mesh"), mesh);
+  result.physics = read_physics(root);
+  switch (result.physics) {
+    case Physics::scalar: read_scalar_case(root, result); break;
+    case Physics::euler: read_euler_case(root, result); break;
+    case Physics::solidification: read_solidification_case(root, result); break;
+    default: read_coupled_case(root, context, result); break;
+  }
+  result.fields = std::move(context.fields);
+  result.tables = std::move(context.tables);
+  if (result.physics == Physics::euler || result.physics == Physics::solidification)
+    refuse_scalar_features(root, result);
+  if (root.has("parameters")) warn_of_unused_parameters(root["parameters"], context);
+  return result;
 }
 
 }  // namespace
@@ -120,10 +143,25 @@ std::vector<const Settings*> Case::loose_settings() const {
   return all;
 }
 
+std::vector<const Settings*> Case::all_settings() const {
+  std::vector<const Settings*> all = loose_settings();
+  all.push_back(&equation.settings);
+  for (const std::vector<Patch>* patches : {&regions, &boundaries}) {
+    for (const Patch& patch : *patches) all.push_back(&patch.settings);
+  }
+  return all;
+}
+
+bool Case::has_material(std::string_view key) const {
+  return equation.settings.contains(key) ||
+         std::ranges::any_of(regions, [&](const Patch& region) { return region.settings.contains(key); });
+}
+
 void require_continuous_scalar(const Case& input, std::string_view user) {
   if (input.physics == Physics::scalar && !input.discretisation.discontinuous) return;
-  throw InputError("{}: {} takes only Poisson and convection-diffusion with continuous elements.",
-                   input.file.string(), user);
+  throw InputError(
+      "{}: {} takes only Poisson and convection-diffusion with continuous elements, as one [equation].",
+      input.file.string(), user);
 }
 
 std::string read_case_text(const Comm& comm, const std::filesystem::path& file) {
@@ -152,25 +190,17 @@ Case load_case(const Comm& comm, const std::filesystem::path& file, const std::v
 
 Case parse_case(std::string_view text, const std::filesystem::path& file,
                 const std::vector<std::string>& overrides, MeshFrom mesh, const std::filesystem::path& base) {
+  const Context blank{file, base / file.parent_path()};
   toml::table document = parse_document(text, file.string(), overrides);
-  Context context{file, base / file.parent_path()};
-  const Section root(Entry(document, file.string() + ": the case", context), "");
-  if (root.has("parameters")) read_parameters(root["parameters"], context);
-
-  Case result;
-  result.file = file;
-  if (mesh != MeshFrom::the_caller || root.has("mesh"))
-    result.mesh = read_mesh_source(root.section("mesh"), mesh);
-  result.physics = read_physics(root);
-  switch (result.physics) {
-    case Physics::scalar: read_scalar_case(root, result); break;
-    case Physics::euler: read_euler_case(root, result); break;
-    case Physics::solidification: read_solidification_case(root, result); break;
-  }
-  result.fields = std::move(context.fields);
-  result.tables = std::move(context.tables);
-  if (result.physics != Physics::scalar) refuse_scalar_features(root, result);
-  if (root.has("parameters")) warn_of_unused_parameters(root["parameters"], context);
+  Context context = blank;
+  Case result = read_case(document, context, mesh);
+  vary_parameters(result, context, [&](const std::string& parameter, double shift) {
+    toml::table again = parse_document(text, file.string(), overrides);
+    Context varied = blank;
+    varied.varied = parameter;
+    varied.shift = shift;
+    return read_case(again, varied, mesh);
+  });
   result.resolved = document_text(document);
   return result;
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -107,6 +108,7 @@ struct Equation {
   Settings settings;
   std::vector<std::string> defaulted;  ///< the settings that the file left out
   std::optional<FieldSource> flow;     ///< the first velocity from a file
+  std::optional<bool> plane_stress;    ///< of elasticity in 2D, if the case says
 };
 
 struct DiscretisationSettings {
@@ -118,7 +120,36 @@ struct DiscretisationSettings {
   bool follows_curves() const { return discontinuous || order > 1; }
 };
 
-enum class Physics : std::uint8_t { scalar, euler, solidification };
+/// A `coupled` case has one or more members, each of which is scalar or one of the last two.
+enum class Physics : std::uint8_t { scalar, euler, solidification, coupled, elasticity, navier_stokes };
+
+/// What the formulas of a coupled case have in place of something about one of its members.
+struct Symbol {
+  enum class Kind : std::uint8_t {
+    value,        ///< of a component, or of its derivative along an axis
+    dissipation,  ///< This and the others are 0 where the member does not live.
+    flux,         ///< along an axis
+    velocity
+  };
+  /// A scalar has only the first.
+  enum Component : std::uint8_t {
+    x,
+    y,
+    z,
+    pressure,
+    carrying_velocity,  ///< three
+    fluid_components = carrying_velocity + 3,
+    von_mises = pressure,
+    stress,  ///< six, by `symmetric_place`
+    elastic_components = stress + 6
+  };
+
+  int member;
+  Kind kind;
+  int component;
+  std::optional<int> axis;
+  std::shared_ptr<expression::Field> stand_in;
+};
 
 struct FlowSettings {
   double beta = 0;
@@ -191,9 +222,29 @@ struct NonlinearSettings {
   std::optional<Setting> guess;
 };
 
+struct AdaptSettings {
+  std::string place;
+  double tolerance;
+  std::optional<Index> goal;  ///< among the reports
+  double max_unknowns;
+};
+
+struct Case;
+
+/// A parameter by which the reports are to be differentiated.
+struct Sensitivity {
+  std::string parameter, place;
+  /// The case with the parameter a little lower and a little higher, by these shifts. One may be missing.
+  std::array<std::shared_ptr<const Case>, 2> varied{};
+  std::array<double, 2> shifts{};
+};
+
 struct OutputSettings {
   std::string probes_place;
   std::vector<std::vector<double>> probes;
+  std::vector<std::string> probed;  ///< what `probes.csv` has at each, if not u
+  bool estimate = false;
+  std::vector<Sensitivity> sensitivities;
   std::optional<Setting> exact;
   bool matrix = false;
   bool fields = true;
@@ -224,11 +275,27 @@ struct Case {
   NonlinearSettings nonlinear;
   std::string petsc_options;
   OutputSettings output;
+  std::optional<AdaptSettings> adapt;
+
+  // Of a coupled case.
+  std::vector<Case> members;
+  std::vector<Symbol> symbols;
+  // Of a member, which is a `[field.NAME]` or, with no name, a vector's `[equation]`.
+  std::string name, place;
+  std::vector<std::string> lives_in;  ///< regions; none for everywhere
+  std::optional<bool> steady;         ///< as the file says
+  std::string petsc_prefix;
 
   /// A case file that means the same from any folder, with the defaults and overrides written out.
   std::string resolved;
 
   bool has_joints() const { return !contacts.empty() || !periodics.empty(); }
+  /// Whether it wants more of its solution than that itself.
+  bool needs_linearisation() const { return adapt || output.estimate || !output.sensitivities.empty(); }
+  /// Whether `[equation]` or a region has a key.
+  bool has_material(std::string_view key) const;
+  /// Those of the equation, the regions and the boundaries, and the loose ones.
+  std::vector<const Settings*> all_settings() const;
   /// Those of the contacts, the periodic boundaries and the points, which belong to no element.
   std::vector<const Settings*> loose_settings() const;
 };

@@ -73,7 +73,8 @@ expression::Expression read_scalar(const Entry& entry, std::string_view variable
     if (!meaning.constant() && value.uses(meaning.node().variable) &&
         variables.find(name) == std::string_view::npos) {
       throw InputError(
-          "{} cannot depend on {}.{}", entry.place(), name,
+          "{} cannot depend on {}.{}", entry.place(),
+          value.uses_live_field() && name != "u" && name != "t" ? "another field" : name,
           name == "u" ? " Only diffusivity, capacity, source, flux, transfer, emissivity and a contact can."
                       : "");
     }
@@ -102,16 +103,49 @@ Setting read_diffusivity(const Entry& entry) {
   return setting;
 }
 
+/// The stand-ins of a coupled case, under names that no formula can spell.
+std::vector<expression::Expression> carrier_of(const Section& section) {
+  section.exclude("field", "flux_of");
+  const bool is_flux = section.has("flux_of");
+  const Entry name = section[is_flux ? "flux_of" : "field"];
+  std::vector<expression::Expression> components;
+  for (const char axis : {'x', 'y', 'z'}) {
+    const auto found =
+        name.context().names.find(fmt::format("{} {} {}", is_flux ? "flux" : "velocity", name.text(), axis));
+    if (found == name.context().names.end())
+      throw InputError("{}: the case has no {} [field.{}].{}", name.place(),
+                       is_flux ? "scalar" : "navier-stokes", name.text(),
+                       is_flux ? "" : " For a velocity from a file, give the file too.");
+    components.push_back(found->second);
+  }
+  return components;
+}
+
+Setting read_dispersivity(const Entry& entry, const Equation& equation) {
+  if (!equation.convection) throw InputError("{} needs type = \"convection-diffusion\".", entry.place());
+  const std::vector<Entry> lengths = entry.list();
+  if (lengths.size() != 2) entry.refuse("must have two lengths: along the flow, and across it");
+  Setting setting{entry.place(), spelling(entry), {}, 0};
+  for (const Entry& length : lengths) {
+    if (setting.values.emplace_back(read_scalar(length, "xyz")).constant().value_or(0) < 0)
+      entry.refuse("must not be negative");
+  }
+  return setting;
+}
+
 Setting read_velocity(const Entry& entry, Equation& equation) {
   if (!equation.convection) throw InputError("{} needs type = \"convection-diffusion\".", entry.place());
   Setting setting{entry.place(), spelling(entry), {}, 0};
-  if (entry.node().is_table()) {
+  if (const toml::table* table = entry.node().as_table();
+      table != nullptr && !table->contains("file") &&
+      (table->contains("field") || table->contains("flux_of"))) {
+    setting.values = carrier_of(Section(entry, "a velocity"));
+  } else if (table != nullptr) {
     const FieldSource source = read_field(entry, 3);
     if (!equation.flow) equation.flow = source;
     for (const auto& component : source.components) setting.values.emplace_back(component);
   } else {
-    for (const Entry& component : components_of(entry))
-      setting.values.push_back(read_scalar(component, "xyzt"));
+    return read_vector(entry);
   }
   setting.rows = count_of(setting.values);
   return setting;
@@ -148,7 +182,17 @@ Setting read_coefficient(const Entry& entry, std::string_view variables) {
 
 Setting read_formula(const Entry& entry, std::string_view variables) {
   if (is_field(entry)) entry.refuse("must be a formula");
-  return read_coefficient(entry, variables);
+  Setting setting = read_coefficient(entry, variables);
+  if (setting.scalar().uses_live_field()) entry.refuse("must use no field");
+  return setting;
+}
+
+Setting read_vector(const Entry& entry) {
+  Setting setting{entry.place(), spelling(entry), {}, 0};
+  for (const Entry& component : components_of(entry))
+    setting.values.push_back(read_scalar(component, "xyzt"));
+  setting.rows = count_of(setting.values);
+  return setting;
 }
 
 Settings read_material(const Section& section, Equation& equation) {
@@ -157,6 +201,8 @@ Settings read_material(const Section& section, Equation& equation) {
   if (section.has("diffusivity")) settings["diffusivity"] = read_diffusivity(section["diffusivity"]);
   if (section.has("latent_heat")) settings["latent_heat"] = read_latent_heat(section["latent_heat"]);
   if (section.has("velocity")) settings["velocity"] = read_velocity(section["velocity"], equation);
+  if (section.has("dispersivity"))
+    settings["dispersivity"] = read_dispersivity(section["dispersivity"], equation);
   read_scalars(section, {{"reaction", "xyzt"}, {"source", "xyztu"}, {"capacity", "xyztu"}, {"power", "t"}},
                settings);
   return settings;

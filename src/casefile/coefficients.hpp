@@ -20,4 +20,7 @@ Settings read_material(const Section& section, Equation& equation);
 /// The condition of a boundary.
 Settings read_condition(const Section& section);
 
+/// A coefficient in x, y, z and t for each axis.
+Setting read_vector(const Entry& entry);
+
 }  // namespace weft::casefile

@@ -74,6 +74,29 @@ toml::table parse_override(const std::string& assignment) {
                    source, complaint);
 }
 
+/// The sections within the document or within one field. Those whose order matters each get their own.
+// NOLINTNEXTLINE(misc-no-recursion): once
+std::string sections_of(toml::table& owner, const std::string& prefix) {
+  std::string text;
+  const auto add_section = [&](const std::string& title, toml::table& section, bool is_field) {
+    text += fmt::format("\n[{}]\n", title);
+    for (const auto& [key, node] : in_file_order(section)) {
+      if (!is_field || (key != "region" && key != "boundary"))
+        text += fmt::format("{} = {}\n", key_text(key), text_of(*node));
+    }
+    if (is_field) text += sections_of(section, title + ".");
+  };
+  for (const auto& [title, node] : in_file_order(owner)) {
+    if (title != "region" && title != "boundary" && title != "field") {
+      if (prefix.empty()) add_section(title, *node->as_table(), false);
+      continue;
+    }
+    for (const auto& [name, patch] : in_file_order(*node->as_table()))
+      add_section(prefix + title + "." + key_text(name), *patch->as_table(), title == "field");
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string string_text(std::string_view text) { return text_of(toml::value(std::string(text))); }
@@ -137,22 +160,6 @@ std::string text_of(const toml::node& node) {
   return text.str();
 }
 
-std::string document_text(toml::table& document) {
-  std::string text;
-  const auto add_section = [&](const std::string& title, toml::table& section) {
-    text += fmt::format("{}[{}]\n", text.empty() ? "" : "\n", title);
-    for (const auto& [key, node] : in_file_order(section))
-      text += fmt::format("{} = {}\n", key_text(key), text_of(*node));
-  };
-  for (const auto& [title, node] : in_file_order(document)) {
-    if (title != "region" && title != "boundary") {
-      add_section(title, *node->as_table());
-      continue;
-    }
-    for (const auto& [name, patch] : in_file_order(*node->as_table()))
-      add_section(title + "." + key_text(name), *patch->as_table());
-  }
-  return text;
-}
+std::string document_text(toml::table& document) { return sections_of(document, "").substr(1); }
 
 }  // namespace weft::casefile

@@ -30,6 +30,12 @@ Contact read_contact(Patch patch, const Section& section) {
                   {select(resistance.scalar(), 1.0 / resistance.scalar(), HUGE_VAL)},
                   0};
 
+  return contact_of(std::move(patch), section);
+}
+
+}  // namespace
+
+Contact contact_of(Patch patch, const Section& section) {
   Contact contact{std::move(patch), {}, read_gap(section)};
   if (!section.has("between")) return contact;
   std::ranges::transform(section["between"].list(), std::back_inserter(contact.between), group_name);
@@ -38,22 +44,20 @@ Contact read_contact(Patch patch, const Section& section) {
   return contact;
 }
 
-Periodic read_periodic(Patch patch, const Section& section) {
-  patch.settings["jump"] = read_formula(section["jump"], "t");
+Periodic periodic_of(Patch patch, const Section& section) {
   Periodic periodic{std::move(patch), group_name(section["from"]), group_name(section["to"]),
                     read_gap(section)};
   if (periodic.from == periodic.to) section["to"].refuse("must be another boundary than from");
   return periodic;
 }
 
-}  // namespace
-
 void read_joints(const Section& root, Case& result) {
   for_each_named(root, "contact", [&](Patch patch, const Section& section) {
     result.contacts.push_back(read_contact(std::move(patch), section));
   });
   for_each_named(root, "periodic", [&](Patch patch, const Section& section) {
-    result.periodics.push_back(read_periodic(std::move(patch), section));
+    patch.settings["jump"] = read_formula(section["jump"], "t");
+    result.periodics.push_back(periodic_of(std::move(patch), section));
   });
   for (const Patch& boundary : result.boundaries) {
     if (const auto contact = std::ranges::find(result.contacts, boundary.name, &Contact::name);

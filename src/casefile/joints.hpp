@@ -9,4 +9,8 @@ namespace weft::casefile {
 /// condition becomes a tie that only measures the flow through it.
 void read_joints(const Section& root, Case& result);
 
+// What a joint says of its surfaces, whatever it joins. The patch has its setting.
+Contact contact_of(Patch patch, const Section& section);
+Periodic periodic_of(Patch patch, const Section& section);
+
 }  // namespace weft::casefile

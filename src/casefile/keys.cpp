@@ -12,6 +12,7 @@ constexpr auto keys = std::to_array<Key>({
     {"", "parameters", "", "Constants for formulas, under names of your own. One may use those above it."},
     {"", "mesh", "", "The mesh."},
     {"", "equation", "", "What to solve."},
+    {"", "field", "", "`[field.NAME]` is one of [several fields](fields.md), in place of `[equation]`."},
     {"", "region", "", "`[region.NAME]` overrides `[equation]` in a group of cells, given by name or number."},
     {"", "boundary", "", "`[boundary.NAME]` sets a condition on a group of faces, outer or inner. `\"*\"` is every outer face with no other condition; without it those are insulated."},
     {"", "contact", "", "`[contact.NAME]` joins parts through a [resistance](assemblies.md#contact), or ties them."},
@@ -23,6 +24,7 @@ constexpr auto keys = std::to_array<Key>({
     {"", "discretization", "", "How to solve it."},
     {"", "time", "", "Time stepping. Without it the case is steady."},
     {"", "solver", "", "The linear and nonlinear solvers."},
+    {"", "adapt", "", "[Refines the mesh](adaptivity.md) until the error is within a tolerance."},
     {"", "output", "", "What to report and write."},
 
     {"mesh", "file", "", "A mesh in one of [these formats](formats.md), or [a geometry](cad.md): STEP, BREP or a Gmsh script. Paths are relative to the case file."},
@@ -39,9 +41,10 @@ constexpr auto keys = std::to_array<Key>({
     {"mesh.box", "origin", "", "Its lowest corner; 0 if not given."},
     {"mesh.box", "element", "", "`tet` (if not given), `prism` or `hex`; in 2D `triangle` (if not given) or `quad`."},
 
-    {"equation", "type", "", "`poisson`, or `convection-diffusion`, which has a velocity. [`euler`](euler.md) and [`solidification`](solidification.md) have keys of their own, below."},
+    {"equation", "type", "", "`poisson`, or `convection-diffusion`, which has a velocity. [`elasticity`](elasticity.md), [`navier-stokes`](flow.md), [`euler`](euler.md) and [`solidification`](solidification.md) have keys of their own, below."},
     {"equation", "diffusivity", "1", "A coefficient, `[kx, ky, kz]`, or a symmetric matrix as a list of rows. Not negative. May use `u`."},
-    {"equation", "velocity", "", "A coefficient for each axis, or a field from a file; 0 if not given."},
+    {"equation", "velocity", "", "A coefficient for each axis, a field from a file, or [that of another field](fields.md#what-carries-a-field); 0 if not given."},
+    {"equation", "dispersivity", "", "Two lengths, along the flow and across it. Each adds capacity times itself times the speed to the diffusivity."},
     {"equation", "reaction", "0", "A coefficient."},
     {"equation", "source", "0", "A coefficient. May use `u`."},
     {"equation", "capacity", "1", "A coefficient; for heat, density times specific heat. Not negative. May use `u`."},
@@ -50,8 +53,20 @@ constexpr auto keys = std::to_array<Key>({
     {"equation", "stabilization", "\"supg\"", "`supg` or `none`. `dg` always takes the upwind flux instead."},
     {"equation", "discontinuity_capturing", "false", "Adds crosswind diffusion at sharp layers, which shrinks overshoots and makes the case nonlinear."},
 
+    {"field.NAME", "regions", "", "Where it lives; everywhere if not given. A field also takes the keys of `[equation]` for its `type`."},
+    {"field.NAME", "steady", "", "If `true`, it has no time derivative in a transient case."},
+    {"field.NAME", "initial", "", "In place of `time.initial`. For a steady field, where its iteration starts."},
+    {"field.NAME", "region", "", "Its own `[region.NAME]`."},
+    {"field.NAME", "boundary", "", "Likewise."},
+    {"field.NAME", "contact", "", "Likewise."},
+    {"field.NAME", "periodic", "", "Likewise."},
+    {"field.NAME", "enclosure", "", "Likewise."},
+    {"field.NAME", "point", "", "Likewise."},
+    {"field.NAME", "discretization", "", "Likewise. That of the case is its default."},
+
     {"region.NAME", "diffusivity", "", "As in `[equation]`."},
     {"region.NAME", "velocity", "", "As in `[equation]`."},
+    {"region.NAME", "dispersivity", "", "As in `[equation]`."},
     {"region.NAME", "reaction", "", "As in `[equation]`."},
     {"region.NAME", "source", "", "As in `[equation]`."},
     {"region.NAME", "capacity", "", "As in `[equation]`."},
@@ -85,7 +100,7 @@ constexpr auto keys = std::to_array<Key>({
     {"point.NAME", "at", "", "Its position."},
     {"point.NAME", "power", "", "What it puts in. May use `t`."},
 
-    {"report.NAME", "mean", "", "A formula in x, y, z, t, u, `dx(u)`, `dy(u)` and `dz(u)`."},
+    {"report.NAME", "mean", "", "A formula in x, y, z, t, u, `dx(u)`, `dy(u)` and `dz(u)`, or in the case's fields."},
     {"report.NAME", "integral", "", "Likewise, in place of `mean`."},
     {"report.NAME", "min", "", "Likewise."},
     {"report.NAME", "max", "", "Likewise."},
@@ -119,12 +134,66 @@ constexpr auto keys = std::to_array<Key>({
     {"solver", "guess", "", "Where a steady nonlinear solve starts. If not given: the mean boundary value or, without one, the uniform u that balances the heat."},
     {"solver", "petsc", "\"\"", "PETSc options, such as `\"-ksp_monitor\"`. They override Weft's own."},
 
+    {"adapt", "tolerance", "1e-3", "The estimated error, over the goal or the energy norm."},
+    {"adapt", "goal", "", "The name of a report with a mean or an integral. If not given, the error is that in the energy norm."},
+    {"adapt", "max_unknowns", "5e6", "No mesh that it makes has more."},
+
     {"output", "probes", "[]", "Points at which to report u."},
     {"output", "exact", "", "The exact solution, to report the error against."},
+    {"output", "estimate", "", "If `true`, [estimates the error](adaptivity.md#estimates) of the mesh: in the energy norm, and of each mean and integral."},
+    {"output", "sensitivities", "", "Parameters by which each mean and integral is [differentiated](adaptivity.md#sensitivities)."},
     {"output", "matrix", "false", "Writes `matrix.mtx` and `rhs.mtx`, before the Dirichlet conditions are applied."},
     {"output", "fields", "true", "Writes `solution.xdmf`."},
     {"output", "every", "", "Time steps between fields; if not given, those at `time.outputs` are written, or else up to about 100. The first and last always are."},
     {"output", "checkpoint", "", "Time steps between checkpoints; one is also written at the end, on a signal and every ten minutes."},
+
+    {"equation/elasticity", "type", "", "`elasticity`: small strains of an isotropic solid."},
+    {"equation/elasticity", "young", "", "Young's modulus, a coefficient."},
+    {"equation/elasticity", "poisson_ratio", "", "A coefficient, above -1 and below 0.5."},
+    {"equation/elasticity", "thermal_strain", "", "The free strain in every direction, such as `\"1.2e-5 * (T - 293)\"`."},
+    {"equation/elasticity", "body_force", "", "A coefficient for each axis, for a unit of volume."},
+    {"equation/elasticity", "plane", "", "In 2D: `strain` (if not given) or `stress`."},
+
+    {"region.NAME/elasticity", "young", "", "As in `[equation]`."},
+    {"region.NAME/elasticity", "poisson_ratio", "", "As in `[equation]`."},
+    {"region.NAME/elasticity", "thermal_strain", "", "As in `[equation]`."},
+    {"region.NAME/elasticity", "body_force", "", "As in `[equation]`."},
+
+    {"boundary.NAME/elasticity", "displacement", "", "The components that are held, such as `{ x = 0, z = 0 }`, or a list of all. Where two boundaries meet, the later holds."},
+    {"boundary.NAME/elasticity", "traction", "", "A force for each axis, on a unit of area."},
+    {"boundary.NAME/elasticity", "pressure", "", "Pushes on it."},
+    {"boundary.NAME/elasticity", "where", "", "As for the other types."},
+    {"boundary.NAME/elasticity", "faces", "", "Likewise."},
+
+    {"contact.NAME/elasticity", "between", "", "Two regions or two boundaries that are tied. Their meshes need not match."},
+    {"contact.NAME/elasticity", "gap", "", "As for the other types."},
+    {"contact.NAME/elasticity", "resistance", "", "May only be 0."},
+
+    {"periodic.NAME/elasticity", "from", "", "As for the other types."},
+    {"periodic.NAME/elasticity", "to", "", "Likewise."},
+    {"periodic.NAME/elasticity", "gap", "", "Likewise."},
+    {"periodic.NAME/elasticity", "jump", "", "The displacement of `to` less that of `from`, for each axis; 0 if not given."},
+
+    {"equation/navier-stokes", "type", "", "`navier-stokes`: steady laminar flow of an incompressible fluid."},
+    {"equation/navier-stokes", "density", "", "A coefficient. 0 gives Stokes flow."},
+    {"equation/navier-stokes", "viscosity", "", "The dynamic one, a coefficient."},
+    {"equation/navier-stokes", "body_force", "", "A coefficient for each axis, for a unit of volume."},
+
+    {"region.NAME/navier-stokes", "density", "", "As in `[equation]`."},
+    {"region.NAME/navier-stokes", "viscosity", "", "As in `[equation]`."},
+    {"region.NAME/navier-stokes", "body_force", "", "As in `[equation]`."},
+
+    {"boundary.NAME/navier-stokes", "type", "\"wall\"", "`inlet`, `outlet`, `symmetry` or `wall`. Every face with none is a wall."},
+    {"boundary.NAME/navier-stokes", "velocity", "", "Of an inlet or a moving wall: a coefficient for each axis."},
+    {"boundary.NAME/navier-stokes", "flow_rate", "", "The volume that enters an inlet in a unit of time, with the developed profile."},
+    {"boundary.NAME/navier-stokes", "pressure", "", "Of an outlet; 0 if not given."},
+    {"boundary.NAME/navier-stokes", "where", "", "As for the other types."},
+    {"boundary.NAME/navier-stokes", "faces", "", "Likewise."},
+
+    {"periodic.NAME/navier-stokes", "from", "", "As for the other types."},
+    {"periodic.NAME/navier-stokes", "to", "", "Likewise."},
+    {"periodic.NAME/navier-stokes", "gap", "", "Likewise."},
+    {"periodic.NAME/navier-stokes", "jump", "", "The pressure on `to` less that on `from`; 0 if not given."},
 
     {"equation/euler", "type", "", "`euler`: steady inviscid flow of density 1, with a free stream of speed 1 and pressure 1."},
     {"equation/euler", "angle_of_attack", "0", "In degrees. The free stream is along x at 0, and turns towards the lift axis."},
@@ -189,6 +258,13 @@ constexpr auto keys = std::to_array<Key>({
 
     {"a series of outputs", "from", "", "The first time."},
     {"a series of outputs", "per_decade", "", "How many times there are to each factor of 10."},
+
+    {"a velocity", "field", "", "A `navier-stokes` field, whose velocity it is."},
+    {"a velocity", "flux_of", "", "A scalar field, whose flux is the capacity times the velocity."},
+
+    {"a displacement", "x", "", "A coefficient. A component that is not given is free."},
+    {"a displacement", "y", "", "Likewise."},
+    {"a displacement", "z", "", "Likewise."},
 
     {"a field", "file", "", "An XDMF or Gmsh file, on [this mesh or another](data.md#fields)."},
     {"a field", "field", "", "The name of a scalar or vector on its vertices or cells. For a velocity, `velocity` if not given."},

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/warnings.hpp"
+#include "casefile/adapt.hpp"
 #include "casefile/coefficients.hpp"
 #include "casefile/joints.hpp"
 #include "casefile/named.hpp"
@@ -62,24 +63,6 @@ solve::MultigridSettings read_multigrid(const Section& section) {
   return settings;
 }
 
-void read_solver(const Section& section, Case& result) {
-  const auto tolerance = [&](std::string_view key) { return read_tolerance(section[key]); };
-  const auto limit = [&](std::string_view key) { return read_count(section[key]); };
-  result.solver = {static_cast<solve::SolverMethod>(section["method"].choice({"amg", "direct", "multigrid"})),
-                   tolerance("tolerance"), limit("max_iterations"),
-                   section["backend"].choice({"weft", "petsc"}) == 1, read_multigrid(section)};
-  const bool multigrid = result.solver.method == solve::SolverMethod::multigrid;
-  for (const std::string_view key : {"smoother", "damping", "cycle", "sweeps"}) {
-    const bool anywhere = key == "sweeps";
-    if (section.has(key) && !(multigrid && (anywhere || result.mesh.refine == 0)))
-      notice("{} has no effect: it is for \"multigrid\"{}.", section[key].place(),
-             anywhere ? "" : " without mesh.refine");
-  }
-  result.nonlinear = {tolerance("nonlinear_tolerance"), limit("max_nonlinear_iterations"), {}};
-  if (section.has("guess")) result.nonlinear.guess = read_coefficient(section["guess"], "xyz");
-  result.petsc_options = section["petsc"].text();
-}
-
 void read_discretization(const Section& section, Case& result) {
   if (section["method"].choice({"continuous", "dg"}) == 0) {
     if (io::is_cad_file(result.mesh.file) && !section["bounded"].flag()) result.discretisation.order = 2;
@@ -93,15 +76,6 @@ void read_discretization(const Section& section, Case& result) {
                      result.equation.capturing ? "discontinuity_capturing" : "solver.method = \"multigrid\"");
   }
   result.equation.supg = true;  // It only stabilises the solver's coarse level.
-}
-
-OutputSettings read_output(const Section& section, Index steps) {
-  OutputSettings output;
-  read_probes(section["probes"], output);
-  if (section.has("exact")) output.exact = read_formula(section["exact"], "xyzt");
-  output.matrix = section["matrix"].flag();
-  read_series(section, steps, output);
-  return output;
 }
 
 void check_initial_regions(const Case& input) {
@@ -133,13 +107,37 @@ void refuse_beyond_dg(const Section& root, const Case& input) {
         input.contacts[0].place);
 }
 
-void notice_time_in_steady_case(const Case& steady) {
-  std::vector<const Settings*> all = steady.loose_settings();
-  all.push_back(&steady.equation.settings);
-  for (const std::vector<Patch>* patches : {&steady.regions, &steady.boundaries}) {
-    for (const Patch& patch : *patches) all.push_back(&patch.settings);
+}  // namespace
+
+void read_solver(const Section& section, Case& result) {
+  const auto tolerance = [&](std::string_view key) { return read_tolerance(section[key]); };
+  const auto limit = [&](std::string_view key) { return read_count(section[key]); };
+  result.solver = {static_cast<solve::SolverMethod>(section["method"].choice({"amg", "direct", "multigrid"})),
+                   tolerance("tolerance"), limit("max_iterations"),
+                   section["backend"].choice({"weft", "petsc"}) == 1, read_multigrid(section)};
+  const bool multigrid = result.solver.method == solve::SolverMethod::multigrid;
+  for (const std::string_view key : {"smoother", "damping", "cycle", "sweeps"}) {
+    const bool anywhere = key == "sweeps";
+    if (section.has(key) && !(multigrid && (anywhere || result.mesh.refine == 0)))
+      notice("{} has no effect: it is for \"multigrid\"{}.", section[key].place(),
+             anywhere ? "" : " without mesh.refine");
   }
-  for (const Settings* settings : all) {
+  result.nonlinear = {tolerance("nonlinear_tolerance"), limit("max_nonlinear_iterations"), {}};
+  if (section.has("guess")) result.nonlinear.guess = read_coefficient(section["guess"], "xyz");
+  result.petsc_options = section["petsc"].text();
+}
+
+OutputSettings read_output(const Section& section, const std::optional<TimeSettings>& time) {
+  OutputSettings output;
+  read_probes(section["probes"], output);
+  if (section.has("exact")) output.exact = read_formula(section["exact"], "xyzt");
+  output.matrix = section["matrix"].flag();
+  read_series(section, time && time->outputs.empty() ? time->steps : 0, output);
+  return output;
+}
+
+void notice_time_in_steady_case(const Case& steady) {
+  for (const Settings* settings : steady.all_settings()) {
     for (const auto& [key, setting] : *settings) {
       if (std::ranges::any_of(setting.values, [](const expression::Expression& value) {
             return value.uses(expression::Variable::t);
@@ -153,27 +151,30 @@ void notice_time_in_steady_case(const Case& steady) {
   }
 }
 
-}  // namespace
-
-void read_scalar_case(const Section& root, Case& result) {
-  result.equation = read_equation(root.section("equation"));
-  read_patches(root, result);
-  read_joints(root, result);
-  read_radiation(root, result);
-  for_each_named(root, "point", [&](Patch patch, const Section& section) {
+void read_scalar_field(const Section& equation, const Section& owner, Case& result) {
+  result.equation = read_equation(equation);
+  read_patches(owner, result);
+  read_joints(owner, result);
+  read_radiation(owner, result);
+  for_each_named(owner, "point", [&](Patch patch, const Section& section) {
     patch.settings["power"] = read_formula(section["power"], "t");
     result.points.push_back({std::move(patch), section["at"].numbers()});
   });
-  read_reports(root, result);
-  if (root.has("time")) result.time = read_time(root.section("time"));
-  read_solver(root.section("solver"), result);
-  read_discretization(root.section("discretization"), result);
-  read_bounded(root.section("discretization")["bounded"], result);
-  result.output = read_output(root.section("output"),
-                              result.time && result.time->outputs.empty() ? result.time->steps : 0);
-  if (result.discretisation.discontinuous) refuse_beyond_dg(root, result);
+  read_discretization(owner.section("discretization"), result);
+  read_bounded(owner.section("discretization")["bounded"], result);
   check_initial_regions(result);
   check_radiating_start(result);
+}
+
+void read_scalar_case(const Section& root, Case& result) {
+  const Section equation = root.section("equation");
+  if (root.has("time")) result.time = read_time(root.section("time"));
+  read_solver(root.section("solver"), result);
+  read_scalar_field(equation, root, result);
+  read_reports(root, result);
+  result.output = read_output(root.section("output"), result.time);
+  if (result.discretisation.discontinuous) refuse_beyond_dg(root, result);
+  read_adaptivity(root, result);
   if (!result.time) notice_time_in_steady_case(result);
 }
 

@@ -24,21 +24,23 @@ Entry child(const Entry& parent, toml::node& node, std::string_view title) {
           parent.context()};
 }
 
-[[noreturn]] void refuse_key(const Entry& entry, std::string_view name, std::string_view kind) {
+[[noreturn]] void refuse_key(const Entry& entry, std::string_view name, std::string_view kind,
+                             std::optional<std::string_view> also) {
   const std::string_view meant = name == "temperature"    ? "value"
                                  : name == "conductivity" ? "diffusivity"
                                                           : name;
   std::vector<std::string> known;
   std::vector<std::string> homes;
   std::vector<std::string> other_types;
-  const std::string_view type = type_of_section(kind);
+  const std::string_view own = also.value_or(kind);
+  const std::string_view type = type_of_section(own);
   for (const Key& key : case_keys()) {
-    if (key.section == kind) known.emplace_back(key.name);
+    if (key.section == kind || key.section == also) known.emplace_back(key.name);
     if (key.name != name || key.section.empty() || key.section.starts_with("a ")) continue;
     const std::string_view its_type = type_of_section(key.section);
     if (its_type == type) {
       homes.push_back(fmt::format("[{}]", title_of_section(key.section)));
-    } else if (title_of_section(key.section) == title_of_section(kind)) {
+    } else if (title_of_section(key.section) == title_of_section(own)) {
       other_types.emplace_back(its_type.empty() ? "poisson, convection-diffusion" : its_type);
     }
   }
@@ -133,18 +135,18 @@ GlobalIndex Entry::integer(GlobalIndex least, GlobalIndex most) const {
   return static_cast<GlobalIndex>(value);
 }
 
-Section::Section(const Entry& entry, std::string_view kind)
+Section::Section(const Entry& entry, std::string_view kind, std::optional<std::string_view> also)
     : entry_(entry), table_(&table_of(entry)), kind_(kind) {
   for (const auto& [name, node] : in_file_order(*table_)) {
     const auto matches = [&, &wanted = name](const Key& key) {
-      return key.section == kind && key.name == wanted;
+      return (key.section == kind || key.section == also) && key.name == wanted;
     };
     if (std::ranges::any_of(case_keys(), matches)) continue;
     refuse_key(child(entry, *node, kind.empty() && node->is_table() ? "unknown section" : "unknown key"),
-               name, kind);
+               name, kind, also);
   }
   for (const Key& key : case_keys()) {
-    if (key.section != kind || key.fallback.empty()) continue;
+    if ((key.section != kind && key.section != also) || key.fallback.empty()) continue;
     const toml::table holder = toml::parse(fmt::format("value = {}", key.fallback));
     table_->insert(key.name, holder["value"]);
   }
@@ -160,8 +162,9 @@ Entry Section::operator[](std::string_view key) const {
 
 Section Section::section(std::string_view key, std::string_view type) const {
   table_->insert(key, toml::table{});
-  const std::string title =
-      kind_.empty() ? std::string(key) : fmt::format("{}.{}", title_of_section(kind_), key);
+  const std::string title = kind_.empty() || kind_ == "field.NAME"
+                                ? std::string(key)
+                                : fmt::format("{}.{}", title_of_section(kind_), key);
   return {(*this)[key], type.empty() ? title : fmt::format("{}/{}", title, type)};
 }
 

@@ -22,6 +22,8 @@ struct Context {
   mutable std::set<std::string> used_names{};  ///< by the formulas that have been read
   mutable std::vector<FieldSource> fields{};
   mutable std::vector<std::filesystem::path> tables{};
+  std::string varied{};  ///< a parameter that is to be shifted
+  double shift = 0;
 };
 
 /// One value of a case file. Each accessor refuses a value of the wrong kind, with its place.
@@ -62,11 +64,12 @@ class Entry {
 /// A table of a case file. Making one refuses unknown keys, and writes the defaults into the document.
 class Section {
  public:
-  /// `kind` is a section of `case_keys`.
-  Section(const Entry& entry, std::string_view kind);
+  /// `kind` is a section of `case_keys`. It may have the keys of another too.
+  Section(const Entry& entry, std::string_view kind, std::optional<std::string_view> also = {});
 
   const std::string& place() const { return entry_.place(); }
   bool has(std::string_view key) const { return table_->contains(key); }
+  const Entry& entry() const { return entry_; }
   /// Refuses a missing key.
   Entry operator[](std::string_view key) const;
   /// A section within this one, which is added if the file has none. Some types of equation have keys of

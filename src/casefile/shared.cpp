@@ -89,4 +89,13 @@ void read_series(const Section& section, Index steps, OutputSettings& output) {
   if (section.has("checkpoint")) output.checkpoint = read_count(section["checkpoint"]);
 }
 
+Physics physics_of(const Entry& section) {
+  const std::vector<std::pair<std::string, Entry>> entries = named_entries(section, "");
+  const auto type = std::ranges::find(entries, "type", &std::pair<std::string, Entry>::first);
+  if (type == entries.end()) return Physics::scalar;
+  using enum Physics;
+  return std::array{scalar, scalar, elasticity, navier_stokes, euler, solidification}.at(type->second.choice(
+      {"poisson", "convection-diffusion", "elasticity", "navier-stokes", "euler", "solidification"}));
+}
+
 }  // namespace weft::casefile

@@ -30,4 +30,7 @@ void read_probes(const Entry& probes, OutputSettings& output);
 /// `fields`, `every` and `checkpoint`.
 void read_series(const Section& section, Index steps, OutputSettings& output);
 
+/// By the `type` of an `[equation]` or a `[field.NAME]`, which says which keys the rest of it may have.
+Physics physics_of(const Entry& section);
+
 }  // namespace weft::casefile

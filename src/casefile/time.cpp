@@ -66,7 +66,11 @@ TimeSettings read_time(const Section& section) {
                                             : 1e-2;
   if (section.has("outputs")) time.outputs = read_outputs(section["outputs"], time.end);
 
-  const Entry initial = section["initial"];
+  read_initial(section["initial"], time);
+  return time;
+}
+
+void read_initial(const Entry& initial, TimeSettings& time) {
   time.from_steady =
       initial.node().is_string() && initial.text() == "steady" && !initial.context().names.contains("steady");
   if (initial.node().is_string() && (initial.text() == "Steady" || initial.text() == "STEADY") &&
@@ -75,7 +79,6 @@ TimeSettings read_time(const Section& section) {
   time.initial_is_default = place_of(initial.node()).empty();
   time.initial =
       time.from_steady ? Setting{initial.place(), "steady", {0.0}} : read_coefficient(initial, "xyzt");
-  return time;
 }
 
 }  // namespace weft::casefile

@@ -7,5 +7,7 @@ namespace weft::casefile {
 
 /// The `[time]` of a Poisson or convection-diffusion case.
 TimeSettings read_time(const Section& section);
+/// Sets where it starts.
+void read_initial(const Entry& initial, TimeSettings& time);
 
 }  // namespace weft::casefile

@@ -194,6 +194,26 @@ bool Expression::uses_field(const Field* field) const {
   return found;
 }
 
+bool Expression::uses_live_field() const {
+  bool found = false;
+  if (!varies_in_space()) return found;
+  for_each_part([&](const Expression& part) {
+    found |= part.node().field && part.node().field->is_live;
+    return part.varies_in_space();
+  });
+  return found;
+}
+
+Expression Expression::with_fields(
+    const std::function<std::optional<Expression>(const Field&)>& replacement) const {
+  return rebuilt(*this, Variable::x, std::identity(),
+                 [&](const Expression& old, const std::vector<Expression>& arguments) {
+                   const Node& node = old.node();
+                   return node.field ? replacement(*node.field).value_or(old)
+                                     : Expression(node.operation, arguments, node.table);
+                 });
+}
+
 bool Expression::uses_only(Variable variable) const { return node_->variables == bit(variable); }
 
 bool Expression::uses(Variable variable) const { return (node_->variables & bit(variable)) != 0; }

@@ -63,6 +63,7 @@ struct Field {
   /// Bounds on the values between two corners of a box.
   std::function<std::array<double, 2>(const Position& low, const Position& high)> range{};
   bool is_resolved = false;  ///< whether its cells are those of the mesh, or were refined into them
+  bool is_live = false;      ///< whether it is one of the run's own unknowns, and so changes as that goes on
 };
 
 /// An immutable formula. Constants are folded as it is built, so a formula that does not vary says so.
@@ -83,6 +84,9 @@ class Expression {
   bool varies_in_space() const { return uses(Variable::x) || uses(Variable::y) || uses(Variable::z); }
   /// Whether it uses that field or, if none is given, any.
   bool uses_field(const Field* field = nullptr) const;
+  bool uses_live_field() const;
+  /// Whether its value at one place and for one u may differ from one assembly to the next.
+  bool changes() const { return uses(Variable::t) || uses_live_field(); }
   std::optional<double> constant() const;
   /// Whether it has a floor, or a comparison other than one that picks the smaller or larger of its own two
   /// sides.
@@ -93,6 +97,8 @@ class Expression {
 
   Expression substituted(Variable variable, const Expression& replacement) const;
   Expression derivative(Variable variable) const;
+  /// With a formula in place of each field for which `replacement` gives one.
+  Expression with_fields(const std::function<std::optional<Expression>(const Field&)>& replacement) const;
 
   /// Visits the formula and, where `visit` returns true, its arguments in the same way. A shared part is
   /// visited once.

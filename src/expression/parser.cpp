@@ -39,6 +39,10 @@ bool may_name_parameter(std::string_view function) {
   return std::ranges::count(shared, function) > 0;
 }
 
+bool takes_field(std::string_view word) {
+  return word == "dx" || word == "dy" || word == "dz" || word == "dissipation";
+}
+
 /// What to write for a word that other programs know.
 std::string_view translation(std::string_view word) {
   static const std::map<std::string_view, std::string_view> known{{"T", "The unknown is u, and time is t."},
@@ -153,16 +157,17 @@ class Parser {
     }
     if (position_ == text_.size()) fail("the formula ends too soon");
     if (is_digit(text_[position_]) || text_[position_] == '.') return number();
-    const std::string_view word = next_word();
+    const std::string_view word = next_name();
     if (word.empty()) unexpected();
     const std::size_t after = text_.find_first_not_of(" \t\r\n", position_ + word.size());
     const bool is_call = after != std::string_view::npos && text_[after] == '(';
     if (is_function(word) && (is_call || !names_.contains(word))) return call(word);
 
-    if (is_call && (word == "dx" || word == "dy" || word == "dz") && !names_.contains(word))
-      return derivative(word);
+    if (is_call && takes_field(word) && !names_.contains(word)) return of_field(word);
     const auto named = names_.find(word);
     if (named == names_.end()) {
+      if (names_.contains(fmt::format("{}.x", word)))
+        fail(fmt::format("\"{}\" is a vector", word), fmt::format("Name a component, as in {}.x.", word));
       if (!translation(word).empty()) fail(fmt::format("unknown name \"{}\"", word), translation(word));
       std::vector<std::string> known = function_names();
       for (const auto& [name, meaning] : names_) known.push_back(name);
@@ -175,11 +180,20 @@ class Parser {
     return named->second;
   }
 
-  Expression derivative(std::string_view word) {
-    const auto named = names_.find(fmt::format("{}(u)", word));
-    if (named == names_.end()) fail(fmt::format("{}(u) is known only in a report", word));
-    position_ += word.size();
-    if (!take("(") || !take("u") || !take(")")) fail(fmt::format("{} takes only u", word));
+  Expression of_field(std::string_view function) {
+    position_ += function.size();
+    expect("(");
+    skip_space();
+    const std::string_view field = next_name();
+    const auto named = names_.find(fmt::format("{}({})", function, field));
+    if (named == names_.end() && field == "u" && function != "dissipation")
+      fail(fmt::format("{}(u) is known only in a report", function));
+    if (named == names_.end())
+      fail(fmt::format(
+          "{} takes only {}", function,
+          function == "dissipation" ? "the name of a scalar [field.NAME]" : "u or the name of a field"));
+    position_ += field.size();
+    if (!take(")")) fail(fmt::format("{} takes only {}", function, field));
     return named->second;
   }
 
@@ -218,6 +232,16 @@ class Parser {
   std::string_view next_word() const {
     const std::string_view rest = text_.substr(position_);
     return {rest.begin(), std::ranges::find_if_not(rest, in_name)};
+  }
+
+  /// A word, with its component if it has one.
+  std::string_view next_name() const {
+    const std::string_view rest = text_.substr(position_);
+    const std::size_t dot = next_word().size();
+    if (dot == 0 || dot + 1 >= rest.size() || rest[dot] != '.' || !in_name(rest[dot + 1]) ||
+        is_digit(rest[dot + 1]))
+      return rest.substr(0, dot);
+    return {rest.begin(), std::ranges::find_if_not(rest.substr(dot + 1), in_name)};
   }
 
   std::string_view take_comparison() {

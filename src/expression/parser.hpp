@@ -9,7 +9,8 @@
 
 namespace weft::expression {
 
-/// What the names in a formula stand for. "dx(u)", "dy(u)" and "dz(u)" may be among them.
+/// What the names in a formula stand for. Components such as "water.x" may be among them, and calls such as
+/// "dx(u)".
 using Names = std::map<std::string, Expression, std::less<>>;
 
 /// x, y, z, t, u and pi.

@@ -16,6 +16,8 @@ struct RigidMotion {
   double angle = 0;
 
   Point operator()(const Point& point) const;
+  /// The rotation alone.
+  Point turned(const Point& vector) const { return RigidMotion{{}, {}, axis, angle}(vector); }
 };
 
 /// The motion that takes one surface onto another of the same shape, back to back. Each rank gives its own

@@ -7,6 +7,7 @@
 #include "base/warnings.hpp"
 #include "mesh/cell.hpp"
 #include "mesh/curvature.hpp"
+#include "mesh/node_keys.hpp"
 #include "mesh/validity.hpp"
 
 namespace weft::fem {
@@ -103,31 +104,6 @@ Lists<mesh::NodeKey> connect_nodes(const mesh::Mesh& linear, mesh::Mesh& quadrat
   return keys;
 }
 
-/// The place of each key among those of all ranks, which the holder of its lowest parent counts. Collective.
-Array<GlobalIndex> rank_keys(const Comm& comm, const Array<mesh::NodeKey>& keys, GlobalIndex vertices) {
-  Array<int> holders(keys.size());
-  std::ranges::transform(keys, holders.begin(),
-                         [&](const mesh::NodeKey& key) { return even_holder(comm, vertices, key[0]); });
-  const Router router(comm, holders);
-  const Array<mesh::NodeKey> held = router.send(keys);
-  const Share share = even_share(comm, vertices);
-  Lists<Index> by_vertex = bucket_sort<Index>(count_of(held), static_cast<Index>(share.count),
-                                              [&](Index i, auto&& put) { put(held[i][0] - share.first, i); });
-#pragma omp parallel for
-  for (Index vertex = 0; vertex < by_vertex.size(); ++vertex)
-    std::ranges::sort(by_vertex[vertex], {}, [&](Index i) -> const mesh::NodeKey& { return held[i]; });
-
-  Array<GlobalIndex> places(held.size());
-  GlobalIndex count = 0;
-  for (Index previous = -1; const Index i : by_vertex.items) {
-    count += previous < 0 || held[previous] != held[i] ? 1 : 0;
-    places[previous = i] = count - 1;
-  }
-  const GlobalIndex first = comm.offset(count);
-  for (GlobalIndex& place : places) place += first;
-  return router.reply(places);
-}
-
 }  // namespace
 
 partition::RankPart raise_order(const partition::Domain& domain) {
@@ -143,7 +119,7 @@ partition::RankPart raise_order(const partition::Domain& domain) {
         block.first_curved};
   }
   const Lists<mesh::NodeKey> keys = connect_nodes(linear, mesh);
-  const Array<GlobalIndex> places = rank_keys(domain.comm, keys.items, domain.total_rows);
+  const Array<GlobalIndex> places = mesh::rank_keys(domain.comm, keys.items, domain.total_rows);
 
   const Array<int> owners = partition::owners_of(domain);
   mesh.owned = linear.owned + keys.starts[linear.owned];

@@ -4,6 +4,7 @@
 
 #include "expression/evaluator.hpp"
 #include "mesh/cell.hpp"
+#include "mesh/mapping.hpp"
 
 namespace weft::fem {
 namespace {
@@ -17,6 +18,10 @@ void sample_range(const Snapshot& snapshot, const std::vector<expression::Expres
                   const std::vector<mesh::QuadraturePoint>& rule, Index first, Index last, Take&& take) {
   const expression::Program program = expression::compile(formulas, snapshot.time);
   const bool wants_values = program.uses_record(0);
+  // A field may jump at a node, and then counts as this cell has it.
+  const bool is_nudged =
+      rule[0].weight == 0 &&
+      std::ranges::any_of(formulas, [](const expression::Expression& one) { return one.uses_field(); });
   constexpr int second = static_cast<int>(expression::Variable::rate);
   const bool wants_gradient = std::ranges::any_of(std::array{0, 1, 2}, [&](int axis) {
     return program.uses(static_cast<int>(expression::Variable::flow_x) + axis);
@@ -33,7 +38,10 @@ void sample_range(const Snapshot& snapshot, const std::vector<expression::Expres
       };
       for (const auto& [weight, basis] : rule) {
         if (wants_values) {
-          put(static_cast<int>(expression::Variable::x), element.position(basis));
+          const Point position = element.position(basis);
+          put(static_cast<int>(expression::Variable::x),
+              is_nudged ? position + mesh::hair * (element.position(element.centroid()) - position)
+                        : position);
           evaluator.input(static_cast<int>(expression::Variable::u))[point] =
               element.value(basis, snapshot.u);
         }

@@ -10,8 +10,18 @@
 
 namespace weft::io {
 
-History History::of_probes(const std::vector<std::vector<double>>& points) {
-  History history("probe_points", "probe_rows");
+History History::of_probes(const std::vector<std::vector<double>>& points,
+                           const std::vector<std::string>& quantities) {
+  std::vector<std::string> titles;
+  for (const std::string& quantity : quantities) {
+    for (const std::vector<double>& point : points)
+      titles.push_back(fmt::format("{}({})", quantity, fmt::join(point, ", ")));
+  }
+  History history = of_columns(titles);
+  history.keys_name_ = "probe_points";
+  history.rows_name_ = "probe_rows";
+  if (!quantities.empty()) return history;
+  history.csv_.pop_back();
   for (const std::vector<double>& point : points) {
     history.csv_ += fmt::format(",\"u({})\"", fmt::join(point, ", "));
     for (std::size_t d = 0; d < 3; ++d) history.keys_.push_back(d < point.size() ? point[d] : 0);

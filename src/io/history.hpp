@@ -12,8 +12,9 @@ class History {
  public:
   using Lists = std::map<std::string, std::vector<double>>;
 
-  /// That of `probes.csv`.
-  static History of_probes(const std::vector<std::vector<double>>& points);
+  /// That of `probes.csv`: all points for each of some named quantities in turn, or for u alone.
+  static History of_probes(const std::vector<std::vector<double>>& points,
+                           const std::vector<std::string>& quantities = {});
   /// That of `history.csv`.
   static History of_columns(const std::vector<std::string>& titles);
 

@@ -36,7 +36,9 @@ void add_grid(pugi::xml_node parent, const Grid& grid) {
   for (const Attribute& field : grid.attributes) {
     add_data(add(node, "Attribute",
                  {{"Name", field.name},
-                  {"AttributeType", field.data.width == 1 ? "Scalar" : "Vector"},
+                  {"AttributeType", field.data.width == 1   ? "Scalar"
+                                    : field.data.width == 9 ? "Tensor"
+                                                            : "Vector"},
                   {"Center", field.on_cells ? "Cell" : "Node"}}),
              field.data);
   }

@@ -20,15 +20,17 @@ std::string file_of(const Frame& frame) { return fmt::format("solution-{:06}.h5"
 
 bool is_result_file(const std::string& name) {
   constexpr auto fixed = std::to_array<std::string_view>(
-      {"solution.xdmf", "solution.h5",     "summary.json", "case.toml",       "matrix.mtx",  "rhs.mtx",
-       "probes.csv",    "convergence.csv", "field.png",    "convergence.png", "probes.png",  "surface.csv",
-       "surface.png",   "forces.png",      "growth.csv",   "growth.png",      "history.csv", "reports.png",
-       "lines.png",     "history.png",     "report.html",  checkpoint_name});
+      {"solution.xdmf", "solution.h5", "summary.json",    "case.toml",  "matrix.mtx",
+       "rhs.mtx",       "probes.csv",  "convergence.csv", "field.png",  "convergence.png",
+       "probes.png",    "surface.csv", "surface.png",     "forces.png", "growth.csv",
+       "growth.png",    "history.csv", "reports.png",     "lines.png",  "history.png",
+       "report.html",   "adapt.png",   "adapted.xdmf",    "adapted.h5", checkpoint_name});
   constexpr std::string_view step = "solution-";
   const bool is_step = name.starts_with(step) && name.ends_with(".h5") && name.size() >= step.size() + 9 &&
                        name.find_first_not_of("0123456789", step.size()) == name.size() - 3;
   const bool is_line = name.starts_with("line-") && name.ends_with(".csv");
-  return is_step || is_line || std::ranges::count(fixed, name) > 0;
+  const bool is_picture = name.starts_with("field-") && name.ends_with(".png");
+  return is_step || is_line || is_picture || std::ranges::count(fixed, name) > 0;
 }
 
 void spare_foreign_files(OutputFolder& results) {
@@ -55,8 +57,10 @@ void spare_foreign_files(OutputFolder& results) {
     if (!is_result_file(name) || name.starts_with("solution.") || name == "summary.json" ||
         name == checkpoint_name)
       continue;
-    if ((name == "history.csv" && text_of("history.csv", '\0').find(",mean(u)") == std::string::npos) ||
+    if ((name == "history.csv" && text_of("history.csv", '\0').find(",mean(") == std::string::npos) ||
         (name.starts_with("line-") && !is_listed(name)) ||
+        (name.starts_with("adapt") && !is_listed("adapted.xdmf")) ||
+        (name.starts_with("field-") && !names_weft(name)) ||
         ((name == "history.png" || name == "report.html") && !names_weft(name)) ||
         ((name == "reports.png" || name == "lines.png") && !is_listed(entry.path().stem().string()) &&
          !names_weft(name))) {
@@ -165,14 +169,19 @@ void FieldWriter::stage_series(const std::vector<Field>& fields) {
   folder_.stage_growing("solution.xdmf", series_, series_ending);
 }
 
+void stage_mesh_file(const Comm& comm, const mesh::Mesh& mesh, const std::filesystem::path& name,
+                     OutputFolder& folder) {
+  Hdf5File data = Hdf5File::create(comm, folder.stage(name.stem().string() + ".h5"));
+  const Grid grid = MeshWriter(comm, mesh).write_mesh(data);
+  data.close();
+  folder.stage(name.string(), xdmf_text(grid));
+}
+
 void write_mesh_file(const Comm& comm, const mesh::Mesh& mesh, const std::filesystem::path& file) {
   const std::filesystem::path parent = file.has_parent_path() ? file.parent_path() : ".";
   OutputFolder folder(comm, parent, file.stem().string(), [](const std::string& /*name*/) { return false; },
                       {});
-  Hdf5File data = Hdf5File::create(comm, folder.stage(file.stem().string() + ".h5"));
-  const Grid grid = MeshWriter(comm, mesh).write_mesh(data);
-  data.close();
-  folder.stage(file.filename().string(), xdmf_text(grid));
+  stage_mesh_file(comm, mesh, file.filename(), folder);
   folder.commit();
 }
 

@@ -74,4 +74,8 @@ class FieldWriter {
 /// Writes a mesh as XDMF, with an HDF5 file of the same stem beside it. Collective.
 void write_mesh_file(const Comm& comm, const mesh::Mesh& mesh, const std::filesystem::path& file);
 
+/// The same among a folder's results.
+void stage_mesh_file(const Comm& comm, const mesh::Mesh& mesh, const std::filesystem::path& name,
+                     OutputFolder& folder);
+
 }  // namespace weft::io

@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "mesh/curvature.hpp"
+#include "mesh/node_keys.hpp"
 
 namespace weft::partition {
 namespace {
@@ -242,13 +243,9 @@ class Cutting {
     for (const Move& move : Router(comm, ranks).send(moves))
       moves_[{move.shape, move.cell_number}][move.vertex] = move.copy;
 
-    const GlobalIndex total = domain_.total_rows + std::ssize(copied);
-    const Share share = even_share(comm, total);
-    const Router to_holders(
-        comm, tabulated(nodes.size(), [&](std::size_t i) { return even_holder(comm, total, nodes[i].id); }));
-    Array<Point> points(share.count);
-    for (const GlobalNode& node : to_holders.send(nodes)) points[node.id - share.first] = node.position;
-    return points;
+    return mesh::points_by_id(comm, tabulated(nodes.size(), [&](std::size_t i) { return nodes[i].id; }),
+                              tabulated(nodes.size(), [&](std::size_t i) { return nodes[i].position; }),
+                              domain_.total_rows + std::ssize(copied));
   }
 
   using Ids = std::array<GlobalIndex, max_corners>;

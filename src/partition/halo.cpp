@@ -19,10 +19,11 @@ Exchange Halo::start_delivery(Array<char> outgoing, void* ghosts, std::size_t it
   return {comm_, std::move(outgoing), sends_, ghosts, receives, item_bytes};
 }
 
-void Halo::add_to_owners(std::span<double> values) const {
-  Array<double> incoming(shared_.size());
-  exchange(comm_, values.data(), receives_, incoming.data(), sends_, sizeof(double));
-  for (std::size_t i = 0; i < shared_.size(); ++i) values[shared_[i]] += incoming[i];
+void Halo::add_to_owners(std::span<double> values, std::size_t width) const {
+  Array<double> incoming(shared_.size() * width);
+  exchange(comm_, values.data(), receives_, incoming.data(), sends_, width * sizeof(double));
+  for (std::size_t i = 0; i < incoming.size(); ++i)
+    values[shared_[i / width] * width + i % width] += incoming[i];
 }
 
 Exchange Halo::start_items(void* values, std::size_t item_bytes) const {

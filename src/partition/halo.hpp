@@ -26,7 +26,7 @@ class Halo {
   }
 
   /// The other way: adds the ghosts' values to their owners'. Collective.
-  void add_to_owners(std::span<double> values) const;
+  void add_to_owners(std::span<double> values, std::size_t width = 1) const;
 
   /// The two halves of `update`, for values that are not on the host: the owned vertices that others want,
   /// and the exchange of their items, in that order, for the ghosts'.

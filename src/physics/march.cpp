@@ -231,7 +231,7 @@ class Recorder {
 /// Up to the instant at which the stepper stands.
 io::History probes_so_far(const Stepper& stepper, const casefile::OutputSettings& output,
                           const std::optional<io::Checkpoint>& start) {
-  io::History probes = io::History::of_probes(output.probes);
+  io::History probes = io::History::of_probes(output.probes, output.probed);
   if (!start) {
     probes.add(stepper.now().time, stepper.probes());
   } else if (const int dropped = probes.load(start->lists); dropped > 0) {

@@ -24,12 +24,6 @@ namespace {
 
 using CellCounts = std::array<double, all_shapes.size()>;
 
-/// From the peak resident memory of `weft run` on boxes of about a million vertices. A pyramid counts as two
-/// tetrahedra.
-double scalar_cell_bytes(Shape shape) {
-  return CellCounts{0, 270, 570, 185, 560, 1280, 370}[static_cast<int>(shape)];
-}
-
 double check_memory(const Comm& comm, const casefile::MeshSource& source, const Distribution& distribution,
                     const CellCounts& unrefined) {
   constexpr double idle_mb = 60;
@@ -39,8 +33,7 @@ double check_memory(const Comm& comm, const casefile::MeshSource& source, const 
     const double count =
         unrefined[static_cast<int>(shape)] * std::pow(2, dimension_of(shape) * source.refine);
     cells += count;
-    needed += count * (distribution.cell_bytes ? distribution.cell_bytes(shape) : scalar_cell_bytes(shape)) /
-              (1 << 20);
+    needed += count * cell_bytes_of(distribution, shape) / (1 << 20);
   }
   require_memory(comm, source.place, cells, needed, distribution.remedy, distribution.cell_bytes ? 1 : 1.25);
   return needed;
@@ -216,6 +209,23 @@ std::optional<partition::DofMap> quadratic_nodes_of(const partition::Domain& dom
   partition::RankPart part = fem::raise_order(domain);
   fem::check_curved_cells(domain.comm, part.mesh);
   return partition::number_nodes(domain.comm, std::move(part), true);
+}
+
+void part_cells(LoadedMesh& loaded, const Distribution& distribution) {
+  if (!distribution.cuts) return;
+  part_cells(loaded.domain, distribution, 1);
+  loaded.bodies = partition::find_bodies(loaded.domain);
+}
+
+// From the peak resident memory of `weft run` on boxes of 300,000 to a million nodes. A pyramid counts as two
+// tetrahedra.
+double scalar_cell_bytes(Shape shape, int order) {
+  return (order == 1 ? CellCounts{0, 270, 570, 185, 560, 1280, 370}
+                     : CellCounts{0, 1600, 3600, 1800, 7300, 16000, 3600})[static_cast<int>(shape)];
+}
+
+double cell_bytes_of(const Distribution& distribution, Shape shape) {
+  return distribution.cell_bytes ? distribution.cell_bytes(shape) : scalar_cell_bytes(shape, 1);
 }
 
 }  // namespace weft::physics

@@ -64,4 +64,13 @@ void report_bodies(const LoadedMesh& loaded, bool should_touch = true);
 /// The dof map of order 2 of a domain that is curved. Refuses a cell that is inside out. Collective.
 std::optional<partition::DofMap> quadratic_nodes_of(const partition::Domain& domain, bool even_if_straight);
 
+/// Parts the cells of a mesh that was loaded without the distribution's cuts. Collective.
+void part_cells(LoadedMesh& loaded, const Distribution& distribution);
+
+/// What a scalar solve with continuous elements needs for a cell.
+double scalar_cell_bytes(Shape shape, int order);
+
+/// What a run needs for a cell of a shape.
+double cell_bytes_of(const Distribution& distribution, Shape shape);
+
 }  // namespace weft::physics

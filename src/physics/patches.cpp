@@ -136,7 +136,9 @@ void assign_regions(const casefile::Case& input, const partition::DofMap& dofs,
       }
     }
   }
-  notice_defaults(input, mesh, result);
+}
+
+void add_defaults(const casefile::Case& input, const mesh::Mesh& mesh, std::vector<LabelSettings>& result) {
   for (Index label = 0; label < count_of(mesh.labels); ++label) {
     if (mesh.is_cell_label(label))
       result[label].settings.insert(input.equation.settings.begin(), input.equation.settings.end());
@@ -248,10 +250,19 @@ void add_boundaries(const casefile::Case& input, partition::Domain& domain, Simd
   }
 }
 
+std::vector<LabelSettings> assign_materials(const casefile::Case& input, const partition::DofMap& dofs) {
+  std::vector<LabelSettings> result(dofs.mesh.labels.size());
+  assign_regions(input, dofs, result);
+  add_defaults(input, dofs.mesh, result);
+  return result;
+}
+
 std::vector<LabelSettings> assign_patches(const casefile::Case& input, const partition::DofMap& dofs) {
   const mesh::Mesh& mesh = dofs.mesh;
   std::vector<LabelSettings> result(mesh.labels.size());
   assign_regions(input, dofs, result);
+  notice_defaults(input, mesh, result);
+  add_defaults(input, mesh, result);
 
   const int rest = static_cast<int>(std::ranges::find(input.boundaries, "*", &casefile::Patch::name) -
                                     input.boundaries.begin());

@@ -34,6 +34,9 @@ std::vector<Index> labels_to_report(const mesh::Mesh& mesh, const std::string& n
 /// Makes the boundaries that have `where` or `faces` groups of the mesh. Collective.
 void add_boundaries(const casefile::Case& input, partition::Domain& domain, Simd simd);
 
+/// The settings of each label of cells. Collective.
+std::vector<LabelSettings> assign_materials(const casefile::Case& input, const partition::DofMap& dofs);
+
 /// After that, matches a case's regions and boundaries to the mesh, by label. Refuses unknown names, and
 /// groups that give one element different data. Collective.
 std::vector<LabelSettings> assign_patches(const casefile::Case& input, const partition::DofMap& dofs);

@@ -86,7 +86,8 @@ double cells_in(const std::filesystem::path& file) {
 
 double useful_threads(const casefile::Case& input) {
   constexpr double linear_cells_for_thread = 10'000;
-  if (input.physics == casefile::Physics::solidification || io::is_cad_file(input.mesh.file)) return HUGE_VAL;
+  if (input.physics == casefile::Physics::solidification || io::is_cad_file(input.mesh.file) || input.adapt)
+    return HUGE_VAL;
   const casefile::MeshSource& mesh = input.mesh;
   const casefile::DiscretisationSettings& method = input.discretisation;
   const int dimension = mesh.box ? dimension_of(mesh.box->shape) : 3;
@@ -94,7 +95,12 @@ double useful_threads(const casefile::Case& input) {
       (mesh.box ? mesh::cell_count(*mesh.box) : cells_in(mesh.file)) * std::pow(2, dimension * mesh.refine);
   // A tetrahedron has a sixth of a vertex, and the other cells a half or a whole.
   const double vertices = mesh.box && mesh.box->shape != Shape::tetrahedron ? 3 : 1;
-  const double work = input.physics == casefile::Physics::euler
+  double of_members = 0;
+  for (const casefile::Case& member : input.members)
+    of_members += (member.physics == casefile::Physics::scalar ? 1 : 20) *
+                  std::pow(member.discretisation.order, dimension);
+  const double work = of_members > 0 ? of_members
+                      : input.physics == casefile::Physics::euler
                           ? 10
                           : (method.discontinuous ? 20 : 1) * std::pow(method.order, dimension);
   return cells * vertices * work / linear_cells_for_thread;

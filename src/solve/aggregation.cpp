@@ -107,8 +107,9 @@ std::vector<std::vector<double>> orthonormalise(std::span<const Index> rows,
   return factor;
 }
 
-/// The interpolation before it is smoothed.
-RankRows tentative_interpolation(const Comm& comm, const RowsView& matrix, NearNullSpace& space) {
+}  // namespace
+
+RankRows plain_aggregation(const Comm& comm, const RowsView& matrix, NearNullSpace& space) {
   const Aggregates aggregates(node_couplings(matrix, space.first_unknown).view());
   Array<Index> aggregate_of(matrix.size());
   const Lists<Index> members =
@@ -143,8 +144,6 @@ RankRows tentative_interpolation(const Comm& comm, const RowsView& matrix, NearN
   space = std::move(coarse);
   return {std::move(rows), {comm, space.first_unknown.back()}};
 }
-
-}  // namespace
 
 RankRows smoothed_aggregation(const Comm& comm, const RankView& matrix) {
   Aggregates aggregates(matrix.rows);
@@ -183,7 +182,7 @@ NearNullSpace NearNullSpace::of(const SparseMatrix& matrix) {
 }
 
 RankRows smoothed_aggregation(const Comm& comm, const RankView& matrix, NearNullSpace& space) {
-  const RankRows tentative = tentative_interpolation(comm, matrix.rows, space);
+  const RankRows tentative = plain_aggregation(comm, matrix.rows, space);
   const Lists<Index>& pattern = matrix.rows.columns;
   Array<double> jacobi(pattern.items.size());
   parallel_for(pattern.size(), [&](Index row) {
@@ -194,6 +193,20 @@ RankRows smoothed_aggregation(const Comm& comm, const RankView& matrix, NearNull
           (pattern.items[k] == row ? 1 : 0) - (sizes > 0 ? block_damping / sizes : 0) * matrix.rows.values[k];
   });
   return product(comm, {{pattern, jacobi}, matrix.columns}, tentative.view());
+}
+
+void NearNullSpace::inject(const RankView& interpolation) {
+  const Index size = interpolation.columns.own;
+  for (Array<double>& vector : vectors) {
+    Array<double> coarse = filled(size, 0.0);
+    parallel_for(interpolation.rows.size(), [&](Index row) {
+      interpolation.rows.for_each_entry(row, [&](Index column, double weight) {
+        if (weight == 1 && column < size) coarse[column] = vector[row];
+      });
+    });
+    vector = std::move(coarse);
+  }
+  first_unknown.erase(std::ranges::upper_bound(first_unknown, size), first_unknown.end());
 }
 
 }  // namespace weft::solve

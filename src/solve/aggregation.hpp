@@ -13,6 +13,8 @@ RankRows smoothed_aggregation(const Comm& comm, const RankView& matrix);
 struct NearNullSpace {
   /// The matrix's own or, if it has none, a constant in each component.
   static NearNullSpace of(const SparseMatrix& matrix);
+  /// Makes it that of a coarser space whose unknowns are some of these, as with a lower order.
+  void inject(const RankView& interpolation);
 
   Array<Index> first_unknown;  ///< [node], and the end of the last
   std::vector<Array<double>> vectors;
@@ -20,5 +22,8 @@ struct NearNullSpace {
 
 /// The coarse space holds those vectors, and `space` becomes the coarse matrix's.
 RankRows smoothed_aggregation(const Comm& comm, const RankView& matrix, NearNullSpace& space);
+
+/// The same without the smoothing, which a matrix with convection or a saddle point would spoil.
+RankRows plain_aggregation(const Comm& comm, const RowsView& matrix, NearNullSpace& space);
 
 }  // namespace weft::solve

@@ -155,7 +155,9 @@ void Attempt::build_levels() {
     preconditioner_.renew();
     return release_spare_memory();
   }
-  OwnLevels own{.spaces = plan_.spaces, .aggregates = setup_.symmetric};
+  OwnLevels own{.spaces = plan_.spaces,
+                .aggregates = setup_.symmetric || setup_.factorised > 0,
+                .factorised = setup_.factorised};
   if (matrix_.block_size() > 1) own.near_null_space = NearNullSpace::of(matrix_);
   with_rows([&](const RankView& rows) {
     hierarchy_.emplace(comm_, *plan_.workspace, rows, std::move(own), preconditioner_, setup_.symmetric,

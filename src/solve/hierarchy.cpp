@@ -55,19 +55,22 @@ Hierarchy::Hierarchy(const Comm& comm, Workspace& workspace, Mat matrix, PC buil
 Hierarchy::Hierarchy(const Comm& comm, Workspace& workspace, const RankView& matrix, OwnLevels own,
                      PC builder, bool symmetric, int sweeps)
     : comm_(comm), workspace_(workspace), symmetric_(symmetric) {
-  if (own.near_null_space && !own.spaces.empty())
-    throw std::logic_error("a near-null space cannot be restricted to given spaces");
   // BoomerAMG knows no near-null space, so blocks are aggregated for as long as they can be.
-  const GlobalIndex least = own.near_null_space ? largest_inverted : least_aggregated * comm.size();
+  const GlobalIndex least = own.factorised > 0    ? own.factorised
+                            : own.near_null_space ? largest_inverted
+                                                  : least_aggregated * comm.size();
   std::optional<RankRows> coarse;
   const auto fine = [&] { return coarse ? coarse->view() : matrix; };
   for (const partition::Interpolation& space : own.spaces) {
-    coarse = coarsen(fine(), rows_of(comm, space));
+    RankRows interpolation = rows_of(comm, space);
+    if (own.near_null_space) own.near_null_space->inject(interpolation.view());
+    coarse = coarsen(fine(), std::move(interpolation));
     stages_.back().sweeps = sweeps;
   }
-  while (own.aggregates && fine().columns.total() > least) {
-    RankRows interpolation = own.near_null_space ? smoothed_aggregation(comm, fine(), *own.near_null_space)
-                                                 : smoothed_aggregation(comm, fine());
+  while (own.aggregates && (fine().columns.total() > least || (own.factorised > 0 && !coarse))) {
+    RankRows interpolation = !own.near_null_space ? smoothed_aggregation(comm, fine())
+                             : symmetric          ? smoothed_aggregation(comm, fine(), *own.near_null_space)
+                                         : plain_aggregation(comm, fine().rows, *own.near_null_space);
     const auto left = static_cast<double>(interpolation.columns.total());
     if (left > least_coarsening * static_cast<double>(fine().columns.total())) break;
     if (left == 0) {
@@ -81,7 +84,12 @@ Hierarchy::Hierarchy(const Comm& comm, Workspace& workspace, const RankView& mat
   }
   PetscHandle<Mat, MatDestroy> rest;
   make_petsc_matrix(comm, fine(), rest.renew());
-  add_petsc_levels(builder, rest, 1);
+  if (own.factorised > 0) {
+    add_own_stage(fine());
+    stages_.back().factors = std::make_unique<CoarseFactors>(comm, rest, builder);
+  } else {
+    add_petsc_levels(builder, rest, 1);
+  }
   make_vectors();
 }
 
@@ -176,6 +184,7 @@ void Hierarchy::multiply(const Workspace::Vector& x, const Workspace::Vector& y)
 void Hierarchy::cycle(std::size_t level, const Workspace::Vector& b, const Workspace::Vector& x) {
   Stage& stage = stages_[level];
   if (stage.inverse) return stage.inverse->multiply(1, b, nullptr, x);
+  if (stage.factors) return stage.factors->solve(workspace_, b, x);
   stage.level->presmooth(stage.sweeps, b, x, stage.residual);
   if (level + 1 < stages_.size()) {
     const Stage& next = stages_[level + 1];

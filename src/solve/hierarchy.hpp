@@ -8,6 +8,7 @@
 
 #include "solve/aggregation.hpp"
 #include "solve/distributed_matrix.hpp"
+#include "solve/factors.hpp"
 #include "solve/level.hpp"
 
 namespace weft::solve {
@@ -16,7 +17,8 @@ namespace weft::solve {
 struct OwnLevels {
   std::span<const partition::Interpolation> spaces;  ///< the finest first
   bool aggregates = false;                           ///< below those
-  std::optional<NearNullSpace> near_null_space{};    ///< for a matrix of blocks, which takes no `spaces`
+  std::optional<NearNullSpace> near_null_space{};    ///< for a matrix of blocks
+  GlobalIndex factorised = 0;  ///< if not 0, they end with a direct solver for at most so many unknowns
 };
 
 /// The levels of a multigrid preconditioner, in a workspace. `builder` is one of PETSc's, which cannot be
@@ -47,6 +49,7 @@ class Hierarchy {
     int sweeps = 1;
     std::unique_ptr<Level> level;
     std::unique_ptr<DistributedMatrix> inverse;  ///< in its place, on a last stage that is small
+    std::unique_ptr<CoarseFactors> factors;      ///< likewise
     std::unique_ptr<DistributedMatrix> restriction, interpolation;  ///< to and from the next
     Workspace::Vector b, x, residual;
 

@@ -58,10 +58,12 @@ class Krylov::Strategy {
         (!chosen.contains("-pc_type") || chosen.at("-pc_type") == "mg"))
       spaces_ = setup.coarser_spaces();
     first_route_ = choose_route();
+    if (matrix.block_size() > 1 && first_route_ == Route::petsc) spaces_.clear();
     start(has_multigrid() && prefers_factors() ? Route::cholesky : first_route_);
     attempt->read_limits(setup.settings);
-    has_sturdier_ = has_multigrid() && (workspace_ || (!setup.symmetric && !chosen.contains("-pc_type") &&
-                                                       options_suit_shell(setup.options)));
+    has_sturdier_ = has_multigrid() && setup.factorised == 0 &&
+                    (workspace_ ||
+                     (!setup.symmetric && !chosen.contains("-pc_type") && options_suit_shell(setup.options)));
   }
 
   SolverSetup setup;
@@ -130,8 +132,12 @@ class Krylov::Strategy {
 
   /// Whether the only level above algebraic multigrid is that of order 1, which the user has not asked for.
   bool coarsens_order() const { return !spaces_.empty() && setup.settings.method == SolverMethod::amg; }
-  bool may_drop_levels() const { return coarsens_order() && has_algebraic_default(setup.options); }
-  bool aggregates() const { return attempt->route() == Route::own_levels && setup.symmetric; }
+  bool may_drop_levels() const {
+    return setup.factorised == 0 && coarsens_order() && has_algebraic_default(setup.options);
+  }
+  bool aggregates() const {
+    return attempt->route() == Route::own_levels && setup.symmetric && setup.factorised == 0;
+  }
   bool has_one_core() const {
     return comm_.any(!(workspace_ && workspace_->is_device()) && matrix_.map().tiling.threads() == 1);
   }
@@ -150,8 +156,8 @@ class Krylov::Strategy {
 
     workspace_ = device_workspace_for(matrix_.map(), setup.device);
     const bool is_large = matrix_.map().unknowns() > Hierarchy::least_aggregated * comm_.size();
-    const bool own =
-        has_default_options() && (!spaces_.empty() || (setup.symmetric && setup.may_aggregate && is_large));
+    const bool own = has_default_options() && (!spaces_.empty() || setup.factorised > 0 ||
+                                               (setup.symmetric && setup.may_aggregate && is_large));
     // A rank with one core would gain little on hypre's own cycle for the copies of its levels, and the
     // others would wait for it. On given symmetric levels it gains a factor of three.
     const bool has_blocks = matrix_.block_size() > 1;
@@ -167,10 +173,13 @@ class Krylov::Strategy {
   /// `fill` is that of PETSc's ILU smoothers.
   void start(Route route, int fill = 0) {
     const SolverOptions& options = setup.options;
-    const int sweeps = coarsens_order() && setup.symmetric ? 1 : setup.settings.multigrid.sweeps;
+    const int sweeps =
+        (coarsens_order() && setup.symmetric) || setup.factorised > 0 ? 1 : setup.settings.multigrid.sweeps;
     attempt.reset();
     reuse_ = {};
-    if (setup.preset == Preset::schwarz) {
+    const bool lacks_levels =
+        has_multigrid() && setup.factorised > 0 && !setup.symmetric && route == Route::petsc;
+    if (setup.preset == Preset::schwarz || lacks_levels) {
       set_schwarz_defaults(options);
     } else if (setup.preset == Preset::factors || is_last_resort_) {
       set_factors_defaults(options);
@@ -180,7 +189,8 @@ class Krylov::Strategy {
       set_level_defaults(options, setup.dimension, setup.symmetric,
                          !spaces_.empty() || route == Route::own_levels);
     }
-    if (has_multigrid() && route == Route::petsc) {
+    if (setup.factorised > 0 && route == Route::own_levels) set_coarse_factors_defaults(options);
+    if (has_multigrid() && route == Route::petsc && !lacks_levels) {
       if (matrix_.block_size() > 1) options.set_default("-pc_type", "gamg");
       set_smoother_defaults(options, matrix_.map(), setup.symmetric, !spaces_.empty(), sweeps, fill);
     }

@@ -48,6 +48,9 @@ struct SolverSetup {
   bool may_aggregate = true;
 
   SolverDevice device{};
+  /// If not 0, the levels of a matrix of blocks end with a direct solver for at most so many unknowns. It is
+  /// then for the caller to find another way if they stall.
+  GlobalIndex factorised = 0;
 };
 
 /// PETSc's Krylov methods and preconditioners, as its options choose them. Every call is collective.

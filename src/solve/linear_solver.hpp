@@ -58,6 +58,7 @@ class LinearSolver {
   const Array<double>& residual() const { return residual_; }
 
   const Convergence& convergence() const { return convergence_; }
+  const SolverSetup& setup() const { return krylov_.setup(); }
 
  private:
   /// A residual, and by what factors it is too large for the flows.

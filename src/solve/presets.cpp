@@ -50,6 +50,13 @@ void set_factors_defaults(const SolverOptions& options) {
   options.set_default(has_mumps ? "-pc_factor_mat_solver_type" : "-sub_pc_type", has_mumps ? "mumps" : "lu");
 }
 
+void set_coarse_factors_defaults(const SolverOptions& options) {
+  options.set_default("-mg_coarse_pc_type", has_mumps ? "lu" : "redundant");
+  if (!has_mumps) return;
+  options.set_default("-mg_coarse_pc_factor_mat_solver_type", "mumps");
+  options.set_default("-mg_coarse_mat_mumps_icntl_14", "100");
+}
+
 void set_pivoting_defaults(const SolverOptions& options) {
   // In per cent of MUMPS's estimate of its workspace.
   options.set_default("-mat_mumps_icntl_14", "400");

@@ -13,6 +13,8 @@ void set_direct_defaults(const SolverOptions& options);
 /// For a matrix that is part of a preconditioner: MUMPS, or where PETSc lacks that, the factors of each
 /// rank's own block.
 void set_factors_defaults(const SolverOptions& options);
+/// Likewise for the coarsest of the levels that Weft builds.
+void set_coarse_factors_defaults(const SolverOptions& options);
 
 /// More room for the fill that pivoting adds at high contrasts. It is too much memory to ask for at once.
 void set_pivoting_defaults(const SolverOptions& options);

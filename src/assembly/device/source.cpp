@@ -30,19 +30,6 @@ std::string constant_table(std::string_view name, const std::vector<double>& num
   return fmt::format("__constant double {}[] = {{{:a}}};\n", name, fmt::join(numbers, ", "));
 }
 
-/// For each point: its weight, then the shape functions' values, then their gradients along each axis.
-std::string rule_table(Shape shape, int degree) {
-  const Rule& rule = rule_of(shape, degree);
-  std::vector<double> numbers;
-  for (int q = 0; q <= rule.size; ++q) {
-    const Basis& basis = rule.basis[q];
-    numbers.push_back(rule.weight[q]);
-    for (const auto& row : {basis.value, basis.gradient[0], basis.gradient[1], basis.gradient[2]})
-      numbers.insert(numbers.end(), row.begin(), row.begin() + nodes_of(shape, degree));
-  }
-  return constant_table("RULE", numbers);
-}
-
 /// Only TRANSPORT reads them. With a hexahedron's, the tables nearly fill the 64 kB that OpenCL promises.
 std::string quadratic_tables(Shape shape, Form form) {
   std::vector<double> hessians;
@@ -58,6 +45,18 @@ std::string quadratic_tables(Shape shape, Form form) {
 }
 
 }  // namespace
+
+std::string rule_table(Shape shape, int degree) {
+  const Rule& rule = rule_of(shape, degree);
+  std::vector<double> numbers;
+  for (int q = 0; q <= rule.size; ++q) {
+    const Basis& basis = rule.basis[q];
+    numbers.push_back(rule.weight[q]);
+    for (const auto& row : {basis.value, basis.gradient[0], basis.gradient[1], basis.gradient[2]})
+      numbers.insert(numbers.end(), row.begin(), row.begin() + nodes_of(shape, degree));
+  }
+  return constant_table("RULE", numbers);
+}
 
 std::string integration_source(const KernelInstance& instance, Definitions more) {
   const auto [form, shape, order, options, samples, local, single, degree] = instance;

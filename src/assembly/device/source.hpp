@@ -28,4 +28,7 @@ using Definitions = std::initializer_list<std::pair<std::string_view, int>>;
 /// calls it goes after this.
 std::string integration_source(const KernelInstance& instance, Definitions more);
 
+/// For each point: its weight, then the shape functions' values, then their gradients along each axis.
+std::string rule_table(Shape shape, int degree);
+
 }  // namespace weft::assembly

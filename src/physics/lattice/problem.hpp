@@ -12,7 +12,8 @@ namespace weft::physics {
 /// Whether a case asks for multigrid with no meshes to take its levels from, and so for the solver on a
 /// lattice.
 inline bool wants_lattice(const casefile::Case& input) {
-  return input.solver.method == solve::SolverMethod::multigrid && input.mesh.refine == 0 &&
+  return input.physics == casefile::Physics::scalar && !input.needs_linearisation() &&
+         input.solver.method == solve::SolverMethod::multigrid && input.mesh.refine == 0 &&
          input.discretisation.order == 1;
 }
 

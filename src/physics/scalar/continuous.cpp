@@ -92,6 +92,7 @@ fem::Function ContinuousGalerkin::first_iterate() const {
       "u", &dofs_,
       start ? checked_values(*start, dofs_.mesh.points, dofs_.mesh.dimension, 0, problem.resources.simd)
             : filled(dofs_.ghosted_size(), problem.nonlinear() ? starting_level(*this) : problem.level)};
+  if (start && start->scalar().uses_field()) dofs_.update_ghosts(u.values);
   dirichlet_.apply(0, u.values);
   return u;
 }
@@ -123,7 +124,7 @@ double ContinuousGalerkin::total(std::span<const double> load) const {
 assembly::Assembler& ContinuousGalerkin::assembler() {
   if (assembler_) return *assembler_;
   problem.timings.measure(Phase::setup, [&] {
-    assembler_ = problem.resources.assembler(dofs_, problem.symmetric());
+    assembler_ = problem.resources.assembler(dofs_, problem.symmetric(), problem.is_coupled);
     if (std::ranges::none_of(problem.labels,
                              [](const LabelSettings& label) { return label.settings.contains("inlet"); }))
       return;
@@ -136,7 +137,8 @@ assembly::Assembler& ContinuousGalerkin::assembler() {
 }
 
 assembly::State ContinuousGalerkin::state(const Iterate& at) const {
-  return {at.time, problem.nonlinear() ? at.medium() : std::span<const double>(), at.rate, flow_};
+  return {at.time, problem.nonlinear() || problem.is_coupled ? at.medium() : std::span<const double>(),
+          at.rate, flow_};
 }
 
 void ContinuousGalerkin::assemble_unchecked(const assembly::WeakForm& form, const Iterate& at,
@@ -249,7 +251,7 @@ void ContinuousGalerkin::assemble(const Iterate& at) {
   const bool first = !load_.owner;
   const bool steady = !problem.input.time;
   if (!first && !steady && !varies(steady_form_) && !problem.flows_nonlinearly() &&
-      !problem.input.equation.capturing && !problem.loose_settings_use(expression::Variable::t))
+      !problem.input.equation.capturing && !problem.loose_settings_change())
     return;
   if (first) load_ = problem.resources.allocate(dofs_.rows());
   if (first && can_stay_on_device())
@@ -266,7 +268,9 @@ void ContinuousGalerkin::assemble(const Iterate& at) {
     if (!selected(dofs_.rows(), is_doubtful).empty()) leave_device();
   }
   if (!resident_) assemble_on_host(at);
-  if (steady && !problem.nonlinear()) drop_assembler();
+  if (steady && !problem.nonlinear() && problem.input.name.empty() &&
+      problem.input.output.sensitivities.empty())
+    drop_assembler();
 }
 
 // In a transient case, a coefficient that depends on t often leaves the matrix as it was, and then the
@@ -374,6 +378,7 @@ solve::LinearSolver& ContinuousGalerkin::solver() {
           .settings = problem.input.solver,
           .symmetric = problem.symmetric(),
           .dimension = dofs_.mesh.dimension,
+          .options = solve::SolverOptions(problem.input.petsc_prefix),
           .coarser_spaces = [this] { return levels_for(problem, dofs_, dirichlet_.mask()); },
           .expected_solves = !time              ? 1
                              : time->adaptive() ? 100.0

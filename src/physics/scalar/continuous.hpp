@@ -82,6 +82,11 @@ class ContinuousGalerkin final : public Discretisation {
   void drop_assembler() {
     if (inlets_ == nullptr) assembler_.reset();
   }
+  /// Of another system on the same dof map, with the same inlets.
+  void swap_assemblers(ContinuousGalerkin& other) {
+    std::swap(assembler_, other.assembler_);
+    std::swap(inlets_, other.inlets_);
+  }
 
  private:
   solve::SparseMatrix& host_jacobian();

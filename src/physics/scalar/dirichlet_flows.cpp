@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "physics/nodal_shares.hpp"
 #include "physics/scalar/results.hpp"
 
 namespace weft::physics {
@@ -53,24 +54,15 @@ std::vector<double> DirichletFlows::of(const Solution& solution) const {
     return flows;
   }
 
-  struct Share {
-    double flow = 0, area = 0;
-  };
-  std::map<Index, std::map<Index, Share>> shares;  // by node and label
+  NodalShares shares;
   fem::sample_sides(snapshot(solution), sides_, fluxes_, [&](const fem::SideSample& sample) {
     for (int r = 0; const Index node : sample.side.cell_nodes(mesh)) {
       const double value = sample.basis.value[r++];
-      if (value == 0 || is_shared_[node] == 0) continue;
-      Share& share = shares[node][sample.side.label];
-      share = {share.flow + value * inflow_at(sample), share.area + std::abs(value) * length(sample.area)};
+      if (value != 0 && is_shared_[node] != 0)
+        shares.add(node, sample.side.label, value * inflow_at(sample), std::abs(value) * length(sample.area));
     }
   });
-  for (const auto& [node, of_label] : shares) {
-    Share rest{solution.reactions[node], 0};
-    for (const auto& [label, share] : of_label) rest = {rest.flow - share.flow, rest.area + share.area};
-    for (const auto& [label, share] : of_label)
-      flows[label] += share.flow + rest.flow * share.area / rest.area;
-  }
+  shares.distribute(solution.reactions, flows);
   system_.dirichlet()->for_each_owned(
       [&](Index label, Index node) { flows[label] += is_shared_[node] != 0 ? 0 : solution.reactions[node]; });
   comm.reduce(flows, MPI_SUM);

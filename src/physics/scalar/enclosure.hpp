@@ -15,6 +15,15 @@ class Enclosure {
  public:
   Enclosure(const casefile::Enclosure& settings, const partition::DofMap& dofs,
             const std::vector<LabelSettings>& labels, Simd simd);
+  /// The same faces with other settings.
+  Enclosure(const Enclosure& base, const std::vector<LabelSettings>& labels)
+      : dofs_(base.dofs_),
+        labels_(labels),
+        simd_(base.simd_),
+        members_(base.members_),
+        runs_(base.runs_),
+        areas_(base.areas_),
+        views_(base.views_) {}
 
   /// For each label, whether its facets belong.
   const std::vector<bool>& members() const { return members_; }

@@ -151,9 +151,16 @@ GlobalIndex cell_total(const Comm& comm, const Mesh& mesh, auto&& counts) {
 }  // namespace
 
 std::optional<VertexField> load_file_data(const casefile::Case& input, const JoinedMesh& joined,
-                                          std::vector<LabelSettings>& labels) {
+                                          std::vector<LabelSettings>& labels,
+                                          std::span<const mesh::Bounds> more_regions) {
   const std::optional<casefile::FieldSource>& velocity = input.equation.flow;
-  std::optional<VertexField> flow = velocity && !input.has_joints()
+  // These need the velocity where only its position is known, or the flow's variables for the gradient of u.
+  const bool is_wanted_elsewhere = input.has_joints() || input.needs_linearisation() ||
+                                   input.has_material("dispersivity") || !input.name.empty() ||
+                                   input.physics != casefile::Physics::scalar;
+  std::vector<mesh::Bounds> regions = input.fields.empty() ? std::vector<mesh::Bounds>() : regions_of(joined);
+  regions.insert(regions.end(), more_regions.begin(), more_regions.end());
+  std::optional<VertexField> flow = velocity && !is_wanted_elsewhere
                                         ? load_vertex_field(joined.domain, *velocity, input.mesh)
                                         : std::nullopt;
   const partition::DofMap& dofs = joined.geometry();
@@ -172,8 +179,8 @@ std::optional<VertexField> load_file_data(const casefile::Case& input, const Joi
         cell_total(dofs.comm, slice.mesh, [](auto /*cell*/) { return true; })
             << dofs.mesh.dimension * input.mesh.refine ==
         cell_total(dofs.comm, dofs.mesh, [&](auto cell) { return dofs.mesh.owns(cell); });
-    const auto data = std::make_shared<const fem::ForeignField>(dofs.comm, std::move(slice),
-                                                                regions_of(joined), dofs.mesh.bounds);
+    const auto data =
+        std::make_shared<const fem::ForeignField>(dofs.comm, std::move(slice), regions, dofs.mesh.bounds);
     for (int k = 0; k < count_of(source.components); ++k) {
       fem::ForeignField::bind(data, k, *source.components[k]);
       source.components[k]->is_resolved = is_resolved;

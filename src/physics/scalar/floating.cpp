@@ -133,7 +133,6 @@ void FloatingBodies::balance(std::span<double> load) {
   const std::string file = problem_.input.file.string();
   const std::vector<double> net = sums([&](std::size_t i) { return constants_.one[i] * load[i]; });
   gross_ = sums([&](std::size_t i) { return std::abs(constants_.one[i] * load[i]); });
-  std::vector<double> densities(net.size(), 0.0);
   for (const Index body : floating_) {
     if (gross_[body] == 0 && (has_condition_[body] == 0 || problem_.bodies.count > 1)) {
       throw InputError("{}: {} has no condition on it, so nothing determines u there. {}", file,
@@ -144,7 +143,6 @@ void FloatingBodies::balance(std::span<double> load) {
       throw InputError("{}: there is no steady state: a net {:g} enters {} and cannot leave. {}", file,
                        net[body], name_of(body), way_out);
     }
-    densities[body] = net[body] / volumes_[body];
   }
   if (!std::exchange(noticed_, true)) {
     const Index worst = std::ranges::max(
@@ -163,8 +161,7 @@ void FloatingBodies::balance(std::span<double> load) {
                                               counted(count_of(floating_) - 1, "other body", "other bodies"))
                                 : "");
   }
-  for (std::size_t i = 0; i < load.size(); ++i)
-    load[i] -= densities[constants_.bodies[i]] * constants_.integrals[i];
+  spread_mismatch(load);
 }
 
 void FloatingBodies::hold(solve::SparseMatrix& matrix, std::span<double> load) {
@@ -187,8 +184,6 @@ void FloatingBodies::settle(std::span<const double> departure, Array<double>& u)
     pulls[constants_.bodies[anchor]] = constants_.one[anchor] * springs_[k++] * departure[anchor];
   dofs_.comm.reduce(pulls, MPI_SUM);
 
-  const std::vector<double> integrals = sums([&](std::size_t i) { return constants_.integrals[i] * u[i]; });
-  std::vector<double> means(volumes_.size(), 0.0);
   for (const Index body : floating_) {
     if (!problem_.symmetric() && std::abs(pulls[body]) > largest_mismatch * gross_[body] &&
         gross_[body] > 0) {
@@ -197,8 +192,25 @@ void FloatingBodies::settle(std::span<const double> departure, Array<double>& u)
           "brings in. {}",
           problem_.input.file.string(), name_of(body), way_out);
     }
-    means[body] = integrals[body] / volumes_[body];
   }
+  centre(u);
+}
+
+void FloatingBodies::spread_mismatch(std::span<double> load) const {
+  if (floating_.empty()) return;
+  const std::vector<double> net = sums([&](std::size_t i) { return constants_.one[i] * load[i]; });
+  for (std::size_t i = 0; i < load.size(); ++i) {
+    const Index body = constants_.bodies[i];
+    if (std::ranges::binary_search(floating_, body))
+      load[i] -= net[body] / volumes_[body] * constants_.integrals[i];
+  }
+}
+
+void FloatingBodies::centre(Array<double>& u) const {
+  if (floating_.empty()) return;
+  const std::vector<double> integrals = sums([&](std::size_t i) { return constants_.integrals[i] * u[i]; });
+  std::vector<double> means(volumes_.size(), 0.0);
+  for (const Index body : floating_) means[body] = integrals[body] / volumes_[body];
   for (std::size_t i = 0; i < dofs_.owned_size(); ++i)
     u[i] -= means[constants_.bodies[i]] * constants_.one[i];
   dofs_.update_ghosts(u);

@@ -28,6 +28,12 @@ class FloatingBodies {
   /// Refuses a solution that pulls on a spring, and shifts the others to a mean of zero.
   void settle(std::span<const double> departure, Array<double>& u) const;
 
+  // For equations that are linearised about such a solution.
+  /// Takes each body's net out of a load evenly.
+  void spread_mismatch(std::span<double> load) const;
+  /// Shifts each body's values to a mean of zero, ghosts too.
+  void centre(Array<double>& u) const;
+
  private:
   void find_floating();
   void balance(std::span<double> load);

@@ -18,6 +18,7 @@ Flows::Flows(const Discretisation& system) : system_(system), problem_(system.pr
   if (system.dirichlet() == nullptr) return;
   dirichlet_.emplace(system);
   if (problem_.input.equation.convection) find_crossings();
+  if (problem_.is_carried && problem_.terms.carried.empty()) nodal_.emplace(system);
 }
 
 void Flows::find_crossings() {
@@ -29,8 +30,7 @@ void Flows::find_crossings() {
     const casefile::Settings& settings = problem_.labels[label].settings;
     if (!settings.contains("velocity")) continue;
     std::vector<expression::Expression>& formulas = carried_.of_label[label] = settings.at("velocity").values;
-    changes |= std::ranges::any_of(
-        formulas, [](const expression::Expression& one) { return one.uses(expression::Variable::t); });
+    changes |= std::ranges::any_of(formulas, [](const expression::Expression& one) { return one.changes(); });
     formulas.resize(mesh.dimension);
     formulas.resize(3);
     formulas.insert(formulas.end(), {problem_.terms.enthalpies.at(problem_.terms.steady.of_label[label]),
@@ -99,7 +99,16 @@ void Flows::add_advected(const Solution& solution, nlohmann::ordered_json& summa
     own[weighted_u] += inflow * sample.values[carried_capacity] * sample.values[carried_u];
     own[crosswise] += length(velocity) * length(sample.area) * sample.values[carried_capacity];
   });
+  if (nodal_) {
+    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] = i % kinds == crosswise ? sums[i] : 0;
+    for (const auto& [node, label, inflow] : nodal_->at(solution)) {
+      double* own = &sums[std::size_t{kinds} * label];
+      own[capacity] += inflow;
+      own[heat] = own[weighted_u] += inflow * solution.u.values[node];
+    }
+  }
   system_.dofs().comm.reduce(sums, MPI_SUM);
+
   summary["advected"] = summary["bulk"] = nlohmann::ordered_json::object();
   for (const auto& [title, crossing] : crossings_) {
     std::array<double, kinds> total{};

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "physics/scalar/dirichlet_flows.hpp"
+#include "physics/scalar/nodal_flows.hpp"
 
 namespace weft::physics {
 
@@ -33,6 +34,7 @@ class Flows {
   const Discretisation& system_;
   const Problem& problem_;
   std::optional<DirichletFlows> dirichlet_;
+  std::optional<NodalFlows> nodal_;
   std::map<std::string, Crossing> crossings_;
   std::vector<mesh::CellSide> crossed_sides_;
   fem::Formulas carried_;  ///< the velocity, the heat, the capacity and u

@@ -26,10 +26,10 @@ class GlobalError {
   void start(double time, Array<double> rate);
   bool started() const { return !rates_.empty(); }
 
-  /// After a stage that has just been solved.
-  void advance(Discretisation& system, StageEquations& equations, const Stage& stage, double length,
-               Truncation truncation, Array<double> rate);
-
+  /// After a stage that has just been solved: the right-hand side of the error's equations.
+  Array<double> source(StageEquations& equations, double length, Truncation truncation, Array<double> rate);
+  /// Takes their solution with the stage's matrix.
+  void advance(StageEquations& equations, Array<double> solved);
   /// The largest error of u.
   double size() const { return size_; }
 

@@ -1,10 +1,13 @@
 #include "physics/scalar/inflow_check.hpp"
 
+#include <numeric>
+
 #include "base/text.hpp"
 #include "base/warnings.hpp"
 #include "expression/evaluator.hpp"
 #include "mesh/sides.hpp"
 #include "physics/scalar/load_times.hpp"
+#include "physics/scalar/nodal_flows.hpp"
 #include "physics/scalar/range.hpp"
 
 namespace weft::physics {
@@ -47,6 +50,22 @@ std::vector<Point> velocities_at(const Problem& problem, std::span<const CellSid
   return velocities;
 }
 
+bool warn_of_labels(const Problem& problem, const std::function<bool(std::size_t label)>& lets_in) {
+  const mesh::Mesh& mesh = problem.domain.mesh;
+  std::vector<std::string> names;
+  for (std::size_t label = 0; label < mesh.labels.size(); ++label) {
+    if (!lets_in(label) || !problem.labels[label].settings.empty()) continue;
+    const std::vector<Index>& groups = mesh.labels[label].groups;
+    names.push_back(groups.empty() ? "faces that are in no group" : mesh.groups[groups[0]].title());
+  }
+  if (names.empty()) return false;
+  warn("inflow_without_condition",
+       "the flow enters where no condition says what it brings: through {}. Give that boundary an inlet or a "
+       "value or, if it is meant, flux = 0.",
+       listed(names));
+  return true;
+}
+
 // A flow along a faceted wall crosses it a little, in and out. That neither adds up nor is steep.
 bool warn_at(const Problem& problem, std::span<const CellSide> faces, double time) {
   const mesh::Mesh& mesh = problem.domain.mesh;
@@ -63,20 +82,9 @@ bool warn_at(const Problem& problem, std::span<const CellSide> faces, double tim
   }
   for (std::vector<double>* sums : {&net, &steep, &totals}) problem.domain.comm.reduce(*sums, MPI_SUM);
 
-  std::vector<std::string> names;
-  for (std::size_t label = 0; label < net.size(); ++label) {
-    const bool enters = steep[label] > 0.02 * totals[0] || net[label] > 0.02 * totals[0] + 1e-3 * totals[1];
-    if (!enters || !problem.labels[label].settings.empty()) continue;
-    const std::vector<Index>& groups = mesh.labels[label].groups;
-    names.push_back(groups.empty() ? "faces that are in no group" : mesh.groups[groups[0]].title());
-  }
-  if (names.empty()) return false;
-  warn("inflow_without_condition",
-       "the flow enters where no condition says what it brings: through {}. Give that boundary an inlet or a "
-       "value or, "
-       "if it is meant, flux = 0.",
-       listed(names));
-  return true;
+  return warn_of_labels(problem, [&](std::size_t label) {
+    return steep[label] > 0.02 * totals[0] || net[label] > 0.02 * totals[0] + 1e-3 * totals[1];
+  });
 }
 
 bool flow_changes(const Problem& problem) {
@@ -110,7 +118,7 @@ void warn_of_dry_inlets(const Problem& problem, std::span<const CellSide> faces)
 }  // namespace
 
 void warn_of_open_inflow(const Problem& problem) {
-  if (!problem.input.equation.convection) return;
+  if (!problem.input.equation.convection || problem.is_carried) return;
   const std::vector<CellSide> faces = own_outer_faces(problem.domain.mesh);
   warn_of_dry_inlets(problem, faces);
   const auto& run = problem.input.time;
@@ -118,6 +126,37 @@ void warn_of_open_inflow(const Problem& problem) {
        run&& flow_changes(problem) ? LoadTimes(problem, run->end).samples() : std::vector{0.0}) {
     if (warn_at(problem, faces, time)) return;
   }
+}
+
+void warn_of_carried_inflow(const Discretisation& system, const Solution& solution) {
+  const Problem& problem = system.problem;
+  if (!problem.is_carried) return;
+  std::vector<double> net(problem.labels.size(), 0.0);
+  double gross = 0;
+  const NodalFlows flows(system);
+  for (const auto& [node, label, inflow] : flows.at(solution)) {
+    net[label] += inflow;
+    gross += std::abs(inflow);
+  }
+  problem.domain.comm.reduce(net, MPI_SUM);
+  // In a closed body all of that is rounding.
+  const std::vector<mesh::Label>& labels = problem.domain.mesh.labels;
+  fem::Formulas speeds{1, std::vector<std::vector<expression::Expression>>(labels.size())};
+  for (std::size_t label = 0; label < labels.size(); ++label) {
+    const casefile::Settings& settings = problem.labels[label].settings;
+    if (!settings.contains("velocity")) continue;
+    expression::Expression speed;
+    for (const expression::Expression& part : settings.at("velocity").values)
+      speed = speed + expression::Expression(expression::Operation::abs, {part});
+    speeds.of_label[label] = {speed * settings.at("capacity").scalar()};
+  }
+  const std::vector<double> parts = fem::integrate(
+      problem.domain.comm, {system.dofs().mesh, solution.u.values, solution.time, problem.resources.simd},
+      speeds, mesh::Accuracy::centroid);
+  const double least = 0.01 * problem.domain.comm.sum(gross) +
+                       1e-3 * std::reduce(parts.begin(), parts.end()) / problem.domain.mesh.bounds.extent();
+  warn_of_labels(problem, [&](std::size_t label) { return labels[label].is_wall() && net[label] > least; });
+  warn_of_dry_inlets(problem, own_outer_faces(problem.domain.mesh));
 }
 
 }  // namespace weft::physics

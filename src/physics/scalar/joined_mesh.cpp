@@ -88,6 +88,7 @@ void couple(const casefile::Case& input, std::vector<Junction>& junctions, parti
     for (Index pair = 0; pair < joint.nodes.size(); ++pair, cliques.close())
       std::ranges::copy(joint.nodes[pair], std::back_inserter(cliques.items));
     junction.pairs = std::move(joint.pairs);
+    junction.motion = surfaces.motion;
   }
   const Lists<Index> nodes = partition::couple_nodes(dofs, cliques);
   for (Index next = 0; Junction & junction : junctions) {
@@ -136,8 +137,9 @@ JoinedMesh::JoinedMesh(const casefile::Case& input, LoadedMesh& loaded, Simd sim
   add_boundaries(input, loaded.domain, simd);
   if (input.mesh.axisymmetric) sweep_about_axis(input, loaded.domain);
   if (input.has_joints()) mark_joined_faces(input, loaded.domain, all_surfaces(input, domain));
-  quadratic =
-      quadratic_nodes_of(domain, !input.discretisation.discontinuous && input.discretisation.order == 2);
+  if (auto nodes =
+          quadratic_nodes_of(domain, !input.discretisation.discontinuous && input.discretisation.order == 2))
+    quadratic = std::make_shared<partition::DofMap>(std::move(*nodes));
   if (input.has_joints()) {
     junctions = junctions_of(input, domain.mesh);
     loaded.bodies = quadratic ? bodies_through(join(input, junctions, *quadratic), *quadratic, domain.mesh)
@@ -145,6 +147,19 @@ JoinedMesh::JoinedMesh(const casefile::Case& input, LoadedMesh& loaded, Simd sim
   }
   if ((input.has_joints() || !input.enclosures.empty()) && std::ranges::none_of(junctions, insulates))
     report_bodies(loaded, input.enclosures.empty());
+}
+
+JoinedMesh::JoinedMesh(const JoinedMesh& base, const casefile::Case& varied) : JoinedMesh(base) {
+  for (auto own = junctions.begin(); const Junction& junction : junctions_of(varied, domain.mesh)) {
+    std::tie(own->patch, own->setting, own->law) = std::tuple(junction.patch, junction.setting, junction.law);
+    ++own;
+  }
+}
+
+std::vector<Junction> couple_junctions(const casefile::Case& input, partition::DofMap& dofs) {
+  std::vector<Junction> junctions = junctions_of(input, dofs.mesh);
+  if (!junctions.empty()) couple(input, junctions, dofs, true);
+  return junctions;
 }
 
 }  // namespace weft::physics

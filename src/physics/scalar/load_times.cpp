@@ -10,13 +10,17 @@ namespace weft::physics {
 
 using expression::Expression, expression::Interval, expression::Operation, expression::Variable;
 
-LoadTimes::LoadTimes(const Problem& problem, double end)
-    : bounds_(problem.domain.mesh.bounds), level_(problem.level), end_(end) {
-  for (const casefile::Setting* setting : distinct_settings(
-           problem, {"source", "flux", "value", "inlet", "ambient", "transfer", "reaction", "velocity",
-                     "diffusivity", "capacity", "radiation", "resistance", "jump", "power"})) {
+std::vector<const casefile::Setting*> LoadTimes::data_of(const Problem& problem) {
+  return distinct_settings(problem,
+                           {"source", "flux", "value", "inlet", "ambient", "transfer", "reaction", "velocity",
+                            "diffusivity", "capacity", "radiation", "resistance", "jump", "power"});
+}
+
+void LoadTimes::add(std::span<const casefile::Setting* const> data, double level) {
+  for (const casefile::Setting* setting : data) {
     for (const Expression& formula : setting->values) {
-      if (formula.uses(Variable::t) && !formula.uses_only(Variable::t)) add_signal(formula, setting->place);
+      if (formula.uses(Variable::t) && !formula.uses_only(Variable::t))
+        add_signal(formula.substituted(Variable::u, level), setting->place);
       formula.for_each_part([&](const Expression& part) {
         if (part.uses_only(Variable::t) && !part.node().arguments.empty()) add_signal(part, setting->place);
         return part.uses(Variable::t) && !part.uses_only(Variable::t);
@@ -52,7 +56,7 @@ void LoadTimes::add_signal(const Expression& formula, const std::string& place) 
 }
 
 Interval LoadTimes::over(const expression::Enclosure& formula, double from, double to) const {
-  return formula({bounds_.low, bounds_.high, {level_, level_}, {from, to}});
+  return formula({bounds_.low, bounds_.high, {}, {from, to}});
 }
 
 double LoadTimes::slack(double time) const { return casefile::time_slack * (time + 1e-9 * end_); }

@@ -13,7 +13,15 @@ namespace weft::physics {
 /// the box round the mesh, and is the same on all ranks.
 class LoadTimes {
  public:
-  LoadTimes(const Problem& problem, double end);
+  LoadTimes(const Problem& problem, double end) : LoadTimes(problem.domain.mesh.bounds, end) {
+    add(data_of(problem), problem.level);
+  }
+  /// With no data yet.
+  LoadTimes(const mesh::Bounds& bounds, double end) : bounds_(bounds), end_(end) {}
+
+  static std::vector<const casefile::Setting*> data_of(const Problem& problem);
+  /// They are looked at for that value of u.
+  void add(std::span<const casefile::Setting* const> data, double level);
 
   /// The first time after `from`, and up to `to`, at which a table has a row or a comparison flips.
   std::optional<double> next_corner(double from, double to) const;
@@ -53,7 +61,7 @@ class LoadTimes {
   std::optional<double> peak(const Signal& signal, double from, double to, double margin) const;
 
   mesh::Bounds bounds_;
-  double level_, end_;
+  double end_;
   std::vector<double> rows_;                     ///< of all tables of t, rising
   std::vector<expression::Enclosure> switches_;  ///< comparisons and floors
   std::vector<Signal> signals_;

@@ -68,10 +68,12 @@ void NonlocalTerms::locate_points() {
   std::ranges::stable_sort(points_, {}, &PointShare::point);
 }
 
-std::vector<double> NonlocalTerms::powers(double time) const {
+std::vector<double> NonlocalTerms::of_points(const char* key, double time) const {
   std::vector<double> values(problem_.input.points.size());
   std::ranges::transform(problem_.input.points, values.begin(), [&](const casefile::PointSource& source) {
-    return source.settings.at("power").scalar().substituted(expression::Variable::t, time).node().constant;
+    return source.settings.contains(key)
+               ? source.settings.at(key).scalar().substituted(expression::Variable::t, time).node().constant
+               : 0;
   });
   return values;
 }
@@ -81,8 +83,12 @@ void NonlocalTerms::add(const assembly::State& state, std::span<double> matrix, 
   // A linear problem has no u in its state, and only fixed walls in its enclosures.
   for (std::size_t i = 0; i < radiosities_.size() && problem_.nonlinear(); ++i)
     problem_.enclosures[i].irradiate(state, radiosities_[i], load);
-  const std::vector<double> power = powers(state.time);
-  for (const auto [point, row, weight] : points_) load[row] += weight * power[point];
+  const std::vector<double> power = of_points("power", state.time);
+  const std::vector<double> reaction = of_points("reaction", state.time);
+  for (const auto [point, row, weight] : points_) {
+    load[row] += weight * (power[point] - reaction[point] * problem_.level);
+    matrix[dofs_.pattern.place_of(row, row)] += weight * reaction[point];
+  }
 }
 
 void NonlocalTerms::check(double time) const {
@@ -103,7 +109,14 @@ void NonlocalTerms::add_carried(std::size_t part, const assembly::State& state, 
 }
 
 void NonlocalTerms::add_supplies(const assembly::State& state, const Solution& solution, Supplies& supplies) {
-  for (const double power : powers(state.time)) {
+  std::vector<double> powers = of_points("power", state.time);
+  if (const std::vector<double> reaction = of_points("reaction", state.time);
+      std::ranges::count(reaction, 0.0) < std::ssize(reaction)) {
+    double lost = 0;
+    for (const auto [point, row, weight] : points_) lost += weight * reaction[point] * solution.u.values[row];
+    powers.push_back(-dofs_.comm.sum(lost));
+  }
+  for (const double power : powers) {
     supplies.of_points += power;
     supplies.gross += std::abs(power);
   }

@@ -40,7 +40,8 @@ class NonlocalTerms {
   };
 
   void locate_points();
-  std::vector<double> powers(double time) const;
+  /// Their "power", or the "reaction" by which a well's clean water dilutes u.
+  std::vector<double> of_points(const char* key, double time) const;
 
   const Problem& problem_;
   const partition::DofMap& dofs_;

@@ -21,11 +21,21 @@ namespace weft::physics {
 Distribution scalar_distribution(const casefile::Case& input, const assembly::Resources& resources,
                                  bool solved);
 
+/// What ties a member of a coupled case to the others.
+struct Links {
+  /// Puts what they mean there in place of the stand-ins that depend on the region. Collective.
+  std::function<void(const partition::DofMap&, std::vector<LabelSettings>&)> resolve{};
+  /// Boxes round the other places where this rank may evaluate the member's formulas.
+  std::vector<mesh::Bounds> regions{};
+};
+
 /// A Poisson or convection-diffusion case on its mesh, whatever discretises it.
 struct Problem : JoinedMesh {
   /// Collective.
   Problem(const casefile::Case& the_input, LoadedMesh& loaded, const assembly::Resources& the_resources,
-          Timings& the_timings);
+          Timings& the_timings, const Links& links = {});
+  /// On the same mesh, for a case that differs only in its coefficients. Collective.
+  Problem(const Problem& base, const casefile::Case& varied);
   Problem(const Problem&) = delete;
   Problem& operator=(const Problem&) = delete;
 
@@ -41,6 +51,8 @@ struct Problem : JoinedMesh {
 
   /// Whether a contact, a periodic boundary or a point source depends on a variable.
   bool loose_settings_use(expression::Variable variable) const;
+  /// Likewise on the time, or on another field.
+  bool loose_settings_change() const;
 
   /// A velocity that a file has on the mesh's own vertices, at the nodes of the geometry or of the domain; or
   /// nothing.
@@ -55,6 +67,8 @@ struct Problem : JoinedMesh {
   Terms terms;
   mesh::Probes probes;
   std::vector<Enclosure> enclosures;
+  bool is_coupled = false;  ///< whether a coefficient uses another field
+  bool is_carried = false;  ///< whether the velocity does
 };
 
 }  // namespace weft::physics

@@ -70,6 +70,10 @@ AllowedRange::AllowedRange(const Problem& problem) : problem_(problem) {
     if (integrands.insert(problem.terms.steady.of_label[label]).second)
       supplies_.emplace_back(supply(problem.labels[label].settings));
   }
+  for (const casefile::PointSource& well : problem.input.points) {
+    if (well.settings.contains("reaction"))
+      supplies_.emplace_back(-well.settings.at("reaction").scalar() * expression::Variable::u);
+  }
   // A periodic jump drives u both ways.
   for (const casefile::Setting* drive : distinct_settings(problem, {"power", "jump"}))
     supplies_.emplace_back(drive->scalar());
@@ -147,13 +151,13 @@ double AllowedRange::next_barrier(double sign, double from, const Interval& time
 }
 
 // Where something drives u on again beyond the barrier, there may be another steady state there.
-void AllowedRange::settle(const Interval& u) {
+void AllowedRange::settle(const Interval& u, double time) {
   seen_ = u;
   const Interval data =
-      values_.empty() && nodal_values_.empty() ? Interval{u.high, u.low} : boundary_values({0, 0});
+      values_.empty() && nodal_values_.empty() ? Interval{u.high, u.low} : boundary_values({time, time});
   const auto bound = [&](double sign, double from, double reached) {
-    return is_barrier(sign, reached, {0, 0}) || is_sampled_barrier(sign, reached, 0)
-               ? next_barrier(sign, from, {0, 0})
+    return is_barrier(sign, reached, {time, time}) || is_sampled_barrier(sign, reached, time)
+               ? next_barrier(sign, from, {time, time})
                : std::numeric_limits<double>::infinity();
   };
   allowed_ = {-bound(-1, -data.low, -u.low), bound(1, data.high, u.high)};

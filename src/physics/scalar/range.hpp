@@ -25,7 +25,7 @@ class AllowedRange {
   explicit AllowedRange(const Problem& problem);
 
   /// For a steady solution.
-  void settle(const expression::Interval& u);
+  void settle(const expression::Interval& u, double time);
 
   /// For a step over `times` from a state in the range `before`.
   void advance(const expression::Interval& times, const expression::Interval& before);

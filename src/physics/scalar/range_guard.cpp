@@ -6,7 +6,7 @@
 
 namespace weft::physics {
 
-bool RangeGuard::mend(const Step& step, const TimeState& before, TimeState& next, const Retry& retry,
+bool RangeGuard::mend(const Step& step, const TimeState& before, const TimeState& next, const Retry& retry,
                       bool may_lower_order) {
   constexpr double harmless_excess = 2e-3;
   allowed_.advance({step.from, next.solution.time}, before.range);
@@ -14,10 +14,7 @@ bool RangeGuard::mend(const Step& step, const TimeState& before, TimeState& next
   const auto is_outside = [&] { return excess(next) > std::max(harmless_excess, 2 * tolerated_); };
   const auto take_if_better = [&](bool first_order) {
     try {
-      TimeState other = retry(first_order);
-      const bool better = excess(other) < 0.5 * excess(next);
-      if (better) next = std::move(other);
-      return better;
+      return retry(first_order, [&](const TimeState& other) { return excess(other) < 0.5 * excess(next); });
     } catch (const NotConverged&) {
       return false;
     }
@@ -40,11 +37,15 @@ bool RangeGuard::mend(const Step& step, const TimeState& before, TimeState& next
          step.to);
   }
   if (is_outside()) tolerated_ = excess(next);
+  return retries;
+}
+
+bool RangeGuard::bound(TimeState& next) {
   next.solution.allowed = allowed_.range();
 
   const Problem& problem = system_.problem;
   if (!problem.input.discretisation.bounded || allowed_.range().with(next.range) == allowed_.range())
-    return retries;
+    return false;
   allowed_.warn_if_oscillating(next.range);
   Solution& solution = next.solution;
   next.increment = combination(1, next.increment, 1,

@@ -14,15 +14,17 @@ class RangeGuard {
  public:
   explicit RangeGuard(Discretisation& system) : system_(system), allowed_(system.problem) {}
 
-  /// Takes the step again: by backward Euler, or as before.
-  using Retry = std::function<TimeState(bool first_order)>;
+  /// Takes the step again, by backward Euler or as before. It keeps that and returns true if `is_better`
+  /// holds for this field's state.
+  using Retry = std::function<bool(bool first_order, const std::function<bool(const TimeState&)>& is_better)>;
 
-  /// Tries a step that has left the range with a lumped mass and, if `may_lower_order`, at first order. Then
-  /// it applies `discretization.bounded`. Returns whether the last assembly may be for another state than
-  /// `next`. Collective.
-  bool mend(const Step& step, const TimeState& before, TimeState& next, const Retry& retry,
+  // Each of these returns whether the last assembly may be for another state than `next`. Both are
+  // collective.
+  /// Tries a step that has left the range with a lumped mass and, if `may_lower_order`, at first order.
+  bool mend(const Step& step, const TimeState& before, const TimeState& next, const Retry& retry,
             bool may_lower_order);
-
+  /// Applies `discretization.bounded`.
+  bool bound(TimeState& next);
   void warn_if_left(const expression::Interval& u, double time) { allowed_.warn_if_left(u, time); }
 
   /// Calls `visit(name, number)` for all that a checkpoint keeps. After those have been set, call `resume`.

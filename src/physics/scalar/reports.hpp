@@ -4,6 +4,8 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
+#include "physics/lines.hpp"
+#include "physics/named_report.hpp"
 #include "physics/scalar/flows.hpp"
 
 namespace weft::physics {
@@ -26,31 +28,16 @@ class Reports {
 
   /// The text of each line's file, by its name.
   std::map<std::string, std::string> lines(const Solution& solution) const;
+  const std::vector<NamedReport>& named() const { return requests_; }
 
  private:
-  struct Request {
-    const casefile::Report* report;
-    fem::Formulas formulas;  ///< its own, and 1
-    bool on_facets;
-    std::vector<mesh::CellSide> sides;
-  };
-  struct SampledLine {
-    const casefile::Line* line;
-    std::vector<Point> points;
-    mesh::Probes probes;
-  };
-
-  Request request_for(const casefile::Report& report) const;
-  SampledLine sampled(const casefile::Line& line) const;
   fem::Snapshot snapshot(const Solution& solution) const;
-  double over_cells(const Request& request, const Solution& solution) const;
-  double over_facets(const Request& request, const Solution& solution) const;
   nlohmann::ordered_json measured(const Solution& solution) const;
 
   const Discretisation& system_;
   const Problem& problem_;
   Flows flows_;
-  std::vector<Request> requests_;
+  std::vector<NamedReport> requests_;
   std::vector<SampledLine> lines_;
   mutable std::vector<double> volumes_;  ///< by label
 };

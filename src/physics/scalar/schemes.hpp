@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "physics/scalar/coupling.hpp"
 #include "physics/scalar/global_error.hpp"
 
 namespace weft::physics {
@@ -40,37 +41,47 @@ struct TimeState {
   std::optional<GlobalError> error{};  ///< of fixed steps, while it is wanted
 };
 
-/// Takes single steps. Each conserves heat, and throws `NotConverged` if its equations cannot be solved.
-/// Every call is collective.
+/// One for each field.
+using TimeStates = std::vector<TimeState>;
+
+std::vector<const Solution*> solutions_of(const TimeStates& states);
+
+/// Takes single steps of some fields together. Each conserves heat, and throws `NotConverged` if its
+/// equations cannot be solved. Every call is collective.
 class Schemes {
  public:
-  explicit Schemes(Discretisation& system) : system_(system), problem_(system.problem) {}
+  Schemes(std::vector<Discretisation*> systems, Coupling& coupling)
+      : systems_(std::move(systems)), coupling_(coupling) {}
 
   /// BDF2 and Crank-Nicolson start with backward Euler, and do so again after a jump of the data.
-  TimeState fixed_step(const TimeState& now, const Step& step, casefile::Scheme scheme);
+  TimeStates fixed_step(const TimeStates& now, const Step& step, casefile::Scheme scheme);
   static bool is_second_order(const TimeState& now, const Step& step, casefile::Scheme scheme);
-
   /// By the L-stable SDIRK method of two stages and order 2 (Alexander, 1977), with its local error. It needs
   /// no earlier step, and both stages have one matrix.
-  TimeState embedded_step(const TimeState& now, const Step& step, int max_iterations);
-
-  /// What Crank-Nicolson needs of a state that the last assembly was for.
-  void prepare_trapezoid(TimeState& state);
+  TimeStates embedded_step(const TimeStates& now, const Step& step, int max_iterations);
+  /// What Crank-Nicolson needs of states that the last assembly was for.
+  void prepare_trapezoid(TimeStates& states);
 
  private:
   struct Rates {
     Balance balance;
     Array<double> storage;  ///< dH/dt
   };
+  using StageOf = std::function<Stage(std::size_t field)>;
+  using Sequel = std::function<void(std::span<StageEquations>, const std::vector<Rates>&)>;
 
-  /// `then` is called with the equations and dH/dt.
-  Rates take(const Stage& stage, TimeState& state, int max_iterations,
-             const std::function<void(StageEquations&, const Array<double>&)>& then = {});
-  void start_error(TimeState& state, const Step& step);
-  void finish(const TimeState& now, const Step& step, TimeState& next);
+  /// `then` is called while the equations last.
+  std::vector<Rates> take(const StageOf& stage_of, TimeStates& states, int max_iterations,
+                          const Sequel& then = {});
+  static Rates rates_of(StageEquations& equations, TimeState& state);
+  std::vector<Rates> take_fixed(const StageOf& stage_of, TimeStates& states, double length,
+                                GlobalError::Truncation truncation);
+  void start_errors(TimeStates& states, const Step& step);
+  void finish(const TimeStates& now, const Step& step, TimeStates& next);
+  void take_local_error(std::size_t field, Array<double> error, TimeState& state);
 
-  Discretisation& system_;
-  const Problem& problem_;
+  std::vector<Discretisation*> systems_;
+  Coupling& coupling_;
 };
 
 }  // namespace weft::physics

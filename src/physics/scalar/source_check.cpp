@@ -202,7 +202,9 @@ void warn_of_unresolved_sources(const Problem& problem) {
   for (const char* key : {"source", "flux"}) {
     for (const casefile::Setting* setting : distinct_settings(problem, {key})) {
       const expression::Expression& formula = setting->scalar();
-      if (!formula.varies_in_space() || (formula.node().field && formula.node().field->is_resolved)) continue;
+      if (!formula.varies_in_space() || formula.uses_live_field() ||
+          (formula.node().field && formula.node().field->is_resolved))
+        continue;
       const auto& run = problem.input.time;
       const std::vector<double> times =
           run && formula.uses(Variable::t) ? LoadTimes(problem, run->end).samples() : std::vector{0.0};

@@ -24,7 +24,7 @@ Array<double> StageEquations::values_of(Array<double> departure) const {
 
 void StageEquations::assemble(std::span<const double> departure) {
   departure_ = copied(departure);
-  if (problem_.nonlinear()) u_ = system_.plus(copied(departure_), problem_.level);
+  if (problem_.nonlinear() || problem_.is_coupled) u_ = system_.plus(copied(departure_), problem_.level);
   if (problem_.input.equation.capturing && problem_.input.time) {
     solution_.rate = solve::scaled(stage_.weight, departure);
     for (const auto& [weight, earlier] : stage_.past) solve::add_scaled(solution_.rate, -weight, earlier);
@@ -34,7 +34,8 @@ void StageEquations::assemble(std::span<const double> departure) {
   if (stage_.weight == 0) return;
 
   Storage& storage = system_.storage();
-  if (!std::exchange(has_history_, true) || uses(problem_.terms.mass, expression::Variable::u)) {
+  if (!std::exchange(has_history_, true) || uses(problem_.terms.mass, expression::Variable::u) ||
+      (problem_.is_coupled && varies(problem_.terms.mass))) {
     const Array<double> middle =
         solve::combination(stage_.theta, departure, 1 - stage_.theta, stage_.past[0].departure);
     storage.start({stage_.storage_time,
@@ -71,7 +72,7 @@ Array<double> StageEquations::linearise(std::span<const double> departure) {
 Array<double> StageEquations::defect(std::span<const double> departure) {
   const fem::Function u{"", &system_.dofs(), system_.plus(copied(departure), problem_.level)};
   Array<double> result = with_storage(
-      problem_.flows_nonlinearly()
+      problem_.flows_nonlinearly() || problem_.is_coupled
           ? system_.trial_defect({stage_.time, u.values, solution_.rate, solution_.frozen}, departure)
           : system_.defect(departure),
       departure);

@@ -46,9 +46,16 @@ class StageEquations final : solve::NonlinearEquations {
   /// dH/dt of the solution, in each row.
   Array<double> storage_rate() { return rate_at(solution_.departure); }
 
- private:
+  // What an iteration over several fields needs.
   Array<double> defect(std::span<const double> departure) override;
   Array<double> linearise(std::span<const double> departure) override;
+  /// Ghosts too, with the Dirichlet values exactly.
+  Array<double> values_of(Array<double> departure) const;
+  const Stage& stage() const { return stage_; }
+  Discretisation& system() const { return system_; }
+  Solution& solution() const { return solution_; }
+
+ private:
   Array<double> correction(std::span<const double> defect) override;
   Array<double> solve_linearised() override;
   std::optional<Array<double>> jacobian_remainder(std::span<const double> direction) override;
@@ -58,7 +65,6 @@ class StageEquations final : solve::NonlinearEquations {
   void update_jacobian();
   Array<double> rate_at(std::span<const double> departure);
   Array<double> with_storage(Array<double> defect, std::span<const double> departure);
-  Array<double> values_of(Array<double> departure) const;
 
   bool is_only_capturing() const {
     return !problem_.flows_nonlinearly() && !problem_.terms.stores_nonlinearly();

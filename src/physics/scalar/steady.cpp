@@ -19,51 +19,54 @@ void announce_assembly(const Discretisation& system) {
       Phase::assemble, counted(blocks * dofs.block_size * dofs.block_size, "matrix entry", "matrix entries"));
 }
 
-void refuse_floating_start(const Problem& problem, const FloatingBodies& floating) {
-  if (!problem.input.time || !floating.any()) return;
-  throw InputError(
-      "{} is \"steady\", but a body has no value, inlet, transfer or reaction that would fix its steady "
-      "state. Give a number.",
-      problem.input.time->initial.place);
-}
-
 }  // namespace
 
 Solution solve_steady(Discretisation& system) {
-  const Problem& problem = system.problem;
   FloatingBodies floating(system, true);
-  refuse_floating_start(problem, floating);
-  solve::LinearSolver& solver = system.solver();
+  refuse_floating_start(system.problem, floating);
+  system.solver();
   Solution solution{system.first_iterate()};
   const Stage stage;
-  StageEquations(system, stage, solution, &floating).solve(problem.input.nonlinear.max_iterations);
-  if (!problem.input.time) announce_assembly(system);
-  solution.reactions = solver.reactions();
-  solution.convergence = solver.convergence();
+  StageEquations(system, stage, solution, &floating).solve(system.problem.input.nonlinear.max_iterations);
+  if (!system.problem.input.time) announce_assembly(system);
+  measure_steady(system, solution);
+  judge_steady(system, solution, floating);
+  return solution;
+}
+
+void measure_steady(Discretisation& system, Solution& solution) {
+  solution.reactions = system.solver().reactions();
+  solution.convergence = system.solver().convergence();
   solution.balance = completed(supplied(system, solution), system, 0, 1);
+  solution.balance.gross += gross_at_rest(system, range_of(system, solution.u));
+}
 
+expression::Interval bound_steady(Discretisation& system, Solution& solution, AllowedRange& allowed) {
   const expression::Interval range = range_of(system, solution.u);
-  solution.balance.gross += gross_at_rest(system, range);
-  if (!floating.any()) warn_of_imbalance(system, solution);
+  allowed.settle(range, solution.time);
+  solution.allowed = allowed.range();
+  check_local_extrema(system, allowed.range(), solution);
+  if (!system.problem.input.discretisation.bounded) return range;
+  allowed.warn_if_oscillating(range);
+  // The departure stays as it was solved for, so that the flows still balance.
+  system.keep_within(allowed.range(), solution.time, solution.u.values);
+  return range_of(system, solution.u);
+}
 
+void judge_steady(Discretisation& system, Solution& solution, FloatingBodies& floating) {
+  const Problem& problem = system.problem;
+  const Stage stage{solution.time};
+  const expression::Interval range = range_of(system, solution.u);
+  if (!floating.any()) warn_of_imbalance(system, solution);
   if (can_run_away(problem, range)) {
     Solution trial{solution.u};
     StageEquations equations(system, stage, trial, &floating);
     warn_if_unstable(system, solution, range, [&](Array<double>& u) { equations.improve(u); });
   }
-  // The departure stays as it was solved for, so that the flows still balance.
   AllowedRange allowed(problem);
-  allowed.settle(range);
-  solution.allowed = allowed.range();
-  check_local_extrema(system, allowed.range(), solution);
-  if (problem.input.discretisation.bounded) {
-    allowed.warn_if_oscillating(range);
-    system.keep_within(allowed.range(), 0, solution.u.values);
-  }
-  allowed.warn_if_left(problem.input.discretisation.bounded ? range_of(system, solution.u) : range, 0);
-  warn_of_mixed_capacity(problem, range, 0);
+  allowed.warn_if_left(bound_steady(system, solution, allowed), solution.time);
+  warn_of_mixed_capacity(problem, range, solution.time);
   warn_of_unresolved_diffusivity(system, solution);
-  return solution;
 }
 
 void check_steady(Discretisation& system) {
@@ -73,6 +76,14 @@ void check_steady(Discretisation& system) {
   system.assemble({0, system.first_iterate().values});
   floating.hold(system.jacobian(), system.load());
   if (!system.problem.input.time) announce_assembly(system);
+}
+
+void refuse_floating_start(const Problem& problem, const FloatingBodies& floating) {
+  if (!problem.input.time || !floating.any()) return;
+  throw InputError(
+      "{} is \"steady\", but a body has no value, inlet, transfer or reaction that would fix its steady "
+      "state. Give a number.",
+      problem.input.time->initial.place);
 }
 
 }  // namespace weft::physics

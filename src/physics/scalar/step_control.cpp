@@ -22,19 +22,22 @@ double StepControl::length(double remaining) {
   return remaining <= 1.05 * wanted ? remaining : remaining < 2 * wanted ? remaining / 2 : wanted;
 }
 
-bool StepControl::accepts(const Step& step, const Movement& error, const Movement& moved, double noise) {
+double StepControl::excess(const Movement& error, const Movement& moved, const Movement& ahead, double noise,
+                           double node_slack) const {
   const auto share = [&](double Movement::* part, double floor) {
     const double allowed =
-        local_share * settings_.tolerance * std::max(moved.*part, share_of_look_ahead * ahead_.*part) + floor;
+        local_share * settings_.tolerance * std::max(moved.*part, share_of_look_ahead * ahead.*part) + floor;
     return error.*part > 0 ? error.*part / allowed : 0;
   };
-  const double ratio =
-      std::max(share(&Movement::u, noise) / node_slack_, moved.u > noise ? share(&Movement::heat, 0) : 0);
+  return std::max(share(&Movement::u, noise) / node_slack, moved.u > noise ? share(&Movement::heat, 0) : 0);
+}
+
+bool StepControl::accepts(const Step& step, double ratio) {
   // The error goes with the square of the length. A step does not grow right after a rejection, and only
   // slowly while nodes melt, since the error of one such step is no guide to the next.
   const double factor = std::clamp(0.85 / std::sqrt(ratio + 1e-12), 0.1,
                                    std::exchange(rejected_, ratio > 1) ? 1
-                                   : node_slack_ > 1 && ratio > 1e-3   ? 1.5
+                                   : melts_ && ratio > 1e-3            ? 1.5
                                                                        : 5);
   if (ratio > 1 && step.length > shortest_) {
     proposal_ = std::max(factor * step.length, 0.99 * shortest_);
@@ -58,11 +61,6 @@ bool StepControl::cut(const Step& step) {
   }
   return ++failures_ < most_failures &&
          proposal_ > 10 * casefile::time_slack * (step.from + 1e-6 * settings_.end);
-}
-
-void StepControl::look_ahead(double horizon, const Movement& moved) {
-  horizon_ = horizon;
-  ahead_ = moved;
 }
 
 }  // namespace weft::physics

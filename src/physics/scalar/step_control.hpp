@@ -10,17 +10,19 @@ namespace weft::physics {
 /// steps are of second order, which makes the error of the whole run proportional to the tolerance.
 class StepControl {
  public:
-  /// The error of u at a node may be `node_slack` times what the tolerance allows.
-  StepControl(const casefile::TimeSettings& settings, double node_slack)
-      : settings_(settings), node_slack_(node_slack) {}
+  /// `melts` says that some field has a latent heat.
+  StepControl(const casefile::TimeSettings& settings, bool melts) : settings_(settings), melts_(melts) {}
 
   /// The length to try, with `remaining` to go until a time on which a step must end.
   double length(double remaining);
 
-  /// Judges a step that has the local `error`, and sets the next length. `moved` is how far the state has
-  /// come, and `noise` an error of u that only the solver makes.
-  bool accepts(const Step& step, const Movement& error, const Movement& moved, double noise);
-
+  /// A field's local `error`, over what it may be. `moved` is how far its state has come, `ahead` how far it
+  /// will have, and `noise` an error of u that only the solver makes. That at a node may be `node_slack`
+  /// times larger.
+  double excess(const Movement& error, const Movement& moved, const Movement& ahead, double noise,
+                double node_slack) const;
+  /// Judges a step by the largest of those, and sets the next length.
+  bool accepts(const Step& step, double ratio);
   /// After a step whose equations could not be solved. Returns false if such failures keep the run from
   /// getting on.
   bool cut(const Step& step);
@@ -33,7 +35,7 @@ class StepControl {
   /// So a rough long step says how far it will have moved by some horizon, and errors that will not matter
   /// then are let pass.
   bool wants_look_ahead(double time) const { return time >= horizon_; }
-  void look_ahead(double horizon, const Movement& moved);
+  void set_horizon(double horizon) { horizon_ = horizon; }
 
   double longest() const { return settings_.end / 20; }
 
@@ -43,17 +45,14 @@ class StepControl {
     visit("next_step", self.proposal_);
     visit("was_rejected", self.rejected_);
     visit("horizon", self.horizon_);
-    visit("movement_ahead", self.ahead_.u);
-    visit("heat_ahead", self.ahead_.heat);
   }
 
  private:
   const casefile::TimeSettings& settings_;
-  double node_slack_;
+  bool melts_;
   double proposal_ = 0;
   double shortest_ = 0;  ///< such a step passes whatever its error
   double horizon_ = 0;
-  Movement ahead_;
   bool rejected_ = false;  ///< the last step
   int failures_ = 0;
   double first_failure_ = 0;  ///< the time of the first of those

@@ -18,18 +18,6 @@ expression::Expression scalar_of(const casefile::Settings& settings, std::string
   return found == settings.end() ? expression::Expression() : found->second.scalar();
 }
 
-/// `value`, or NaN where a setting breaks its requirements. That spoils the matrix, which is cheap to notice
-/// afterwards, so the hot loop needs no checks of its own.
-expression::Expression guarded(expression::Expression value, const casefile::Settings& settings,
-                               std::string_view key, int dimension) {
-  const auto found = settings.find(key);
-  if (found == settings.end()) return value;
-  for (const Requirement& requirement : requirements(key, found->second, dimension)) {
-    value = expression::select(requirement.holds, value, std::numeric_limits<double>::quiet_NaN());
-  }
-  return value;
-}
-
 expression::Expression positive_part(const expression::Expression& slope) {
   return expression::select(expression::less(0.0, slope),
                             expression::select(expression::less(slope, infinity), slope, 0.0), 0.0);
@@ -71,10 +59,6 @@ void check_sizes(const casefile::Settings& settings, int dimension) {
       throw InputError("{} has {} components, but the mesh is {}D.", setting.place, setting.rows, dimension);
     }
   }
-}
-
-expression::Expression finite_part(const expression::Expression& value) {
-  return expression::select(expression::less({expression::Operation::abs, {value}}, infinity), value, 0.0);
 }
 
 /// The strong residual of quadratic elements has div K.
@@ -338,7 +322,10 @@ bool uses(const assembly::WeakForm& form, expression::Variable variable) {
 }
 
 bool varies(const assembly::WeakForm& form) {
-  return uses(form, expression::Variable::t) || uses(form, expression::Variable::u) ||
+  const auto changes = [](const assembly::Integrand& one) {
+    return std::ranges::any_of(one.coefficients, &expression::Expression::changes);
+  };
+  return std::ranges::any_of(form.integrands, changes) || uses(form, expression::Variable::u) ||
          uses(form, expression::Variable::rate);
 }
 
@@ -359,7 +346,12 @@ std::vector<Requirement> requirements(std::string_view key, const casefile::Sett
   if (key == "emissivity")
     return {{expression::less_equal(0.0, setting.scalar()), "is negative"},
             {expression::less_equal(setting.scalar(), 1.0), "is more than 1"}};
-  if (key != "diffusivity" && key != "capacity" && key != "transfer") return {};
+  if (key == "young" || key == "viscosity")
+    return {{expression::less(0.0, setting.scalar()), "is not positive"}};
+  if (key == "poisson_ratio")
+    return {{expression::less(-1.0, setting.scalar()), "is not above -1"},
+            {expression::less(setting.scalar(), 0.5), "is not below 0.5"}};
+  if (key != "diffusivity" && key != "capacity" && key != "transfer" && key != "density") return {};
   const auto k = [&](int row, int column) { return diffusivity_entry(setting, row, column); };
   std::vector<Requirement> all;
   expression::Expression trace;
@@ -385,6 +377,20 @@ std::vector<Requirement> requirements(std::string_view key, const casefile::Sett
                                       k(2, 2) * k(0, 1) * k(0, 1) - 2.0 * k(0, 1) * k(1, 2) * k(0, 2);
   all.push_back({expression::less_equal(loss, (1 + rounding) * gain), "is not positive definite"});
   return all;
+}
+
+expression::Expression finite_part(const expression::Expression& value) {
+  return expression::select(expression::less({expression::Operation::abs, {value}}, infinity), value, 0.0);
+}
+
+expression::Expression guarded(expression::Expression value, const casefile::Settings& settings,
+                               std::string_view key, int dimension) {
+  const auto found = settings.find(key);
+  if (found == settings.end()) return value;
+  for (const Requirement& requirement : requirements(key, found->second, dimension)) {
+    value = expression::select(requirement.holds, value, std::numeric_limits<double>::quiet_NaN());
+  }
+  return value;
 }
 
 }  // namespace weft::physics

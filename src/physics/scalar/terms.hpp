@@ -52,7 +52,7 @@ Terms make_terms(const casefile::Case& input, const mesh::Mesh& mesh,
 /// Whether the equation itself depends on a variable, whatever discontinuity capturing does.
 bool uses(const assembly::WeakForm& form, expression::Variable variable);
 
-/// Whether it depends on t or u, by either of its names.
+/// Whether it depends on t, on another field, or on u by either of its names.
 bool varies(const assembly::WeakForm& form);
 
 /// One entry of the tensor that a diffusivity stands for.
@@ -68,5 +68,13 @@ struct Requirement {
   std::string_view complaint;
 };
 std::vector<Requirement> requirements(std::string_view key, const casefile::Setting& setting, int dimension);
+
+/// 0 where a derivative is infinite or no number, as at the foot of a square root.
+expression::Expression finite_part(const expression::Expression& value);
+
+/// `value`, or NaN where a setting breaks its requirements. That spoils the matrix, which is cheap to notice
+/// afterwards, so the hot loop needs no checks of its own.
+expression::Expression guarded(expression::Expression value, const casefile::Settings& settings,
+                               std::string_view key, int dimension);
 
 }  // namespace weft::physics

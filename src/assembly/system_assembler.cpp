@@ -1,0 +1,151 @@
+#include "assembly/system_assembler.hpp"
+
+#include <map>
+
+#include "assembly/device/system_rows.hpp"
+#include "base/parallel.hpp"
+#include "base/timer.hpp"
+#include "kernels/element.hpp"
+
+namespace weft::assembly {
+namespace {
+
+Array<std::uint32_t> places_of(const partition::DofMap& dofs, const CellRun& run, Index first, Index end) {
+  const mesh::Block<Index>& block = dofs.mesh.blocks[run.shape];
+  Array<std::uint32_t> places(run.cells.size() * block.nodes() * block.nodes());
+  Array<std::uint32_t> of_column(dofs.mesh.points.size());
+  // Row by row, which spares a search for each entry.
+  const Lists<std::uint32_t> slots = [&] {
+    Lists<std::uint32_t> lists{Array<Index>(end - first + 2, 0), {}};
+    const auto for_each_slot = [&](auto&& visit) {
+      for (std::uint32_t slot = 0; const Index cell : run.cells) {
+        for (const Index node : block[cell]) {
+          if (node >= first && node < end) visit(node - first, slot);
+          ++slot;
+        }
+      }
+    };
+    for_each_slot([&](Index row, std::uint32_t /*slot*/) { ++lists.starts[row + 2]; });
+    std::partial_sum(lists.starts.begin(), lists.starts.end(), lists.starts.begin());
+    lists.items.resize(lists.starts.back());
+    for_each_slot([&](Index row, std::uint32_t slot) { lists.items[lists.starts[row + 1]++] = slot; });
+    return lists;
+  }();
+  for (Index row = first; row < end; ++row) {
+    if (slots[row - first].empty()) continue;
+    dofs.pattern.for_each_entry(
+        row, [&](Index column, std::size_t place) { of_column[column] = static_cast<std::uint32_t>(place); });
+    for (const std::size_t slot : slots[row - first])
+      std::ranges::transform(block[run.cells[slot / block.nodes()]], &places[slot * block.nodes()],
+                             [&](Index column) { return of_column[column]; });
+  }
+  return places;
+}
+
+/// The projection in the reference cell from the quadrature points onto the shape functions, as
+/// [node][point].
+std::vector<double> projection_of(Shape shape, int order) {
+  const Rule& rule = rule_of(shape, order);
+  const int nodes = nodes_of(shape, order);
+  std::vector rows(nodes, std::vector(nodes + rule.size, 0.0));
+  for (int r = 0; r < nodes; ++r) {
+    for (int q = 0; q < rule.size; ++q) {
+      rows[r][nodes + q] = rule.weight[q] * rule.basis[q].value[r];
+      for (int s = 0; s < nodes; ++s) rows[r][s] += rows[r][nodes + q] * rule.basis[q].value[s];
+    }
+  }
+  // By Gauss and Jordan, since the mass matrix needs no pivoting.
+  for (int pivot = 0; pivot < nodes; ++pivot) {
+    for (int r = 0; r < nodes; ++r) {
+      const double factor = r == pivot ? 0 : rows[r][pivot] / rows[pivot][pivot];
+      for (int k = 0; k < nodes + rule.size; ++k) rows[r][k] -= factor * rows[pivot][k];
+    }
+  }
+  std::vector<double> projection;
+  for (int r = 0; r < nodes; ++r) {
+    for (int q = 0; q < rule.size; ++q) projection.push_back(rows[r][nodes + q] / rows[r][r]);
+  }
+  return projection;
+}
+
+}  // namespace
+
+SystemAssembler::SystemAssembler(const partition::DofMap& dofs, const SystemForm& form,
+                                 std::vector<SystemJoint> joints, const Resources& resources)
+    : dofs_(dofs), resources_(resources), joints_(std::move(joints)), works_(dofs.tiling.threads()) {
+  const std::vector<mesh::CellSide> sides =
+      mesh::cell_sides(dofs.mesh, [&](const mesh::Block<Index>& block, Index facet) {
+        return form.of_label[block.labels[facet]].has_value();
+      });
+  parallel_for_each(count_of(works_), [&](int thread) {
+    const Index first = dofs.tiling.thread_start(thread);
+    const Index end = dofs.tiling.thread_start(thread + 1);
+    for (CellRun& run : cell_runs(dofs.mesh, first, end)) works_[thread].push_back({std::move(run)});
+    for (CellRun& run : side_runs(dofs.mesh, sides, first, end)) works_[thread].push_back({std::move(run)});
+  });
+}
+
+template <class Works, class Visit>
+void SystemAssembler::for_each_sweep(Works& works, const SystemForm& form, double time,
+                                     std::span<const double> u, Visit&& visit) const {
+  parallel_for_each(count_of(works), [&](int thread) {
+    std::map<std::pair<Index, Index>, expression::Program> programs;
+    for (auto& work : works[thread]) {
+      const auto [entry, is_new] = programs.try_emplace({work.run.label, work.run.cell_label});
+      if (is_new)
+        entry->second = expression::compile(form.coefficients_of(work.run.label, work.run.cell_label), time);
+      visit(SystemSweep{form.law, dofs_.mesh, work.run, entry->second, u, dofs_.tiling.thread_start(thread),
+                        dofs_.tiling.thread_start(thread + 1), resources_.simd},
+            work);
+    }
+  });
+}
+
+Array<double> SystemAssembler::residual(const SystemForm& form, double time,
+                                        std::span<const double> u) const {
+  Array<double> sums =
+      filled(static_cast<std::size_t>(dofs_.rows()) * components_of(form.law, dofs_.mesh.dimension), 0.0);
+  for_each_sweep(works_, form, time, u,
+                 [&](const SystemSweep& sweep, const Work& /*work*/) { add_residual(sweep, sums); });
+  for (const SystemJoint& joint : joints_)
+    joint.add(dofs_.mesh, form, time, u, resources_.simd, sums, nullptr);
+  return sums;
+}
+
+Effort SystemAssembler::jacobian(const SystemForm& form, double time, std::span<const double> u,
+                                 std::array<double*, 2> blocks) {
+  const std::size_t size = components_of(form.law, dofs_.mesh.dimension);
+  const BlockValues matrix{dofs_.pattern, blocks, size * size};
+  const bool is_linear = info_of(form.law).is_linear;
+  const Stopwatch watch;
+  const bool on_device = is_linear && resources_.device() != nullptr;
+  if (on_device) {
+    assemble_system_rows(dofs_, form, time, resources_, matrix);
+  } else {
+    Array<std::uint8_t> cleared = filled<std::uint8_t>(dofs_.rows(), 0);
+    for_each_sweep(works_, form, time, u, [&](const SystemSweep& sweep, Work& work) {
+      if (is_linear && work.run.side >= 0) return;
+      if (work.places.empty()) work.places = places_of(dofs_, work.run, sweep.first_node, sweep.end_node);
+      add_jacobian(sweep, work.places, matrix, cleared);
+    });
+  }
+  for (const SystemJoint& joint : joints_) joint.add(dofs_.mesh, form, time, u, resources_.simd, {}, &matrix);
+  Effort effort;
+  (on_device ? effort.device : effort.cpu) = Effort::Side{dofs_.rows(), watch.seconds()};
+  return effort;
+}
+
+fem::CellValues SystemAssembler::derived(const SystemForm& form, double time, std::span<const double> u,
+                                         Where where) const {
+  fem::CellValues values(dofs_.comm, dofs_.mesh, info_of(form.law).derived);
+  for_each_sweep(works_, form, time, u, [&](const SystemSweep& sweep, const Work& work) {
+    if (work.run.side >= 0) return;
+    find_derived(
+        sweep,
+        where == Where::nodes ? std::vector<double>() : projection_of(work.run.shape, dofs_.mesh.order()),
+        values);
+  });
+  return values;
+}
+
+}  // namespace weft::assembly

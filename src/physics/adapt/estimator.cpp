@@ -1,0 +1,150 @@
+#include "physics/adapt/estimator.hpp"
+
+#include "base/log.hpp"
+#include "io/output_order.hpp"
+#include "physics/scalar/range.hpp"
+#include "solve/algebra.hpp"
+
+namespace weft::physics {
+namespace {
+
+/// The richer space is taken to leave this much of the error's energy, which no estimate from it can see.
+constexpr double unseen_energy = 0.25;
+/// Errors in different places may cancel in a report, but are not trusted to leave less than this of their
+/// sum.
+constexpr double least_uncancelled = 0.1;
+constexpr int most_estimator_iterations = 60;
+
+Array<std::uint64_t> cell_keys(const mesh::Mesh& mesh) {
+  Array<std::uint64_t> keys;
+  for (const mesh::Block<Index>& block : mesh.cells()) {
+    for (Index cell = 0; cell < block.size(); ++cell) keys.push_back(io::element_key(block, cell));
+  }
+  return keys;
+}
+
+}  // namespace
+
+Array<double> summed_by_cell(const Comm& comm, const mesh::Mesh& from, std::span<const double> parts,
+                             const mesh::Mesh& to) {
+  const Array<std::uint64_t> given = cell_keys(from);
+  const Array<std::uint64_t> wanted = cell_keys(to);
+  if (comm.size() == 1 && given == wanted) return copied(parts);
+  const auto router_for = [&](const Array<std::uint64_t>& keys) {
+    return Router(
+        comm, tabulated(keys.size(), [&](std::size_t i) { return static_cast<int>(keys[i] % comm.size()); }));
+  };
+  const Router giving = router_for(given);
+  Array<std::uint64_t> held = giving.send(given);
+  const Array<double> unsorted = giving.send(parts);
+  const Array<double> values = permuted(unsorted, sort_keys(held));
+  const Router asking = router_for(wanted);
+  const Array<std::uint64_t> asked = asking.send(wanted);
+  return asking.reply(tabulated(asked.size(), [&](std::size_t i) {
+    const auto [first, last] = std::ranges::equal_range(held, asked[i]);
+    return std::accumulate(values.begin() + (first - held.begin()), values.begin() + (last - held.begin()),
+                           0.0);
+  }));
+}
+
+double sum_over_cells(const Comm& comm, const mesh::Mesh& mesh, std::span<const double> values) {
+  double sum = 0;
+  for (auto next = values.begin(); const mesh::Block<Index>& block : mesh.cells()) {
+    for (Index cell = 0; cell < block.size(); ++cell, ++next) sum += mesh.owns(block[cell]) ? *next : 0;
+  }
+  return comm.sum(sum);
+}
+
+Array<double> energies_of(const Linearisation& equations) {
+  const partition::DofMap& dofs = equations.system.dofs();
+  const auto diffusion = [whole = equations.form()](Index label, Index cell_label) {
+    std::optional<assembly::LinearTerms> terms =
+        label == cell_label ? whole(label, cell_label) : std::nullopt;
+    if (terms) std::ranges::fill(std::span(*terms).subspan(assembly::term_a), 0.0);
+    return terms;
+  };
+  const assembly::EnrichedOperator form(dofs, diffusion, equations.solution.u.values, {},
+                                        equations.snapshot().simd);
+  return summed_by_cell(dofs.comm, dofs.mesh, form.energies(equations.solution.departure), dofs.mesh);
+}
+
+ErrorEstimator::ErrorEstimator(Linearisation& equations)
+    : equations_(equations),
+      space_(equations),
+      jacobian_(equations.operator_on(space_.dofs(), space_.junctions(), space_.u(), space_.width())),
+      smoother_(space_, jacobian_.diagonal(), space_.free_nodes(), 0),
+      boundary_error_(space_.boundary_error()),
+      defect_(jacobian_.load()) {
+  space_.add_nonlocal_loads(defect_);
+  if (boundary_error_) solve::add_scaled(defect_, -1, jacobian_.product(*boundary_error_));
+}
+
+solve::DirectionOutcome ErrorEstimator::solve(Array<double> load, bool transposed, double reduction) {
+  const auto preconditioner = [&](std::span<const double> residual) {
+    Array<double> correction = smoother_(residual);
+    solve::add_scaled(correction, 1,
+                      space_.raised(equations_.precondition(space_.restricted(residual), transposed, 0.3)));
+    return correction;
+  };
+  auto o = solve::solve_by_directions(
+      space_.dofs().comm,
+      [&](std::span<const double> function) { return jacobian_.product(function, transposed); },
+      preconditioner, std::move(load), {reduction, most_estimator_iterations, equations_.is_symmetric()});
+  if (std::getenv("WDEBUG")) fmt::print("  its {}\n", o.iterations);
+  return o;
+}
+
+Array<double> ErrorEstimator::energies(std::span<const double> function) const {
+  return summed_by_cell(space_.dofs().comm, space_.dofs().mesh, jacobian_.energies(function),
+                        space_.dofs().mesh);
+}
+
+Estimate ErrorEstimator::in_energy() {
+  const partition::DofMap& dofs = space_.dofs();
+  auto [error, iterations, converged] = solve(defect_, false, 0.15);
+  if (boundary_error_) solve::add_scaled(error, 1, *boundary_error_);
+  Estimate estimate{std::sqrt(sum_over_cells(dofs.comm, dofs.mesh, energies_of(equations_)))};
+  estimate.shares = solve::scaled(1 / (1 - unseen_energy), energies(error));
+  // A uniform u has neither, but for rounding.
+  const expression::Interval range = range_of(equations_.system, equations_.solution.u);
+  if (range.width() <= 1e-2 * noise_in(range, equations_.system.problem.level) &&
+      solve::largest_of(dofs.comm, space_.restricted(error)) <= 1e-7 * range.size())
+    return estimate;
+  estimate.error = estimate.bound = std::sqrt(sum_over_cells(dofs.comm, dofs.mesh, estimate.shares));
+  estimate.is_settled = converged || estimate.relative() < 1e-7;
+  return estimate;
+}
+
+Estimate ErrorEstimator::of(const NamedReport& report) {
+  const partition::DofMap& dofs = space_.dofs();
+  const fem::Snapshot snapshot = equations_.snapshot();
+  const Array<double> load = assembly::EnrichedOperator(dofs, report.derivative(snapshot), space_.u(),
+                                                        {.width = space_.width()}, snapshot.simd)
+                                 .load();
+  const Array<double> adjoint = space_.raised(equations_.adjoint(space_.restricted(load), 1e-4));
+  const auto [correction, iterations, converged] =
+      solve(solve::combination(1, load, -1, jacobian_.product(adjoint, true)), true, 0.1);
+
+  Estimate estimate{report.value(snapshot)};
+  estimate.error = solve::dot_product(dofs.comm, defect_, solve::combination(1, adjoint, 1, correction));
+  Array<double> local_error = smoother_(defect_);
+  if (boundary_error_) {
+    estimate.error += solve::dot_product(dofs.comm, load, *boundary_error_);
+    solve::add_scaled(local_error, 1, *boundary_error_);
+  }
+  estimate.error /= 1 - unseen_energy;
+  estimate.shares = energies(local_error);
+  const Array<double> weights = energies(correction);
+  parallel_for(weights.size(), [&](std::size_t i) {
+    estimate.shares[i] = std::sqrt(estimate.shares[i]) * std::sqrt(weights[i]);
+  });
+  const double sum = sum_over_cells(dofs.comm, dofs.mesh, estimate.shares);
+  if (std::getenv("WDEBUG"))
+    fmt::print("  signed {} sum {}\n", estimate.error / estimate.value, sum / estimate.value);
+  estimate.bound = std::max(std::abs(estimate.error), least_uncancelled * sum);
+  if (sum > 0) estimate.shares = solve::scaled(estimate.bound / sum, estimate.shares);
+  estimate.is_settled = converged || estimate.relative() < 1e-9;
+  return estimate;
+}
+
+}  // namespace weft::physics

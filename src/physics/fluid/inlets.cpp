@@ -1,0 +1,158 @@
+#include "physics/fluid/inlets.hpp"
+
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+#include "mesh/curvature.hpp"
+#include "mesh/mapping.hpp"
+#include "physics/vector/surfaces.hpp"
+#include "solve/algebra.hpp"
+#include "solve/conjugate_directions.hpp"
+
+namespace weft::physics {
+
+std::vector<Opening> openings_of(const casefile::Case& input, const mesh::Mesh& mesh,
+                                 const std::vector<LabelSettings>& labels) {
+  const std::map<std::string, Opening> types{{"wall", Opening::wall},
+                                             {"inlet", Opening::inlet},
+                                             {"outlet", Opening::outlet},
+                                             {"symmetry", Opening::symmetry}};
+  std::vector<Opening> openings;
+  for (const auto& [settings, boundaries] : labels) {
+    const mesh::Label& label = mesh.labels[openings.size()];
+    if (!boundaries.empty() && !label.outer) {
+      throw InputError(
+          "{} has fluid on both sides of some faces. Leave it out or, for a baffle, give it a thickness.",
+          input.boundaries[boundaries.back()].place);
+    }
+    openings.push_back(!label.is_wall()     ? Opening::none
+                       : boundaries.empty() ? Opening::wall
+                                            : types.at(settings.at("type").text));
+  }
+  return openings;
+}
+
+Inlets::Inlets(const casefile::Case& input, const partition::DofMap& dofs,
+               const std::vector<LabelSettings>& labels, const HeldComponents& held, Simd simd)
+    : dofs_(dofs), simd_(simd) {
+  for (int i = 0; i < count_of(input.boundaries); ++i) {
+    const casefile::Patch& patch = input.boundaries[i];
+    if (patch.settings.at("type").text != "inlet") continue;
+    Inlet& inlet = inlets_.emplace_back(Inlet{&patch, std::vector<bool>(labels.size())});
+    for (std::size_t label = 0; label < labels.size(); ++label)
+      inlet.has_label[label] = std::ranges::count(labels[label].boundaries, i) > 0;
+    inlet.sides = own_surface(dofs.mesh, [&](Index label) { return inlet.has_label[label]; });
+    held.of(1).for_each_owned([&](Index label, Index node) {
+      if (inlet.has_label[label]) inlet.nodes.push_back(node);
+    });
+    if (!dofs.comm.any(!inlet.nodes.empty()))
+      throw InputError(
+          "{} has all its nodes on walls, so nothing can enter. Refine the mesh there, or set "
+          "discretization.order = 2.",
+          patch.place);
+    if (patch.settings.contains("flow_rate")) inlet.profile = developed_profile(inlet);
+  }
+}
+
+// It solves -div grad w = 1 within the inlet's faces, with w = 0 at the nodes that others hold. With no such
+// nodes it is uniform.
+Array<Point> Inlets::developed_profile(const Inlet& inlet) const {
+  const mesh::Mesh& mesh = dofs_.mesh;
+  Array<std::uint8_t> is_free = filled<std::uint8_t>(mesh.points.size(), 0);
+  for (const Index node : inlet.nodes) is_free[node] = 1;
+  dofs_.halo.update(is_free);
+
+  std::map<std::pair<Index, Index>, double> stiffness;
+  Array<double> load = filled(mesh.owned, 0.0);
+  Array<Point> inward = filled(mesh.owned, Point{});
+  bool has_rim = false;
+  const auto is_own = [&](Index label) { return inlet.has_label[label] && mesh.labels[label].is_wall(); };
+  for_each_surface_point(mesh, mesh::outer_faces(mesh, is_own), [&](const fem::SideSample& sample) {
+    const std::span<const Index> nodes = sample.side.cell_nodes(mesh);
+    mesh::NodePoints points;
+    std::ranges::transform(nodes, points.begin(), [&](Index node) { return mesh.points[node]; });
+    const mesh::CellMap map(sample.side.cell_shape, std::span(points).first(nodes.size()), sample.basis);
+    const double area = length(sample.area);
+    const auto along_face = [&](int r) {
+      const Point gradient = map.gradient(sample.basis, r);
+      return gradient - dot(gradient, sample.area) / (area * area) * sample.area;
+    };
+    for (int r = 0; r < count_of(nodes); ++r) {
+      if (std::ranges::count(sample.side.nodes(mesh), nodes[r]) == 0) continue;
+      has_rim |= is_free[nodes[r]] == 0;
+      if (is_free[nodes[r]] == 0 || nodes[r] >= mesh.owned) continue;
+      load[nodes[r]] += sample.basis.value[r] * area;
+      inward[nodes[r]] = inward[nodes[r]] - std::abs(sample.basis.value[r]) * sample.area;
+      for (int s = 0; s < count_of(nodes); ++s) {
+        if (is_free[nodes[s]] != 0)
+          stiffness[{nodes[r], nodes[s]}] += area * dot(along_face(r), along_face(s));
+      }
+    }
+  });
+  const std::vector<std::pair<std::pair<Index, Index>, double>> entries(stiffness.begin(), stiffness.end());
+  const auto product = [&](std::span<const double> w) {
+    Array<double> result = filled(mesh.owned, 0.0);
+    for (const auto& [place, value] : entries) result[place.first] += value * w[place.second];
+    return result;
+  };
+  const auto jacobi = [&](std::span<const double> residual) {
+    Array<double> result = filled(mesh.points.size(), 0.0);
+    for (const Index node : inlet.nodes) result[node] = residual[node] / stiffness.at({node, node});
+    dofs_.halo.update(result);
+    return result;
+  };
+  const solve::DirectionOutcome speeds =
+      dofs_.comm.any(has_rim)
+          ? solve::solve_by_directions(dofs_.comm, product, jacobi, std::move(load), {1e-11, 100'000, true})
+          : solve::DirectionOutcome{filled(mesh.owned, 1.0), 0, true};
+  if (!speeds.converged)
+    throw RunError("{}: the developed profile did not converge. Give a velocity.", inlet.patch->place);
+  return tabulated(inlet.nodes.size(), [&](std::size_t i) {
+    return speeds.solution[inlet.nodes[i]] / length(inward[inlet.nodes[i]]) * inward[inlet.nodes[i]];
+  });
+}
+
+std::optional<double> Inlets::wanted_rate(const Inlet& inlet, double time) const {
+  const casefile::Settings& settings = inlet.patch->settings;
+  if (settings.contains("flow_rate"))
+    return settings.at("flow_rate").scalar().substituted(expression::Variable::t, time).node().constant;
+  std::vector<expression::Expression> velocity = settings.at("velocity").values;
+  velocity.resize(3);
+  std::array<double, 2> sums{};  // the inflow, and the speed
+  fem::sample_sides({dofs_.mesh, filled(dofs_.mesh.points.size(), 0.0), time, simd_}, inlet.sides,
+                    {3, std::vector(dofs_.mesh.labels.size(), velocity)}, [&](const fem::SideSample& sample) {
+                      const Point own{sample.values[0], sample.values[1], sample.values[2]};
+                      sums = {sums[0] - dot(own, sample.area), sums[1] + length(own) * length(sample.area)};
+                    });
+  dofs_.comm.reduce(sums, MPI_SUM);
+  return std::abs(sums[0]) > 0.3 * sums[1] ? std::optional(sums[0]) : std::nullopt;
+}
+
+double Inlets::rate_of(const Inlet& inlet, std::span<const double> u) const {
+  Array<double> terms;
+  for_each_surface_point(dofs_.mesh, inlet.sides, [&](const fem::SideSample& sample) {
+    terms.push_back(-dot(vector_at(dofs_.mesh, sample, u, dofs_.mesh.dimension + 1), sample.area));
+  });
+  return reproducible_sum(dofs_.comm, terms);
+}
+
+// Where two inlets meet, the later has the nodes, and so it comes first.
+void Inlets::apply(double time, std::span<double> u) const {
+  const std::size_t size = dofs_.mesh.dimension + 1;
+  for (const Inlet& inlet : std::views::reverse(inlets_)) {
+    const std::optional<double> wanted = wanted_rate(inlet, time);
+    if (!wanted) continue;
+    Array<double> shape = filled(u.size(), 0.0);
+    for (std::size_t i = 0; i < inlet.nodes.size(); ++i) {
+      for (std::size_t d = 0, first = inlet.nodes[i] * size; d + 1 < size; ++d)
+        shape[first + d] = inlet.profile.empty() ? u[first + d] : inlet.profile[i][d];
+    }
+    dofs_.halo.start(shape, size).wait();
+    const double factor = (*wanted - rate_of(inlet, u)) / rate_of(inlet, shape);
+    if (!std::isfinite(factor))
+      throw InputError("{} has no node at which its flow could enter. Refine the mesh there.",
+                       inlet.patch->place);
+    solve::add_scaled(u, factor, shape);
+  }
+}
+
+}  // namespace weft::physics

@@ -1,0 +1,344 @@
+#include "physics/fluid/member.hpp"
+
+#include "base/subject.hpp"
+#include "base/text.hpp"
+#include "base/warnings.hpp"
+#include "expression/evaluator.hpp"
+#include "physics/coupled/output_mesh.hpp"
+#include "physics/vector/surfaces.hpp"
+#include "solve/algebra.hpp"
+
+namespace weft::physics {
+namespace {
+
+/// The stabilisation may take this part of what the viscosity dissipates.
+constexpr double most_numerical_dissipation = 0.1;
+
+/// Where two meet, a wall at rest wins over a moving one, and that over an inlet.
+int precedence_of(Opening opening, const LabelSettings& label, int boundaries) {
+  const int rank = opening == Opening::inlet ? 0 : label.settings.contains("velocity") ? 1 : 2;
+  return rank * boundaries + (label.boundaries.empty() ? 0 : label.boundaries.back());
+}
+
+}  // namespace
+
+FluidMember::FluidMember(const casefile::Case& the_input, LoadedMesh mesh,
+                         const assembly::Resources& resources, Timings& timings, const Links& links)
+    : VectorMember(the_input, assembly::Law::navier_stokes, std::move(mesh), resources, timings, links),
+      openings_(openings_of(input, dofs().mesh, labels())) {
+  find_level();
+  const auto uniform_pressure = [pressure = dimension()](const Point& /*place*/) {
+    FreeModes::Values values{};
+    values[pressure] = 1;
+    return values;
+  };
+  Definition definition{{},
+                        std::vector(dimension() + 1, std::vector<LabelSettings>(labels().size())),
+                        {uniform_pressure},
+                        [&](Index label) { return openings_[label] == Opening::outlet; },
+                        dimension()};
+  for (Index label = 0; label < count_of(labels()); ++label) {
+    const casefile::Settings& settings = labels()[label].settings;
+    const Opening opening = openings_[label];
+    std::optional<assembly::SystemCoefficients>& c = definition.coefficients.emplace_back();
+    if (dofs().mesh.is_cell_label(label)) c = fluid_of(settings);
+    if (opening == Opening::inlet || opening == Opening::outlet) c.emplace()[IS_OPEN] = 1.0;
+    if (opening == Opening::symmetry) c.emplace()[IS_SYMMETRY] = 1.0;
+    if (opening == Opening::outlet)
+      std::tie((*c)[IS_OUTLET], (*c)[OUTLET_PRESSURE]) =
+          std::pair(1.0, entry_of(settings, "pressure") - level_);
+    for (int d = 0; d < dimension() && (opening == Opening::wall || opening == Opening::inlet); ++d) {
+      casefile::Setting value = settings.contains("velocity") ? settings.at("velocity")
+                                                              : casefile::Setting{input.place, "0", {}, 0};
+      std::tie(value.values, value.rows) = std::pair(std::vector{entry_of(settings, "velocity", d)}, 0);
+      definition.held[d][label] = {{{"value", value}},
+                                   {precedence_of(opening, labels()[label], count_of(input.boundaries))}};
+    }
+  }
+  define(std::move(definition));
+  full_form_ = form_;
+  inlets_.emplace(input, dofs(), labels(), held(), resources.simd);
+}
+
+// Pressures that differ by a millipascal at one atmosphere then keep their digits.
+void FluidMember::find_level() {
+  std::optional<double> least;
+  for (Index label = 0; label < count_of(labels()); ++label) {
+    if (openings_[label] != Opening::outlet) continue;
+    const expression::Expression pressure = entry_of(labels()[label].settings, "pressure");
+    const double own =
+        pressure.uses_field()
+            ? 0
+            : expression::evaluate(pressure, std::span(&dofs().mesh.bounds.low, 1), 0, resources_.simd)[0];
+    if (std::isfinite(own)) least = std::min(least.value_or(own), own);
+  }
+  level_ = least.value_or(0);
+}
+
+assembly::SystemCoefficients FluidMember::fluid_of(const casefile::Settings& settings) const {
+  assembly::SystemCoefficients c;
+  for (const auto& [key, which] : {std::pair{"density", DENSITY}, {"viscosity", VISCOSITY}}) {
+    if (!settings.contains(key))
+      throw InputError("{} needs a {}, for itself or in each of its regions.", input.place, key);
+    c[which] = guarded(entry_of(settings, key), settings, key, 1);
+  }
+  for (int d = 0; d < dimension(); ++d) c[FLUID_FORCE + d] = entry_of(settings, "body_force", d);
+  return c;
+}
+
+void FluidMember::set_strength(double strength) {
+  form_ = full_form_;
+  for (std::optional<assembly::SystemCoefficients>& c : form_.of_label) {
+    if (c) (*c)[VISCOSITY] = (*c)[VISCOSITY] / strength;
+  }
+  set_state(copied(state()));
+}
+
+Array<double> FluidMember::with_given(Array<double> state) const {
+  state = VectorMember::with_given(std::move(state));
+  inlets_->apply(time(), state);
+  return state;
+}
+
+std::array<double, 2> FluidMember::mean_properties() const {
+  const mesh::Mesh& mesh = dofs().mesh;
+  fem::Formulas formulas{3, std::vector<std::vector<expression::Expression>>(labels().size())};
+  for (Index label = 0; label < count_of(labels()); ++label) {
+    if (mesh.is_cell_label(label))
+      formulas.of_label[label] = {entry_of(labels()[label].settings, "density"),
+                                  entry_of(labels()[label].settings, "viscosity"), 1.0};
+  }
+  Point sums{};
+  for (std::size_t i = 0;
+       const double part : fem::integrate(dofs().comm, {mesh, magnitudes(), time(), resources_.simd},
+                                          formulas, mesh::Accuracy::centroid))
+    sums[i++ % 3] += part;
+  return {sums[0] / sums[2], sums[1] / sums[2]};
+}
+
+Regime FluidMember::regime() const {
+  const auto [density, viscosity] = mean_properties();
+  return regime_of(dofs(), openings_, state(), viscosity / density);
+}
+
+// A fluid at rest under its own weight has only the velocity that rounding makes.
+std::vector<double> FluidMember::scales(std::span<const double> values) const {
+  const std::size_t size = dimension() + 1;
+  std::array<double, 2> largest{};
+  for (std::size_t i = 0; i < values.size(); ++i)
+    largest[i % size / (size - 1)] = std::max(largest[i % size / (size - 1)], std::abs(values[i]));
+  dofs().comm.reduce(largest, MPI_MAX);
+  const auto [speed, pressure] = largest;
+  const auto [density, viscosity] = properties_;
+  const double driven =
+      pressure == 0 ? 0 : std::min(std::sqrt(pressure / density), pressure * diameter_ / viscosity);
+  std::vector<double> all(dimension(), std::max(speed, 1e-4 * driven));
+  all.push_back(std::max({pressure, density * speed * speed, viscosity * speed / diameter_}));
+  return all;
+}
+
+std::vector<FluidMember::Crossing> FluidMember::crossings() const {
+  const mesh::Mesh& mesh = dofs().mesh;
+  const std::vector<mesh::CellSide> sides = own_surface(mesh, [](Index /*label*/) { return true; });
+  std::vector<Crossing> all(labels().size());
+  std::vector<double> of_side(sides.size(), 0.0);
+  const Array<double> pressure = pressures();
+  for_each_surface_point(mesh, sides, [&](const fem::SideSample& sample) {
+    const Point velocity = vector_at(mesh, sample, state(), dimension() + 1);
+    const double area = length(sample.area);
+    Crossing& own = all[sample.side.label];
+    of_side[&sample.side - sides.data()] -= dot(velocity, sample.area);
+    own.moving += area * length(velocity);
+    own.area += area;
+    own.outward = own.outward + sample.area;
+    for (int r = 0; const Index node : sample.side.cell_nodes(mesh))
+      own.pressure += area * sample.basis.value[r++] * pressure[node];
+  });
+  for (std::size_t i = 0; i < sides.size(); ++i) {
+    all[sides[i].label].inflow += of_side[i];
+    all[sides[i].label].gross += std::abs(of_side[i]);
+  }
+  std::span<double> numbers(&all[0].inflow, all.size() * sizeof(Crossing) / sizeof(double));
+  dofs().comm.reduce(numbers, MPI_SUM);
+  return all;
+}
+
+void FluidMember::refuse_impossible_velocities() const {
+  for (Index label = 0; const Crossing& crossing : crossings()) {
+    const casefile::Settings& settings = labels()[label].settings;
+    if (openings_[label++] == Opening::wall && settings.contains("velocity") &&
+        crossing.gross > 0.05 * crossing.moving)
+      throw InputError("{} crosses its wall, and a wall can only slide along itself. Make it an inlet.",
+                       settings.at("velocity").place);
+  }
+  if (!modes().any()) return;
+  const FreeModes::Imbalance imbalance = modes().imbalance(residual(form_, state()));
+  if (imbalance.part > 0.01 && std::ranges::count(openings_, Opening::inlet) > 0) {
+    const auto flows = crossings();
+    const auto gross = [&](double sum, const Crossing& crossing) { return sum + crossing.gross; };
+    if (std::abs(imbalance.work[0]) >
+        0.01 * std::accumulate(flows.begin(), flows.end(), 0.0, gross) / joined().bodies.count)
+      throw InputError("{}: a net {:.3g} enters the fluid at {} and cannot leave. Make a boundary an outlet.",
+                       input.place, -imbalance.work[0], position_text(imbalance.centre, dimension()));
+  }
+}
+
+void FluidMember::check() {
+  VectorMember::check();
+  refuse_impossible_velocities();
+}
+
+// The creeping flow that the boundaries' velocities make is smooth and conserves mass. The forces stay out of
+// it, since only inertia may keep what they drive in bounds.
+void FluidMember::take_first_state() {
+  check();
+  properties_ = mean_properties();
+  diameter_ = regime().diameter;
+  if (solve::largest_of(dofs().comm, state()) == 0) return;
+  for (std::optional<assembly::SystemCoefficients>& c : form_.of_label) {
+    if (c)
+      (*c)[DENSITY] = (*c)[FLUID_FORCE] = (*c)[FLUID_FORCE + 1] = (*c)[FLUID_FORCE + 2] =
+          (*c)[OUTLET_PRESSURE] = 0.0;
+  }
+  linearise_own();
+  const Array<double> step = own_correction(own_defect(), 1e-3);
+  form_ = full_form_;
+  if (!std::isfinite(solve::sum_of_sizes(dofs().comm, step)))
+    throw NotConverged("the solver did not converge even without inertia. Try solver.method = \"direct\".");
+  set_state(solve::combination(1, state(), 1, step));
+}
+
+std::string FluidMember::why_unsolved(double strength) const {
+  const double reynolds = regime().reynolds();
+  return fmt::format(
+      "{} There is probably no steady laminar flow here, or the mesh is too coarse for it. Check the units, "
+      "or refine the mesh.",
+      strength > 0
+          ? fmt::format("The flow was found only up to {:.2g} of its Reynolds number, which may be {:.3g}.",
+                        strength, reynolds)
+          : fmt::format("The Reynolds number is about {:.3g}.", reynolds));
+}
+
+void FluidMember::solve_own(int max_iterations) {
+  set_state(with_given(copied(state())));
+  const int earlier = outcome_.iterations;
+  const std::vector<Member*> others = std::exchange(producers, {});  // They stay as they have been published.
+  outcome_ = solve::CoupledSystem({this}, nullptr, true).solve(input.nonlinear.tolerance, max_iterations);
+  producers = others;
+  if (!outcome_.converged)
+    throw NotConverged("the flow did not converge in {}. {}", counted(outcome_.iterations, "iteration"),
+                       why_unsolved(outcome_.strength));
+  outcome_.iterations += earlier;
+  convergence_.residual = outcome_.change;
+}
+
+Array<double> FluidMember::pressures() const {
+  Array<double> all = component(dimension());
+  for (double& pressure : all) pressure += level_;
+  return all;
+}
+
+void FluidMember::show(fem::SharedField& shared, int components) {
+  const partition::DofMap& nodes = dofs();
+  shared.set(0, fem::CellValues::of_nodes(nodes.comm, nodes.mesh, state(), dimension() + 1, 0, dimension()));
+  if (components > casefile::Symbol::pressure)
+    shared.set(casefile::Symbol::pressure, fem::CellValues::of_nodes(nodes.comm, nodes.mesh, pressures()));
+  if (components > casefile::Symbol::carrying_velocity)
+    shared.set(casefile::Symbol::carrying_velocity,
+               derived(assembly::SystemAssembler::Where::projected).part(CARRYING_VELOCITY, dimension()));
+}
+
+void FluidMember::warn_of_backflow() const {
+  const std::vector<Crossing> all = crossings();
+  double through = 0;
+  for (const Crossing& crossing : all) through += crossing.gross / 2;
+  for (Index label = 0; label < count_of(all); ++label) {
+    const double entering = (all[label].gross + all[label].inflow) / 2;
+    if (openings_[label] != Opening::outlet || entering <= 0.05 * through) continue;
+    // What enters there loses a quarter of density times its speed squared.
+    const double speed = entering / all[label].area;
+    if (properties_[0] * speed * speed <= 0.01 * solve::largest_of(dofs().comm, component(dimension())) &&
+        all[label].inflow > 0.99 * all[label].gross)
+      continue;
+    warn("backflow",
+         "{:.0f}% of the flow enters through the outlet \"{}\", where Weft can only guess its profile and "
+         "its pressure. Move the outlet downstream, or make it an inlet.",
+         100 * entering / through, input.boundaries[labels()[label].boundaries.back()].name);
+  }
+}
+
+void FluidMember::warn_of_coarse_cells(const Regime& flow) const {
+  const fem::CellValues values = derived(assembly::SystemAssembler::Where::projected);
+  const double numerical =
+      fem::tally_of(dofs().comm, dofs().mesh, values.part(NUMERICAL_DISSIPATION, 1)).cells.integral;
+  const double viscous =
+      fem::tally_of(dofs().comm, dofs().mesh, values.part(VISCOUS_DISSIPATION, 1)).cells.integral;
+  if (std::getenv("WDEBUG"))
+    fmt::print("numerical {} viscous {} ratio {}\n", numerical, viscous, numerical / viscous);
+  const double least = 1e-2 * scales(state())[0];
+  if (numerical > most_numerical_dissipation * viscous && flow.speed > least) {
+    warn("unresolved_flow",
+         "the mesh is too coarse for this flow, at a Reynolds number of {:.3g}: its stabilisation takes "
+         "{:.0f}% as much energy as the viscosity does. Refine it{}.",
+         flow.reynolds(), 100 * numerical / viscous,
+         dofs().mesh.order() == 1 ? ", or set discretization.order = 2" : "");
+  }
+}
+
+void FluidMember::judge() {
+  const Subject subject(input.name);
+  look();
+  if (producers.empty() && !uses_time()) drop_solver();
+  const Regime flow = regime();
+  warn_if_not_laminar(flow, dofs().mesh.axisymmetric ? 3 : dimension());
+  warn_of_coarse_cells(flow);
+  warn_of_backflow();
+}
+
+Columns FluidMember::columns(const mesh::Probes& probes) {
+  Columns all = vector_columns(probes, "velocity");
+  all.emplace_back(named("pressure", '.'), probes.read(pressures()));
+  return all;
+}
+
+nlohmann::ordered_json FluidMember::summary(const mesh::Probes& probes) {
+  nlohmann::ordered_json all = common_summary(outcome_.iterations, outcome_.change);
+  all["reynolds"] = regime().reynolds();
+  const std::vector<Point> forces = surface_forces(dofs(), held(), residual(form_, state()),
+                                                   derived(assembly::SystemAssembler::Where::nodes), true);
+  const std::vector<Crossing> flows = crossings();
+  all["forces"] = all["flow_rate"] = all["pressure"] = nlohmann::ordered_json::object();
+  for (const auto& [title, own] : named_surfaces(dofs().mesh)) {
+    Point force{};
+    Crossing sum;
+    for (const Index label : own) {
+      force = force + level_ * flows[label].outward - forces[label];
+      sum.inflow += openings_[label] == Opening::wall || openings_[label] == Opening::symmetry
+                        ? 0
+                        : flows[label].inflow;
+      sum.area += flows[label].area;
+      sum.pressure += flows[label].pressure;
+    }
+    all["forces"][title] = std::span(force).first(dimension());
+    all["flow_rate"][title] = sum.inflow;
+    all["pressure"][title] = sum.pressure / sum.area;
+  }
+  all["probes"] = nlohmann::ordered_json::array();
+  const Columns values = columns(probes);
+  for (Index i = 0; std::cmp_less(i, probes.size()); ++i) {
+    nlohmann::ordered_json& probe = all["probes"].emplace_back();
+    if (probes.is_lost(i)) continue;
+    for (int d = 0; d < dimension(); ++d) probe["velocity"].push_back(values[d].second[i]);
+    probe["pressure"] = values.back().second[i];
+  }
+  return all;
+}
+
+std::vector<io::Field> FluidMember::fields(OutputMesh& output) {
+  std::vector<io::Field> all;
+  all.push_back({input.name.empty() ? "velocity" : input.name, false, 3, vector_on(output)});
+  all.push_back({named("pressure"), false, 1, output.at_nodes(*this, pressures())});
+  return all;
+}
+
+}  // namespace weft::physics

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "physics/fluid/regime.hpp"
+#include "physics/vector/member.hpp"
+
+namespace weft::physics {
+
+/// The velocity and the pressure of a steady flow, by kernels/navier_stokes.h. The state has the pressure
+/// less that of an outlet. Continuation divides the viscosity by its strength.
+class FluidMember final : public VectorMember {
+ public:
+  FluidMember(const casefile::Case& the_input, LoadedMesh mesh, const assembly::Resources& resources,
+              Timings& timings, const Links& links);
+
+  std::vector<double> scales(std::span<const double> values) const override;
+  bool has_strength() const override { return true; }
+  void set_strength(double strength) override;
+  std::string why_unsolved(double strength) const override;
+  void check() override;
+  void judge() override;
+
+  nlohmann::ordered_json summary(const mesh::Probes& probes) override;
+  std::vector<io::Field> fields(OutputMesh& output) override;
+  Columns columns(const mesh::Probes& probes) override;
+
+ private:
+  /// Through the faces of one label.
+  struct Crossing {
+    double inflow = 0;
+    double gross = 0;               ///< the same without its sign, face by face
+    double moving = 0;              ///< the integral of the speed
+    double area = 0, pressure = 0;  ///< that and its integral
+    Point outward{};                ///< likewise
+  };
+
+  assembly::SystemCoefficients fluid_of(const casefile::Settings& settings) const;
+  void find_level();
+  /// The means of the density and the viscosity.
+  std::array<double, 2> mean_properties() const;
+  Regime regime() const;
+  std::vector<Crossing> crossings() const;
+  void refuse_impossible_velocities() const;
+  void warn_of_backflow() const;
+  void warn_of_coarse_cells(const Regime& flow) const;
+  Array<double> pressures() const;
+
+  void take_first_state() override;
+  void solve_own(int max_iterations) override;
+  Array<double> with_given(Array<double> state) const override;
+  bool has_live_given() const override { return has_live({"velocity"}); }
+  void show(fem::SharedField& shared, int components) override;
+  int first_derived() const override { return casefile::Symbol::carrying_velocity; }
+
+  std::vector<Opening> openings_;
+  double level_ = 0;
+  assembly::SystemForm full_form_;  ///< at strength 1
+  std::optional<Inlets> inlets_;
+  std::array<double, 2> properties_{};  ///< their means at the start
+  double diameter_ = 0;
+  solve::CoupledSystem::Outcome outcome_;
+};
+
+}  // namespace weft::physics

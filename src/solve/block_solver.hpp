@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+
+#include "solve/linear_solver.hpp"
+
+namespace weft::solve {
+
+/// Solves for corrections with a matrix of small blocks, as of a vector field or of several fields on the
+/// same nodes. Small systems in a plane are factorised. Others take multigrid, and are factorised if that
+/// stalls. Every call is collective.
+class BlockSolver {
+ public:
+  /// `fixed` marks the unknowns that are given, ghosts too. The setup's coarser spaces are those of one
+  /// component, with none fixed. The matrix must outlive the solver.
+  BlockSolver(SparseMatrix& matrix, SolverSetup setup, Array<std::uint8_t> fixed);
+
+  /// Call it when the matrix has been filled. It clears the fixed rows and columns, and scales the components
+  /// of a matrix that is not symmetric, since they may be in any units.
+  void accept_matrix();
+  /// The change of the unknowns, ghosts too, that takes a defect down by `reduction` in the free rows. It is
+  /// not finite if the solver has failed.
+  Array<double> correction(std::span<const double> defect, double reduction);
+
+  const Convergence& convergence() const { return convergence_; }
+
+ private:
+  void start(SolverMethod method);
+  void find_scales();
+  std::vector<partition::Interpolation> spaces_of_blocks() const;
+  Krylov::Outcome iterate(std::span<const double> right_side, std::span<double> solution, double reduction);
+
+  SparseMatrix& matrix_;
+  const partition::IndexMap& map_;
+  SolverSetup setup_;
+  Array<std::uint8_t> fixed_;
+  std::vector<double> scales_;  ///< of each component's rows and columns
+  std::unique_ptr<Krylov> krylov_;
+  int earlier_builds_ = 0;
+  Convergence convergence_;
+};
+
+}  // namespace weft::solve
