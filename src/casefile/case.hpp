@@ -126,6 +126,9 @@ struct FlowSettings {
   std::optional<int> lift_axis;
   std::string lift_axis_place;
   double reference_area = 1;
+  double reference_length = 1;
+  std::vector<double> moment_centre;  ///< empty for the origin
+  std::string moment_centre_place;
   bool second_order = true;
   bool unit_weights = false;
   double cfl = 0;

@@ -130,6 +130,8 @@ constexpr auto keys = std::to_array<Key>({
     {"equation/euler", "angle_of_attack", "0", "In degrees. The free stream is along x at 0, and turns towards the lift axis."},
     {"equation/euler", "lift_axis", "", "`y` or `z`. If not given: `z` in 3D and `y` in 2D."},
     {"equation/euler", "reference_area", "1", "What lift and drag are divided by; in 2D, a length."},
+    {"equation/euler", "reference_length", "1", "What the moment is also divided by, such as the chord."},
+    {"equation/euler", "moment_centre", "", "The point about which the moment is taken; the origin if not given."},
     {"equation/euler", "beta", "15", "The artificial compressibility."},
 
     {"boundary.NAME/euler", "type", "", "`wall`, `farfield`, or `symmetry`, which is a wall that is left out of the forces. Every outer face needs one."},
