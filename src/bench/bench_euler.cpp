@@ -10,6 +10,7 @@
 #include "bench/plain_edges.hpp"
 #include "mesh/cell.hpp"
 #include "physics/euler/problem.hpp"
+#include "physics/euler/thin_walls.hpp"
 #include "physics/meshing.hpp"
 #include "physics/sharing.hpp"
 
@@ -31,10 +32,9 @@ std::span<const double> flattened(std::span<const flow::Unknowns> values) {
 struct FlowBench {
   FlowBench(const casefile::Case& input, const assembly::Resources& resources)
       : timings(resources.comm),
-        loaded(physics::load_mesh(resources.comm, input.mesh, timings,
-                                  {.cell_bytes = physics::flow_cell_bytes})),
-        problem(input, loaded.domain, resources),
-        edges((resources.comm.sum(static_cast<double>(loaded.domain.pattern.size())) -
+        loaded(physics::load_mesh(resources.comm, input.mesh, timings, physics::flow_distribution(input))),
+        problem(input, loaded, resources),
+        edges((resources.comm.sum(static_cast<double>(problem.dual.pattern().size())) -
                static_cast<double>(loaded.domain.total_rows)) /
               2) {
     const mesh::Mesh& mesh = loaded.domain.mesh;
@@ -79,7 +79,7 @@ Json measure_residual(const assembly::Resources& resources, const BenchRequest& 
   return result;
 }
 
-/// Times loops that leave the boundaries out, and checks each against the real residual.
+/// Times loops that leave the other fluxes out, and checks each against the real residual.
 class Trials {
  public:
   Trials(const casefile::Case& input, const assembly::Resources& resources, double seconds)
@@ -110,8 +110,7 @@ class Trials {
 
  private:
   Json checked(const Timing& timing, Array<flow::Unknowns> outflow) {
-    const physics::FlowProblem& problem = bench_.problem;
-    flow::add_boundary_fluxes(problem.dual, problem.model, problem.residual.state(), outflow);
+    bench_.problem.residual.add_other_fluxes(outflow);
     const double difference = relative_difference(flattened(outflow), flattened(expected_));
     if (difference > 1e-12)
       throw RunError("a variant of the edge loop is off by {:.1e} of the residual.", difference);

@@ -6,10 +6,10 @@
 namespace weft::bench {
 namespace {
 
-Array<flow::Edge> all_edges(const partition::Domain& domain) {
+Array<flow::Edge> all_edges(const flow::Dual& dual) {
   Array<flow::Edge> edges;
-  for (Index row = 0; row < domain.mesh.owned; ++row) {
-    domain.pattern.for_each_entry(row, [&](Index column, std::size_t place) {
+  for (Index row = 0; row < dual.domain.mesh.owned; ++row) {
+    dual.pattern().for_each_entry(row, [&](Index column, std::size_t place) {
       if (column > row) edges.push_back({row, column, place});
     });
   }
@@ -83,7 +83,7 @@ EdgeThreading colouring(const flow::FlowField& flow, Array<flow::Edge> left) {
 }  // namespace
 
 std::vector<EdgeThreading> edge_threadings(const flow::FlowField& flow) {
-  const Array<flow::Edge> edges = all_edges(flow.dual.domain);
+  const Array<flow::Edge> edges = all_edges(flow.dual);
   return {owner_computes(flow, count_of(edges)), private_copies(flow, edges), colouring(flow, edges)};
 }
 

@@ -95,7 +95,7 @@ PlainEdges::PlainEdges(const flow::FlowField& flow, Numbering numbering, Layout 
 
   Array<flow::Edge> edges;
   for (const Index row : order) {
-    domain.pattern.for_each_entry(row, [&](Index column, std::size_t place) {
+    flow.dual.pattern().for_each_entry(row, [&](Index column, std::size_t place) {
       if (numbers[column] <= numbers[row]) return;
       edges.push_back({numbers[row], numbers[column], place});
       records.push_back({numbers[row], numbers[column], flow.dual.weights[place], flow.dual.areas[place]});

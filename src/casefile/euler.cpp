@@ -19,6 +19,11 @@ void read_euler_case(const Section& root, Case& result) {
   flow.beta = equation["beta"].within(1e-3, 1e6);
   flow.angle_of_attack = equation["angle_of_attack"].within(-360, 360);
   flow.reference_area = equation["reference_area"].within(1e-60, 1e60);
+  flow.reference_length = equation["reference_length"].within(1e-30, 1e30);
+  if (equation.has("moment_centre")) {
+    flow.moment_centre = equation["moment_centre"].numbers();
+    flow.moment_centre_place = equation["moment_centre"].place();
+  }
   if (equation.has("lift_axis")) {
     flow.lift_axis = 1 + equation["lift_axis"].choice({"y", "z"});
     flow.lift_axis_place = equation["lift_axis"].place();

@@ -23,7 +23,7 @@ DeviceLoops::DeviceLoops(const Dual& dual, const FlowModel& model, device::Devic
   const partition::Domain& domain = dual.domain;
   const std::size_t vertices = domain.mesh.points.size();
   const std::size_t bytes =
-      domain.pattern.size() * (sizeof(Index) + sizeof(double) + sizeof(Point)) +
+      dual.pattern().size() * (sizeof(Index) + sizeof(double) + sizeof(Point)) +
       vertices * (2 * sizeof(Index) + 4 * sizeof(Point) + 2 * sizeof(Unknowns) + sizeof(HalfGradient));
   if (bytes > memory) {
     throw InputError(
@@ -35,7 +35,7 @@ DeviceLoops::DeviceLoops(const Dual& dual, const FlowModel& model, device::Devic
   Array<double> weights;
   Array<Point> areas;
   for (Index row = 0; row < owned_; ++row) {
-    domain.pattern.for_each_entry(row, [&](Index column, std::size_t place) {
+    dual.pattern().for_each_entry(row, [&](Index column, std::size_t place) {
       if (column == row) return;
       columns.items.push_back(column);
       weights.push_back(dual.weights[place]);

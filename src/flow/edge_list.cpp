@@ -20,7 +20,7 @@ EdgeList::EdgeList(const Dual& dual, std::span<const Edge> edges)
 
 OwnedEdges::OwnedEdges(const Dual& dual, Index first_row, Index last_vertex)
     : first(first_row), last(last_vertex) {
-  const Lists<Index>& columns = dual.domain.pattern.diagonal;
+  const Lists<Index>& columns = dual.pattern().diagonal;
   Array<Edge> inside;
   Array<Edge> leaving;
   for (Index row = first; row < last; ++row) {
@@ -38,7 +38,7 @@ OwnedEdges::OwnedEdges(const Dual& dual, Index first_row, Index last_vertex)
 }
 
 EdgeList halo_edges(const Dual& dual, Index first, Index last) {
-  const partition::Pattern& pattern = dual.domain.pattern;
+  const partition::Pattern& pattern = dual.pattern();
   Array<Edge> edges;
   for (Index row = first; row < last; ++row) {
     for (Index k = pattern.off_diagonal.starts[row]; k < pattern.off_diagonal.starts[row + 1]; ++k)

@@ -21,7 +21,7 @@ constexpr int prefetch_distance = 64;
 static_assert(chunk + prefetch_distance <= EdgeList::padding);
 
 void gradient_loop(const FlowField& flow, std::span<const Index> vertices) {
-  const partition::Pattern& pattern = flow.dual.domain.pattern;
+  const partition::Pattern& pattern = flow.dual.pattern();
   const Point* points = flow.dual.domain.mesh.points.data();
   const Unknowns* state = flow.state;
   for (const Index row : vertices) {
@@ -137,7 +137,7 @@ WEFT_INLINE Real differentiate(const Real* left, const Real* right, const Real* 
 // A row's neighbours take a lane each.
 void jacobian_loop(const FlowField& flow, Index first, Index last, int width, std::array<double*, 2> blocks,
                    double* speeds) {
-  const partition::Pattern& pattern = flow.dual.domain.pattern;
+  const partition::Pattern& pattern = flow.dual.pattern();
   const std::size_t inner = pattern.diagonal.items.size();
   const auto block = [&](std::size_t place) {
     return place < inner ? blocks[0] + place * width * width : blocks[1] + (place - inner) * width * width;

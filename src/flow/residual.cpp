@@ -31,6 +31,7 @@ FlowResidual::FlowResidual(const Dual& dual, const FlowModel& model, const assem
   domain.for_each_row(start);
   for (Index ghost = domain.mesh.owned; ghost < count_of(state_); ++ghost) start(ghost);
 
+  if (dual.scheme == Scheme::stabilised) diffusion_.emplace(dual);
   if (resources.device() != nullptr)
     device_.emplace(dual, model, *resources.device(), resources.device_memory());
   share(device_ ? domain.mesh.owned : 0);
@@ -47,7 +48,7 @@ void FlowResidual::on_threads(Task&& task) {
 
 void FlowResidual::share(Index cut) {
   const partition::Domain& domain = dual_.domain;
-  const partition::Pattern& pattern = domain.pattern;
+  const partition::Pattern& pattern = dual_.pattern();
   const Index owned = domain.mesh.owned;
   effort_ = {{owned - cut, 0}, {cut, 0}};
   // Each side finds the gradients just beyond the cut for itself, which spares a round trip to the device.
@@ -112,7 +113,12 @@ void FlowResidual::run() {
 
   if (!halo.shared().empty())
     on_threads([&](const Worker& worker) { add_fluxes(flow, worker.halo, Ends::first, outflow_.data()); });
-  add_boundary_fluxes(dual_, model_, state_, outflow_);
+  add_other_fluxes(outflow_);
+}
+
+void FlowResidual::add_other_fluxes(std::span<Unknowns> outflow) const {
+  if (diffusion_) diffusion_->add_fluxes(state_, outflow);
+  add_boundary_fluxes(dual_, model_, state_, outflow);
 }
 
 void FlowResidual::differentiate(std::array<double*, 2> blocks, std::span<double> speeds) {
@@ -121,6 +127,7 @@ void FlowResidual::differentiate(std::array<double*, 2> blocks, std::span<double
     differentiate_fluxes(field(), tiling.thread_start(thread), tiling.thread_start(thread + 1),
                          dual_.domain.mesh.dimension + 1, blocks, speeds.data());
   });
+  if (diffusion_) diffusion_->differentiate(state_, blocks);
   differentiate_boundary_fluxes(dual_, model_, state_, blocks[0], speeds);
 }
 

@@ -6,6 +6,7 @@
 #include "assembly/resources.hpp"
 #include "assembly/split.hpp"
 #include "flow/device_loops.hpp"
+#include "flow/edge_diffusion.hpp"
 #include "flow/loops.hpp"
 
 namespace weft::flow {
@@ -21,10 +22,15 @@ class FlowResidual {
   /// The result lasts until the next call.
   std::span<const Unknowns> evaluate();
 
+  /// Adds what the edge loop leaves out, for the state that was last evaluated: the boundaries' fluxes and
+  /// those of the stabilised scheme.
+  void add_other_fluxes(std::span<Unknowns> outflow) const;
+
   /// Sets the blocks of the first-order Jacobian at the state that was last evaluated, as
-  /// `differentiate_fluxes` does, with the boundaries.
+  /// `differentiate_fluxes` does, with the other fluxes.
   void differentiate(std::array<double*, 2> blocks, std::span<double> speeds);
 
+  const Dual& dual() const { return dual_; }
   /// Of the last evaluation.
   const assembly::Effort& effort() const { return effort_; }
   FlowField field() { return {dual_, model_.beta, state_.data(), gradients_.data(), simd_}; }
@@ -46,6 +52,7 @@ class FlowResidual {
 
   const Dual& dual_;
   FlowModel model_;
+  std::optional<EdgeDiffusion> diffusion_;
   Simd simd_;
   Values state_memory_, outflow_memory_;
   std::span<Unknowns> state_, outflow_;

@@ -1,5 +1,7 @@
 #include "flow/steady.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
 #include <limits>
 
@@ -12,10 +14,25 @@
 namespace weft::flow {
 namespace {
 
-constexpr double largest_cfl = 1e5;
 constexpr double usual_cfl = 50;
 constexpr double smallest_cfl = 1e-3;
 constexpr int most_halvings = 3;
+
+struct Pace {
+  double largest_cfl;
+  double growth;  ///< the least, of the CFL number after a step that needed no halving
+  double probe;   ///< scales the finite differences
+};
+
+/// A thin cell's time step is set by its thickness, so the flow needs far larger CFL numbers to pass along
+/// it. Its gradients also magnify the rounding in a difference.
+Pace pace_of(Scheme scheme) { return scheme == Scheme::plain ? Pace{1e5, 0, 1.5e-8} : Pace{1e8, 4, 1e-7}; }
+
+partition::IndexMap unknowns_of(const Dual& dual) {
+  partition::IndexMap map = dual.domain.with_block_size(dual.domain.mesh.dimension + 1);
+  map.pattern = dual.pattern();
+  return map;
+}
 
 /// One Newton step on G(q) = D (q - q0) + R(q), where D is a dual cell's volume over its own time step.
 /// Vectors are [vertex][width].
@@ -30,7 +47,7 @@ class NewtonStepper {
         outflow_(state_.size()),
         change_(state_.size(), 0.0),
         damping_(domain.mesh.owned),
-        unknowns_(domain.with_block_size(width_)),
+        unknowns_(unknowns_of(residual.dual())),
         jacobian_(timings.measure(Phase::assemble, [&] { return solve::SparseMatrix(unknowns_); })),
         // Reaching the limit of iterations is no failure.
         krylov_(jacobian_,
@@ -54,7 +71,7 @@ class NewtonStepper {
     timings_.measure(Phase::solve, [&] {
       const solve::SolverSettings& limits = krylov_.setup().settings;
       step.iterations = krylov_.solve(outflow_, change_, limits.tolerance, limits.max_iterations).iterations;
-      step.taken = search_line();
+      step.fraction = search_line();
     });
   }
 
@@ -92,7 +109,7 @@ class NewtonStepper {
       outflow_[i] = outflow[row][k];
     });
     norm_ = norm_of_vector(outflow_);
-    probe_ = 1.5e-8 * std::sqrt(1 + norm_of_vector(state_));
+    probe_ = pace_of(residual_.dual().scheme).probe * std::sqrt(1 + norm_of_vector(state_));
   }
 
   void linearise(double cfl) {
@@ -101,7 +118,7 @@ class NewtonStepper {
       fluxes_ = solve::norm_of(domain_, [&](Index row) { return damping_[row]; });
       domain_.for_each_row([&](Index row) {
         damping_[row] /= cfl;
-        double* block = jacobian_.block(domain_.pattern.place_of(row, row));
+        double* block = jacobian_.block(unknowns_.pattern.place_of(row, row));
         for (int k = 0; k < width_; ++k) block[k * width_ + k] += damping_[row];
       });
       krylov_.accept_matrix();
@@ -119,7 +136,7 @@ class NewtonStepper {
   }
 
   // A NaN fails the comparison, so it never becomes the state.
-  bool search_line() {
+  double search_line() {
     for (int halvings = 0; halvings <= most_halvings; ++halvings) {
       const double distance = -std::ldexp(1.0, -halvings);
       const std::span<const Unknowns> outflow = outflow_at(distance, change_);
@@ -128,11 +145,11 @@ class NewtonStepper {
       });
       if (defect < (1 + 0.05 * distance) * norm_) {
         accept(outflow);
-        return true;
+        return -distance;
       }
     }
     outflow_at(0, state_);
-    return false;
+    return 0;
   }
 
   const partition::Domain& domain_;
@@ -148,12 +165,24 @@ class NewtonStepper {
   solve::Krylov krylov_;
 };
 
+std::string failure_after(const PseudoStep& step, const PseudoTimeSettings& settings) {
+  return fmt::format(
+      "the flow did not converge: after {} the residual is {:.1e} of the first, not {:g}. {} A flow that "
+      "separates, as from a blunt body or a sharp leading edge, may have no steady state.",
+      counted(step.number, "step"), step.residual, settings.tolerance,
+      step.number == settings.max_steps && step.taken()
+          ? "Try a larger solver.max_iterations or solver.cfl, or accept it with solver.tolerance."
+          : "Its last steps failed. Try a smaller solver.cfl, or discretization.gradient_weights = \"unit\", "
+            "which adds some numerical drag.");
+}
+
 }  // namespace
 
-std::string find_steady_flow(const partition::Domain& domain, FlowResidual& residual,
-                             const PseudoTimeSettings& settings, Timings& timings,
-                             const std::function<void(const PseudoStep&)>& observe) {
+SteadyOutcome find_steady_flow(const partition::Domain& domain, FlowResidual& residual,
+                               const PseudoTimeSettings& settings, Timings& timings,
+                               const std::function<void(const PseudoStep&)>& observe) {
   NewtonStepper newton(domain, residual, timings);
+  const Pace pace = pace_of(residual.dual().scheme);
   const double first = newton.residual();
   PseudoStep step{.residual = first > newton.floor() ? 1.0 : 0.0, .cfl = settings.cfl};
   observe(step);
@@ -165,24 +194,19 @@ std::string find_steady_flow(const partition::Domain& domain, FlowResidual& resi
     }
     // Short steps follow a transient whose residual need not fall, so they grow in any case.
     const double least = std::min(usual_cfl, settings.cfl * std::pow(1.5, step.number));
-    if (step.number > 0)
-      step.cfl = caution * std::clamp(1.1 * settings.cfl / step.residual, least, largest_cfl);
-    if (step.number == settings.max_steps || !(step.cfl >= std::min(smallest_cfl, settings.cfl))) {
-      throw RunError(
-          "the flow did not converge: after {} the residual is {:.1e} of the first, not {:g}. {} A flow that "
-          "separates, as from a blunt body on a coarse mesh, may have no steady state.",
-          counted(step.number, "step"), step.residual, settings.tolerance,
-          step.number == settings.max_steps && step.taken
-              ? "Try a larger solver.max_iterations or solver.cfl, or accept it with solver.tolerance."
-              : "Its last steps failed. Try a smaller solver.cfl, or discretization.order = 1.");
+    if (step.number > 0) {
+      step.cfl = std::max(caution * std::clamp(1.1 * settings.cfl / step.residual, least, pace.largest_cfl),
+                          step.fraction == 1 ? std::min(pace.growth * step.cfl, pace.largest_cfl) : 0);
     }
+    if (step.number == settings.max_steps || !(step.cfl >= std::min(smallest_cfl, settings.cfl)))
+      return {newton.name(), failure_after(step, settings)};
     ++step.number;
     newton.step(step);
     step.residual = newton.residual() / first;
-    caution = step.taken ? std::min(1.0, 2 * caution) : caution / 8;
+    caution = step.taken() ? std::min(1.0, 2 * caution) : caution / 8;
     observe(step);
   }
-  return newton.name();
+  return {newton.name(), {}};
 }
 
 void check_steady_flow(const partition::Domain& domain, FlowResidual& residual, Timings& timings) {

@@ -5,21 +5,11 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "physics/meshing.hpp"
+#include "physics/euler/thin_walls.hpp"
 #include "physics/probes.hpp"
 
 namespace weft::physics {
 namespace {
-
-partition::Domain& of_simplices(const casefile::Case& input, partition::Domain& domain) {
-  for (const mesh::Block<Index>& block : domain.mesh.cells()) {
-    if (!is_simplex(block.shape) && domain.comm.any(block.size() > 0)) {
-      throw InputError("{}: {} has {}, and Euler flow takes only triangles or tetrahedra.", input.mesh.place,
-                       domain.mesh.name, info(block.shape).plural);
-    }
-  }
-  return domain;
-}
 
 /// The unit vector at an angle to x, towards the lift axis.
 Point turned_from_x(const casefile::FlowSettings& settings, int dimension, double degrees) {
@@ -43,11 +33,11 @@ std::vector<flow::FlowBoundary> boundary_kinds(const casefile::Case& input, cons
       continue;
     }
     const casefile::Patch& patch = input.boundaries[labels[label].boundaries[0]];
+    const std::string& type = patch.settings.at("type").text;
     if (!outer) {
-      throw InputError("{}: \"{}\" has faces with fluid on both sides. Cut the body out of the mesh.",
+      throw InputError("{}: \"{}\" has faces with fluid on both sides, which only a wall may have.",
                        patch.place, patch.name);
     }
-    const std::string& type = patch.settings.at("type").text;
     kinds[label] = type == "wall"       ? flow::FlowBoundary::wall
                    : type == "symmetry" ? flow::FlowBoundary::symmetry
                                         : flow::FlowBoundary::farfield;
@@ -65,21 +55,46 @@ std::vector<flow::FlowBoundary> boundary_kinds(const casefile::Case& input, cons
   return kinds;
 }
 
+flow::GradientWeights gradient_weights(const casefile::FlowSettings& settings) {
+  return settings.unit_weights ? flow::GradientWeights::unit : flow::GradientWeights::inverse_distance;
+}
+
 }  // namespace
 
-FlowProblem::FlowProblem(const casefile::Case& the_input, partition::Domain& the_domain,
+FlowProblem::FlowProblem(const casefile::Case& the_input, LoadedMesh& loaded,
                          const assembly::Resources& resources)
     : input(the_input),
       settings(input.flow),
-      domain(of_simplices(input, the_domain)),
-      labels(assign_patches(input, the_domain, resources.simd)),
+      domain(loaded.domain),
+      has_thin_walls(finish_thin_walls(input, loaded)),
+      labels(assign_patches(input, loaded.domain, resources.simd)),
+      kinds(boundary_kinds(input, domain.mesh, labels)),
       drag_direction(turned_from_x(settings, domain.mesh.dimension, settings.angle_of_attack)),
       lift_direction(turned_from_x(settings, domain.mesh.dimension, settings.angle_of_attack + 90)),
+      moment_centre(
+          settings.moment_centre_place.empty()
+              ? Point{}
+              : point_of(settings.moment_centre, domain.mesh, settings.moment_centre_place, "the point")),
       model{
           settings.beta, {1, drag_direction[0], drag_direction[1], drag_direction[2]}, settings.second_order},
-      dual(domain, boundary_kinds(input, domain.mesh, labels),
-           settings.unit_weights ? flow::GradientWeights::unit : flow::GradientWeights::inverse_distance),
+      dual(domain, kinds, gradient_weights(settings),
+           has_thin_walls ? flow::Scheme::stabilised : flow::scheme_for(domain, kinds)),
       probes(locate_probes(input.output, domain.comm, domain.mesh)),
+      residual(dual, model, resources) {}
+
+FlowProblem::FlowProblem(const FlowProblem& plain, const assembly::Resources& resources)
+    : input(plain.input),
+      settings(plain.settings),
+      domain(plain.domain),
+      has_thin_walls(plain.has_thin_walls),
+      labels(plain.labels),
+      kinds(plain.kinds),
+      drag_direction(plain.drag_direction),
+      lift_direction(plain.lift_direction),
+      moment_centre(plain.moment_centre),
+      model(plain.model),
+      dual(domain, kinds, gradient_weights(settings), flow::Scheme::stabilised),
+      probes(plain.probes),
       residual(dual, model, resources) {}
 
 }  // namespace weft::physics

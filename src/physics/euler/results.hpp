@@ -10,9 +10,9 @@ namespace weft::physics {
 
 // What the flow in a problem's `residual` amounts to.
 
-/// Coefficients, over the reference area.
+/// Coefficients, over the reference area. The pitching moment, nose up, is also over the reference length.
 struct Forces {
-  double lift = 0, drag = 0;
+  double lift = 0, drag = 0, moment = 0;
 };
 
 /// On each of the case's boundaries; 0 on those that are no walls. The last is the total. Collective.

@@ -2,21 +2,24 @@
 
 #include <cmath>
 
+#include "base/point.hpp"
 #include "base/warnings.hpp"
-#include "mesh/cell.hpp"
+#include "physics/euler/results.hpp"
 
 namespace weft::physics {
 namespace {
 
-/// Over the area of one kind of boundary; 0 if there is none.
+/// The mean of `value_at(vertex, share)` over the area of one kind of boundary; 0 if there is none.
 template <class Value>
-double mean_over(const FlowProblem& problem, flow::FlowBoundary kind, Value&& value_on) {
+double mean_over(const FlowProblem& problem, flow::FlowBoundary kind, Value&& value_at) {
   double area = 0;
   double sum = 0;
-  for (const flow::CellSidet& facet : problem.dual.facets) {
-    if (facet.kind != kind || !problem.domain.mesh.owns(facet.corners)) continue;
-    area += length(facet.area);
-    sum += length(facet.area) * value_on(facet);
+  for (const flow::OuterFacet& facet : problem.dual.facets) {
+    for (int r = 0; r < facet.size && facet.kind == kind; ++r) {
+      if (facet.vertices[r] >= problem.domain.mesh.owned) continue;
+      area += length(facet.shares[r]);
+      sum += length(facet.shares[r]) * value_at(facet.vertices[r], facet.shares[r]);
+    }
   }
   area = problem.domain.comm.sum(area);
   return area > 0 ? problem.domain.comm.sum(sum) / area : 0;
@@ -25,9 +28,10 @@ double mean_over(const FlowProblem& problem, flow::FlowBoundary kind, Value&& va
 }  // namespace
 
 void warn_of_symmetry(const FlowProblem& problem) {
-  const double crossing = mean_over(problem, flow::FlowBoundary::symmetry, [&](const flow::CellSidet& facet) {
-    return std::abs(dot(facet.area, problem.drag_direction)) / length(facet.area);
-  });
+  const double crossing =
+      mean_over(problem, flow::FlowBoundary::symmetry, [&](Index /*vertex*/, const Point& share) {
+        return std::abs(dot(share, problem.drag_direction)) / length(share);
+      });
   if (crossing > 1e-3)
     warn("free_stream",
          "the free stream crosses a plane of symmetry, so the forces will mean little. Check "
@@ -36,8 +40,8 @@ void warn_of_symmetry(const FlowProblem& problem) {
 
 void warn_of_far_field(const FlowProblem& problem) {
   const double departure =
-      mean_over(problem, flow::FlowBoundary::farfield, [&](const flow::CellSidet& facet) {
-        return std::abs(problem.residual.state()[facet.corners[0]][0] - problem.model.free_stream[0]);
+      mean_over(problem, flow::FlowBoundary::farfield, [&](Index vertex, const Point& /*share*/) {
+        return std::abs(problem.residual.state()[vertex][0] - problem.model.free_stream[0]);
       });
   if (departure > 0.05) {
     warn(
@@ -45,6 +49,36 @@ void warn_of_far_field(const FlowProblem& problem) {
         "the pressure at the far field is {:.2g} from the free stream's, on average, so the flow depends on "
         "equation.beta. A far field is no inlet or outlet: it must be far from anything that turns the flow.",
         departure);
+  }
+}
+
+void warn_of_losses(const FlowProblem& problem) {
+  const double loss = mean_over(problem, flow::FlowBoundary::wall, [&](Index vertex, const Point& /*share*/) {
+    const auto& [p, u, v, w] = problem.residual.state()[vertex];
+    return std::abs(2 * (p - problem.model.free_stream[0]) + u * u + v * v + w * w - 1);
+  });
+  if (!problem.settings.second_order && loss > 1e-3) {
+    warn("numerical_loss",
+         "at discretization.order = 1 the scheme's own viscosity is large: an airfoil loses a fifth of its "
+         "lift or more, "
+         "and nearly all its drag is numerical. Use order 2 for forces.");
+  } else if (loss > 0.1) {
+    warn("numerical_loss",
+         "the total pressure on the walls is off by {:.0f}% of the dynamic pressure, on average, where "
+         "inviscid "
+         "flow loses none. So the forces depend on the mesh: refine it, above all at leading edges.",
+         100 * loss);
+  }
+}
+
+void warn_of_sharp_edges(const FlowProblem& problem) {
+  if (!problem.has_thin_walls) return;
+  const Forces forces = forces_on(problem).back();
+  if (std::abs(forces.drag) > 1e-6) {
+    warn("sharp_edge",
+         "a wall with fluid on both sides feels no suction at its leading edge. So the drag is above that of "
+         "potential flow: for a flat plate, by the lift times the tangent of the angle of attack. For the "
+         "drag, mesh the wall's thickness, with a round nose.");
   }
 }
 
