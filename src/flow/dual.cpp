@@ -52,7 +52,7 @@ std::span<const Side> sides_of(Shape shape) {
 template <Shape S>
 class DualFaces {
  public:
-  DualFaces(const mesh::Mesh& mesh, std::span<const Index> cell, Scheme scheme) : scheme_(scheme) {
+  DualFaces(const mesh::Mesh& mesh, std::span<const Index> cell, FlowScheme scheme) : scheme_(scheme) {
     for (int r = 0; r < corners; ++r) points_[r] = mesh.points[cell[r]] - mesh.points[cell[0]];
     for (int i = 0; i < info(S).side_count; ++i) side_centres_[i] = centre_of(info(S).sides[i]);
     const Point centre = find_centre();
@@ -96,7 +96,7 @@ class DualFaces {
   Point centre_of(const Side& side) const {
     const int size = corners_of(side.shape);
     const auto at = [&](int k) { return points_[side.corners[k < size ? k : 0]]; };
-    if (scheme_ == Scheme::stabilised && side.shape == Shape::triangle) {
+    if (scheme_ == FlowScheme::stabilised && side.shape == Shape::triangle) {
       SimplexCentre centre;
       for (int k = 0; k < size; ++k) centre.add_side(0.5 * (at(k) + at(k + 1)), at(k + 1) - at(k));
       return centre.position();
@@ -108,7 +108,7 @@ class DualFaces {
 
   Point find_centre() {
     if (S == Shape::prism) return 0.5 * (side_centres_[0] + side_centres_[1]);
-    if (scheme_ == Scheme::stabilised && is_simplex(S)) {
+    if (scheme_ == FlowScheme::stabilised && is_simplex(S)) {
       SimplexCentre centre;
       for (int i = 0; i < info(S).side_count; ++i) {
         const auto edge = [&](int k) {
@@ -124,7 +124,7 @@ class DualFaces {
     return (1.0 / corners) * sum;
   }
 
-  Scheme scheme_;
+  FlowScheme scheme_;
   std::array<Point, corners> points_;  ///< from corner 0
   std::array<Point, 6> side_centres_;
   std::array<std::array<Point, corners>, corners> areas_{};
@@ -133,7 +133,7 @@ class DualFaces {
 };
 
 template <Shape S>
-void sum_areas(const partition::Domain& domain, Scheme scheme, Array<Point>& areas) {
+void sum_areas(const partition::Domain& domain, FlowScheme scheme, Array<Point>& areas) {
   const mesh::Block<Index>& cells = domain.mesh.blocks[S];
   parallel_for_each(domain.tiling.threads(), [&](int thread) {
     const auto is_mine = [&](Index vertex) { return domain.tiling.owns(thread, vertex); };
@@ -171,7 +171,7 @@ double blend_along(Shape cell, const Side& side, int k) {
 
 /// A facet does not know which way it faces, so each is taken as the side of its cell.
 std::vector<OuterFacet> outer_facets(const mesh::Mesh& mesh, std::span<const FlowBoundary> kinds,
-                                     Scheme scheme) {
+                                     FlowScheme scheme) {
   std::vector<OuterFacet> facets;
   for (const mesh::CellSide& found : mesh::outer_faces(mesh, [](Index /*label*/) { return true; })) {
     const Side& side = info(found.cell_shape).sides[found.side];
@@ -192,13 +192,13 @@ std::vector<OuterFacet> outer_facets(const mesh::Mesh& mesh, std::span<const Flo
 
 }  // namespace
 
-Scheme scheme_for(const partition::Domain& domain, std::span<const FlowBoundary> kinds) {
+FlowScheme scheme_for(const partition::Domain& domain, std::span<const FlowBoundary> kinds) {
   constexpr double thin = 100;  // a wall's facet over the height of its cell
   const mesh::Mesh& mesh = domain.mesh;
   if (domain.comm.any(std::ranges::any_of(mesh.cells(), [](const mesh::Block<Index>& block) {
         return block.size() > 0 && !is_simplex(block.shape);
       })))
-    return Scheme::stabilised;
+    return FlowScheme::stabilised;
   double walls = 0;
   double layered = 0;
   for (const mesh::CellSide& side :
@@ -212,11 +212,11 @@ Scheme scheme_for(const partition::Domain& domain, std::span<const FlowBoundary>
     walls += area;
     if ((mesh.dimension == 2 ? area : std::sqrt(2 * area)) > thin * height) layered += area;
   }
-  return domain.comm.sum(layered - 0.1 * walls) > 0 ? Scheme::stabilised : Scheme::plain;
+  return domain.comm.sum(layered - 0.1 * walls) > 0 ? FlowScheme::stabilised : FlowScheme::plain;
 }
 
 Dual::Dual(const partition::Domain& the_domain, std::span<const FlowBoundary> kinds,
-           GradientWeights weighting, Scheme the_scheme)
+           GradientWeights weighting, FlowScheme the_scheme)
     : domain(the_domain),
       scheme(the_scheme),
       areas(domain.pattern.size()),
@@ -260,7 +260,7 @@ void Dual::drop_diagonals() {
 void Dual::fit_gradients(GradientWeights weighting) {
   // Where layers turn a corner, a difference along a tiny edge would be extrapolated along a long one. So in
   // the stabilised scheme no neighbour counts as nearer than this part of the farthest.
-  const double nearest = scheme == Scheme::stabilised ? 0.03 : 0;
+  const double nearest = scheme == FlowScheme::stabilised ? 0.03 : 0;
   const mesh::Mesh& mesh = domain.mesh;
   weights.resize(pattern().size());
   inverses.resize(mesh.owned);

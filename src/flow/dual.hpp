@@ -36,11 +36,11 @@ struct OuterFacet {
 enum class GradientWeights : std::uint8_t { inverse_distance, unit };
 
 /// The stabilised scheme has an `EdgeDiffusion`, and a dual and gradients that suit thin cells.
-enum class Scheme : std::uint8_t { plain, stabilised };
+enum class FlowScheme : std::uint8_t { plain, stabilised };
 
 /// The plain one serves for simplices, unless they lie in thin layers on the walls. `kinds` has an entry for
 /// each label. Collective.
-Scheme scheme_for(const partition::Domain& domain, std::span<const FlowBoundary> kinds);
+FlowScheme scheme_for(const partition::Domain& domain, std::span<const FlowBoundary> kinds);
 
 /// The median-dual cells round the owned vertices of a mesh. Edges are the entries of its `pattern`, so an
 /// edge between two owned vertices is there twice.
@@ -48,13 +48,13 @@ class Dual {
  public:
   /// `kinds` has an entry for each label.
   Dual(const partition::Domain& the_domain, std::span<const FlowBoundary> kinds, GradientWeights weighting,
-       Scheme the_scheme = Scheme::plain);
+       FlowScheme the_scheme = FlowScheme::plain);
 
   /// The domain's, less the diagonals of cells and of their sides.
   const partition::Pattern& pattern() const { return edges_ ? *edges_ : domain.pattern; }
 
   const partition::Domain& domain;
-  Scheme scheme;
+  FlowScheme scheme;
   Array<Point> areas;     ///< [entry]: of the face from its row to its column
   Array<double> weights;  ///< [entry]: of the column in the row's gradient
   /// [vertex]: half the inverse of the least-squares matrix, by rows

@@ -31,7 +31,7 @@ FlowResidual::FlowResidual(const Dual& dual, const FlowModel& model, const assem
   domain.for_each_row(start);
   for (Index ghost = domain.mesh.owned; ghost < count_of(state_); ++ghost) start(ghost);
 
-  if (dual.scheme == Scheme::stabilised) diffusion_.emplace(dual);
+  if (dual.scheme == FlowScheme::stabilised) diffusion_.emplace(dual);
   if (resources.device() != nullptr)
     device_.emplace(dual, model, *resources.device(), resources.device_memory());
   share(device_ ? domain.mesh.owned : 0);

@@ -26,7 +26,9 @@ struct Pace {
 
 /// A thin cell's time step is set by its thickness, so the flow needs far larger CFL numbers to pass along
 /// it. Its gradients also magnify the rounding in a difference.
-Pace pace_of(Scheme scheme) { return scheme == Scheme::plain ? Pace{1e5, 0, 1.5e-8} : Pace{1e8, 4, 1e-7}; }
+Pace pace_of(FlowScheme scheme) {
+  return scheme == FlowScheme::plain ? Pace{1e5, 0, 1.5e-8} : Pace{1e8, 4, 1e-7};
+}
 
 partition::IndexMap unknowns_of(const Dual& dual) {
   partition::IndexMap map = dual.domain.with_block_size(dual.domain.mesh.dimension + 1);

@@ -30,7 +30,8 @@ Domain bent_box(const Comm& comm, Shape shape, GlobalIndex n) {
 
 Dual dual_of(const Domain& domain, FlowBoundary kind,
              GradientWeights weights = GradientWeights::inverse_distance) {
-  return {domain, std::vector(domain.mesh.labels.size(), kind), weights};
+  const std::vector kinds(domain.mesh.labels.size(), kind);
+  return {domain, kinds, weights, scheme_for(domain, kinds)};
 }
 
 template <class StateAt>
@@ -136,9 +137,9 @@ TEST(Euler, DualCellsAreClosedAndFillTheMesh) {
         volume += dot(dual.areas[place], mesh.points[column] - mesh.points[row]) / (2 * mesh.dimension);
       });
     }
-    for (const CellSidet& facet : dual.facets) {
-      for (int r = 0; r < mesh.dimension; ++r)
-        sums[facet.corners[r]] = sums[facet.corners[r]] + (1.0 / mesh.dimension) * facet.area;
+    for (const OuterFacet& facet : dual.facets) {
+      for (int r = 0; r < facet.size; ++r)
+        sums[facet.vertices[r]] = sums[facet.vertices[r]] + facet.shares[r];
     }
     for (Index row = 0; row < mesh.owned; ++row) EXPECT_LT(length(sums[row]), 1e-15);
     EXPECT_NEAR(world().sum(volume), tally(world(), mesh).cells.measure, 1e-13);
@@ -272,7 +273,10 @@ TEST(Euler, LiftIsOddInTheAngleAndTheSameOnEveryDevice) {
   }
   EXPECT_NEAR(study.run(text + "4", {.overrides = {"solver.cfl=0.1"}})["forces/lift"], up["forces/lift"],
               1e-7);
-  EXPECT_GT(study.run(text + "4\n[discretization]\norder = 1")["forces/drag"], 2 * up["forces/drag"]);
+  const Summary first_order = study.run(text + "4\n[discretization]\norder = 1");
+  EXPECT_GT(first_order["forces/drag"], 2 * up["forces/drag"]);
+  EXPECT_TRUE(first_order.warned("numerical_loss"));
+  EXPECT_EQ(up["solver/stabilised"], 0);
 }
 
 TEST(Euler, EachWallHasItsOwnRowsAndForces) {
@@ -292,6 +296,13 @@ TEST(Euler, EachWallHasItsOwnRowsAndForces) {
     rows[1] += row.ends_with(",body") ? 1 : 0;
   }
   EXPECT_EQ(rows, (std::array{17, 17}));
+}
+
+TEST(Euler, AWallsNameIsNoFormula) {
+  Study study;
+  study.run(box(2, "triangle") + euler +
+            "[boundary.'=1+1']\nwhere = 'y < 1e-9'\ntype = 'wall'\n[boundary.'*']\ntype = 'farfield'");
+  EXPECT_TRUE(mentions(study.result("surface.csv"), {",'=1+1\n"}));
 }
 
 TEST(Euler, AStreamWithNoBodyIsSteadyFromTheStart) {
@@ -324,7 +335,11 @@ TEST(Euler, RefusesWhatItCannotSolve) {
   Study study;
   const std::string open = "[boundary.'*']\ntype = 'farfield'\n";
   const std::string square = box(2, "triangle");
-  EXPECT_TRUE(study.refuses(box(2, "hex") + open + euler, {"hexahedra", "triangles or tetrahedra"}));
+  EXPECT_TRUE(
+      study.refuses(square + open + euler + "moment_centre = [1]", {"moment_centre", "2 coordinates"}));
+  const std::string halves = study.use(mixed_mesh(2, 4)) + open + euler + "[boundary.middle]\ntype = ";
+  EXPECT_TRUE(study.refuses(halves + "'symmetry'", {"middle", "only a wall"}));
+  EXPECT_TRUE(study.refuses(halves + "'wall'", {"into 2 parts", "closed body"}));
   EXPECT_TRUE(study.refuses(square + euler + "[boundary.xmin]\ntype = 'farfield'",
                             {"needs a type", "xmax, ymin, ymax"}));
   EXPECT_TRUE(study.refuses(square + euler + "[boundary.'*']\ntype = 'wall'", {"no boundary has type"}));

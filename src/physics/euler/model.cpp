@@ -77,7 +77,8 @@ class EulerModel final : public Model {
   Results solve(RunContext& /*context*/) override {
     History history;
     flow::SteadyOutcome outcome = march(history);
-    if (!outcome.failure.empty() && history.failures > 0 && problem_->dual.scheme == flow::Scheme::plain) {
+    if (!outcome.failure.empty() && history.failures > 0 &&
+        problem_->dual.scheme == flow::FlowScheme::plain) {
       notice("the flow did not settle in {}, so it starts again with the stabilised scheme.",
              counted(history.last.number, "step"));
       timings_.measure(Phase::setup,
@@ -120,7 +121,7 @@ class EulerModel final : public Model {
                          {"method", method},
                          {"linear_iterations", history.iterations},
                          {"failed_steps", history.failures},
-                         {"stabilised", problem_->dual.scheme == flow::Scheme::stabilised}};
+                         {"stabilised", problem_->dual.scheme == flow::FlowScheme::stabilised}};
     const Array<double> pressure = pressure_of(*problem_);
     summary.update(statistics_summary(mesh::tally(domain.comm, domain.mesh, pressure)));
     summary["probes"] = problem_->probes.read(pressure);

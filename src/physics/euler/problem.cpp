@@ -78,7 +78,7 @@ FlowProblem::FlowProblem(const casefile::Case& the_input, LoadedMesh& loaded,
       model{
           settings.beta, {1, drag_direction[0], drag_direction[1], drag_direction[2]}, settings.second_order},
       dual(domain, kinds, gradient_weights(settings),
-           has_thin_walls ? flow::Scheme::stabilised : flow::scheme_for(domain, kinds)),
+           has_thin_walls ? flow::FlowScheme::stabilised : flow::scheme_for(domain, kinds)),
       probes(locate_probes(input.output, domain.comm, domain.mesh)),
       residual(dual, model, resources) {}
 
@@ -93,7 +93,7 @@ FlowProblem::FlowProblem(const FlowProblem& plain, const assembly::Resources& re
       lift_direction(plain.lift_direction),
       moment_centre(plain.moment_centre),
       model(plain.model),
-      dual(domain, kinds, gradient_weights(settings), flow::Scheme::stabilised),
+      dual(domain, kinds, gradient_weights(settings), flow::FlowScheme::stabilised),
       probes(plain.probes),
       residual(dual, model, resources) {}
 

@@ -9,13 +9,10 @@
 #include "mesh/sides.hpp"
 
 namespace weft::physics {
-namespace {
 
 double pressure_coefficient(const FlowProblem& problem, Index vertex) {
   return 2 * (problem.residual.state()[vertex][0] - problem.model.free_stream[0]);
 }
-
-}  // namespace
 
 std::vector<Forces> forces_on(const FlowProblem& problem) {
   const mesh::Mesh& mesh = problem.domain.mesh;

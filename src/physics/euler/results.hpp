@@ -10,6 +10,8 @@ namespace weft::physics {
 
 // What the flow in a problem's `residual` amounts to.
 
+double pressure_coefficient(const FlowProblem& problem, Index vertex);
+
 /// Coefficients, over the reference area. The pitching moment, nose up, is also over the reference length.
 struct Forces {
   double lift = 0, drag = 0, moment = 0;

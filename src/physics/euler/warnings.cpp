@@ -53,33 +53,45 @@ void warn_of_far_field(const FlowProblem& problem) {
 }
 
 void warn_of_losses(const FlowProblem& problem) {
-  const double loss = mean_over(problem, flow::FlowBoundary::wall, [&](Index vertex, const Point& /*share*/) {
+  const auto on_walls = [&](auto&& value_at) {
+    return mean_over(problem, flow::FlowBoundary::wall, value_at);
+  };
+  const double loss = on_walls([&](Index vertex, const Point& /*share*/) {
     const auto& [p, u, v, w] = problem.residual.state()[vertex];
-    return std::abs(2 * (p - problem.model.free_stream[0]) + u * u + v * v + w * w - 1);
+    return std::abs(pressure_coefficient(problem, vertex) + u * u + v * v + w * w - 1);
   });
+  const double thrust = on_walls([&](Index vertex, const Point& share) {
+    return -pressure_coefficient(problem, vertex) * dot(share, problem.drag_direction) / length(share);
+  });
+  const double load = on_walls(
+      [&](Index vertex, const Point& /*share*/) { return std::abs(pressure_coefficient(problem, vertex)); });
+  // Diffusion hides much of the loss, except where a sharp leading edge keeps making it.
+  const bool is_hidden = problem.dual.scheme == flow::FlowScheme::stabilised && !problem.has_thin_walls;
   if (!problem.settings.second_order && loss > 1e-3) {
     warn("numerical_loss",
-         "at discretization.order = 1 the scheme's own viscosity is large: an airfoil loses a fifth of its "
-         "lift or more, "
-         "and nearly all its drag is numerical. Use order 2 for forces.");
-  } else if (loss > 0.1) {
+         "at discretization.order = 1 the scheme's own viscosity is large: an airfoil's lift may be off by a "
+         "fifth or more, and its drag is all numerical. Use order 2 for forces.");
+  } else if (loss > (is_hidden ? 0.075 : 0.15)) {
     warn("numerical_loss",
          "the total pressure on the walls is off by {:.0f}% of the dynamic pressure, on average, where "
          "inviscid "
          "flow loses none. So the forces depend on the mesh: refine it, above all at leading edges.",
          100 * loss);
+  } else if (thrust > 0.01 * load + 1e-9) {
+    warn("numerical_loss",
+         "the drag is negative, by {:.0f}% of the whole load on the walls, which no closed body's can be. "
+         "Refine the mesh, and let its cells grow more slowly.",
+         100 * thrust / load);
   }
 }
 
 void warn_of_sharp_edges(const FlowProblem& problem) {
-  if (!problem.has_thin_walls) return;
-  const Forces forces = forces_on(problem).back();
-  if (std::abs(forces.drag) > 1e-6) {
-    warn("sharp_edge",
-         "a wall with fluid on both sides feels no suction at its leading edge. So the drag is above that of "
-         "potential flow: for a flat plate, by the lift times the tangent of the angle of attack. For the "
-         "drag, mesh the wall's thickness, with a round nose.");
-  }
+  if (!problem.has_thin_walls || forces_on(problem).back().drag == 0) return;
+  warn(
+      "sharp_edge",
+      "a wall with fluid on both sides feels no suction at its leading edge, so a flat plate's drag is its "
+      "lift times the tangent of the angle of attack. Coarse cells at its edges also add lift, in 3D often a "
+      "fifth or more. Compare with a finer mesh, or mesh the wall's thickness with a round nose.");
 }
 
 }  // namespace weft::physics

@@ -15,7 +15,7 @@ void warn_of_far_field(const FlowProblem& problem);
 /// If the scheme's own viscosity has spoilt the flow along the walls, as it always does at first order.
 void warn_of_losses(const FlowProblem& problem);
 
-/// If a wall has no thickness, so that its drag lacks the suction at the leading edge.
+/// If a wall has no thickness, so that the flow round its edges is singular.
 void warn_of_sharp_edges(const FlowProblem& problem);
 
 }  // namespace weft::physics
