@@ -112,7 +112,8 @@ class Trials {
   Json checked(const Timing& timing, Array<flow::Unknowns> outflow) {
     bench_.problem.residual.add_other_fluxes(outflow);
     const double difference = relative_difference(flattened(outflow), flattened(expected_));
-    if (difference > 1e-12)
+    // Thin cells magnify the rounding of the gradients.
+    if (difference > (bench_.problem.dual.scheme == flow::FlowScheme::plain ? 1e-12 : 1e-8))
       throw RunError("a variant of the edge loop is off by {:.1e} of the residual.", difference);
     return {{"ns_per_item", timing.best}, {"difference", difference}};
   }

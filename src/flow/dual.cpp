@@ -43,10 +43,6 @@ class SimplexCentre {
   int sides_ = 0;
 };
 
-std::span<const Side> sides_of(Shape shape) {
-  return std::span(info(shape).sides).first(info(shape).side_count);
-}
-
 /// The faces of the dual within one cell. Each joins the middle of an edge to the centres of the cell and of
 /// the sides at that edge.
 template <Shape S>
@@ -162,11 +158,28 @@ double blend_along(Shape cell, const Side& side, int k) {
     return std::ranges::count(rim, side.corners[k]) > 0 &&
            std::ranges::count(rim, side.corners[(k + 1) % corners_of(side.shape)]) > 0;
   };
-  for (const Side& other : sides_of(cell)) {
+  for (const Side& other : std::span(info(cell).sides).first(info(cell).side_count)) {
     if (other.shape == Shape::triangle && other.corners != side.corners && has_edge(other))
       return side.shape == Shape::triangle ? 1.0 / 8 : 1.0 / 6;
   }
   return 0;
+}
+
+/// How far a vertex's neighbours lie from it. In 3D that is across its longest edge, so that long cells along
+/// a wing's span do not count.
+double width_round(const mesh::Mesh& mesh, const partition::Pattern& pattern, Index row) {
+  Point longest{};
+  pattern.for_each_entry(row, [&](Index column, std::size_t /*place*/) {
+    const Point step = mesh.points[column] - mesh.points[row];
+    // The numbering must not decide a tie.
+    if (std::pair(length(step), step) > std::pair(length(longest), longest)) longest = step;
+  });
+  if (mesh.dimension == 2) return length(longest);
+  double width = 0;
+  pattern.for_each_entry(row, [&](Index column, std::size_t /*place*/) {
+    width = std::max(width, length(cross(mesh.points[column] - mesh.points[row], longest)) / length(longest));
+  });
+  return width;
 }
 
 /// A facet does not know which way it faces, so each is taken as the side of its cell.
@@ -259,17 +272,13 @@ void Dual::drop_diagonals() {
 
 void Dual::fit_gradients(GradientWeights weighting) {
   // Where layers turn a corner, a difference along a tiny edge would be extrapolated along a long one. So in
-  // the stabilised scheme no neighbour counts as nearer than this part of the farthest.
+  // the stabilised scheme no neighbour counts as nearer than this part of their width.
   const double nearest = scheme == FlowScheme::stabilised ? 0.03 : 0;
   const mesh::Mesh& mesh = domain.mesh;
   weights.resize(pattern().size());
   inverses.resize(mesh.owned);
   domain.for_each_row([&](Index row) {
-    double least_square = 0;
-    pattern().for_each_entry(row, [&](Index column, std::size_t /*place*/) {
-      const Point step = nearest * (mesh.points[column] - mesh.points[row]);
-      least_square = std::max(least_square, dot(step, step));
-    });
+    const double least_square = nearest > 0 ? std::pow(nearest * width_round(mesh, pattern(), row), 2) : 0;
     std::array<Point, 3> moments{};
     if (mesh.dimension == 2) moments[2][2] = 1;
     pattern().for_each_entry(row, [&](Index column, std::size_t place) {

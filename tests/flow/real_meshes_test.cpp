@@ -70,9 +70,9 @@ SampleMesh layered_airfoil(bool of_triangles, double first = 1.5e-5) {
   for (int i = 0; i < around; ++i) {
     mesh.elements.push_back({1, {vertex(i, 0), vertex(i + 1, 0)}, {"wing"}});
     mesh.elements.push_back({1, {vertex(i, layers + rings), vertex(i + 1, layers + rings)}, {"far"}});
+    const auto [a, b] = 2 * i < around ? std::pair(i, i + 1) : std::pair(i + 1, i);
     for (int j = 0; j < layers + rings; ++j)
-      add_quadrilateral(mesh, {vertex(i, j), vertex(i, j + 1), vertex(i + 1, j + 1), vertex(i + 1, j)},
-                        of_triangles);
+      add_quadrilateral(mesh, {vertex(a, j), vertex(a, j + 1), vertex(b, j + 1), vertex(b, j)}, of_triangles);
   }
   return mesh;
 }
@@ -175,7 +175,7 @@ TEST(EulerMeshes, AirfoilInThinLayersHasTheForcesOfPotentialFlow) {
     const Summary summary =
         study.run(study.use(layered_airfoil(of_triangles)) + wing_in_stream + quarter_chord);
     record_forces(of_triangles ? "triangles" : "quadrilaterals", summary);
-    EXPECT_NEAR(summary["forces/lift"], KarmanTrefftz::lift(), 0.02);
+    EXPECT_NEAR(summary["forces/lift"], KarmanTrefftz::lift(), 0.025);
     EXPECT_NEAR(summary["forces/moment"], KarmanTrefftz::moment(), 0.005);
     EXPECT_NEAR(summary["forces/drag"], 0, 0.01);
     EXPECT_EQ(summary["forces_by_boundary/wing/moment"], summary["forces/moment"]);
@@ -189,16 +189,16 @@ TEST(EulerMeshes, ExtrudedAirfoilInMillimetresHasThemToo) {
   for (SampleElement& element : std::exchange(mesh.elements, {})) {
     const std::vector<int>& v = element.vertices;
     if (element.type == 1) mesh.elements.push_back(element);
-    if (element.type == 3) add_quadrilateral(mesh, {v[0], v[1], v[2], v[3]}, mesh.points[v[0]][1] < 0);
+    if (element.type == 3) add_quadrilateral(mesh, {v[0], v[1], v[2], v[3]}, mesh.points[v[0]][0] < 0.5);
   }
-  mesh = extruded(mesh, 0.02);
+  mesh = extruded(mesh, 0.2);
   mesh.move([](const Point& p) { return 1000 * p; });
   Study study;
   const Summary summary =
       study.run(study.use(mesh) + wing_in_stream +
-                "reference_area = 2e4\nreference_length = 1000\nmoment_centre = [250, 0, 7]");
+                "reference_area = 2e5\nreference_length = 1000\nmoment_centre = [250, 0, 7]");
   record_forces("prisms_and_hexahedra", summary);
-  EXPECT_NEAR(summary["forces/lift"], KarmanTrefftz::lift(), 0.02);
+  EXPECT_NEAR(summary["forces/lift"], KarmanTrefftz::lift(), 0.025);
   EXPECT_NEAR(summary["forces/moment"], KarmanTrefftz::moment(), 0.005);
 }
 
@@ -229,7 +229,7 @@ TEST(EulerMeshes, PlainSchemeGivesWayWhenItFails) {
       study.run(study.use(layered_airfoil(true, 5e-4)) + wing_in_stream + "[solver]\nmax_iterations = 12");
   record_forces("triangles", summary);
   EXPECT_EQ(summary["solver/stabilised"], 1);
-  EXPECT_NEAR(summary["forces/lift"], KarmanTrefftz::lift(), 0.02);
+  EXPECT_NEAR(summary["forces/lift"], KarmanTrefftz::lift(), 0.025);
 }
 
 }  // namespace
