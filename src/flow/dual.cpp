@@ -82,28 +82,33 @@ class DualFaces {
     return 0.25 * handedness_ * cross(side_centres_[side] - at(k), at(k + size - 1) - at(k + 1));
   }
 
-  /// 1 for the median dual, and near 0 for that of a thin simplex.
+  /// 1 for the median dual, and near 0 for that of a thin simplex or of a prism on one.
   double evenness() const { return evenness_; }
 
  private:
   static constexpr int corners = corners_of(S);
 
+  SimplexCentre centre_of_triangle(const Side& side) const {
+    const auto at = [&](int k) { return points_[side.corners[k % 3]]; };
+    SimplexCentre centre;
+    for (int k = 0; k < 3; ++k) centre.add_side(0.5 * (at(k) + at(k + 1)), at(k + 1) - at(k));
+    return centre;
+  }
+
   /// It depends on the side alone, so that both of its cells find the same.
   Point centre_of(const Side& side) const {
-    const int size = corners_of(side.shape);
-    const auto at = [&](int k) { return points_[side.corners[k < size ? k : 0]]; };
-    if (scheme_ == FlowScheme::stabilised && side.shape == Shape::triangle) {
-      SimplexCentre centre;
-      for (int k = 0; k < size; ++k) centre.add_side(0.5 * (at(k) + at(k + 1)), at(k + 1) - at(k));
-      return centre.position();
-    }
+    if (scheme_ == FlowScheme::stabilised && side.shape == Shape::triangle)
+      return centre_of_triangle(side).position();
     Point sum{};
-    for (int k = 0; k < size; ++k) sum = sum + at(k);
-    return (1.0 / size) * sum;
+    for (int k = 0; k < corners_of(side.shape); ++k) sum = sum + points_[side.corners[k]];
+    return (1.0 / corners_of(side.shape)) * sum;
   }
 
   Point find_centre() {
-    if (S == Shape::prism) return 0.5 * (side_centres_[0] + side_centres_[1]);
+    if (scheme_ == FlowScheme::stabilised && S == Shape::prism) {
+      evenness_ = centre_of_triangle(info(S).sides[0]).least_weight();
+      return 0.5 * (side_centres_[0] + side_centres_[1]);
+    }
     if (scheme_ == FlowScheme::stabilised && is_simplex(S)) {
       SimplexCentre centre;
       for (int i = 0; i < info(S).side_count; ++i) {
