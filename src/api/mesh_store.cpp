@@ -16,6 +16,11 @@ std::string mesh_key(const casefile::Case& input) {
   key += input.adapt ? "adapt" : "";
   for (const casefile::Case& member : input.members)
     key += fmt::format("{} {};", static_cast<int>(member.physics), member.discretisation.order);
+  for (const casefile::Patch& patch : input.boundaries) {
+    if (input.physics == casefile::Physics::euler)
+      key += fmt::format("{}", std::tuple(patch.name, patch.faces, patch.where.has_value(),
+                                          patch.settings.at("type").text == "wall"));
+  }
   if (mesh.box)
     key += fmt::format("{} {} {} {}", mesh.box->cells, mesh.box->size, mesh.box->origin,
                        info(mesh.box->shape).name);

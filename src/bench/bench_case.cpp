@@ -4,6 +4,7 @@
 #include "assembly/device/assembler.hpp"
 #include "bench/bench_report.hpp"
 #include "bench/bench_setup.hpp"
+#include "bench/bench_vector.hpp"
 #include "bench/flop_count.hpp"
 #include "physics/sharing.hpp"
 
@@ -150,6 +151,7 @@ void bench_case(const Comm& comm, const BenchRequest& request) {
   const casefile::Case input = casefile::load_case(comm, request.case_file, request.overrides);
   if (input.physics == casefile::Physics::euler) return bench_euler(comm, request, input);
   if (input.physics == casefile::Physics::solidification) return bench_solidification(comm, request, input);
+  if (input.physics == casefile::Physics::coupled) return bench_vector(comm, request, input);
   if (input.discretisation.discontinuous) return bench_dg(comm, request, input);
   if (input.solver.method == solve::SolverMethod::multigrid && input.discretisation.order == 1)
     return bench_multigrid(comm, request, input);

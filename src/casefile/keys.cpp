@@ -108,7 +108,7 @@ constexpr auto keys = std::to_array<Key>({
 
     {"line.NAME", "from", "", "Its first point."},
     {"line.NAME", "to", "", "Its last."},
-    {"line.NAME", "points", "101", "How many there are, up to 100,000."},
+    {"line.NAME", "points", "101", "How many there are, up to 100,000, or 1e8 in the stabilised scheme."},
 
     {"discretization", "method", "\"continuous\"", "`continuous`: Lagrange elements. `dg`: [discontinuous Galerkin](dg.md)."},
     {"discretization", "order", "", "The degree of the polynomials: 1 or [2](quadratic.md) for `continuous`, and 1 to 7 for `dg`. If not given: 1, but 2 on a geometry unless it is `bounded`."},
@@ -203,7 +203,7 @@ constexpr auto keys = std::to_array<Key>({
     {"equation/euler", "moment_centre", "", "The point about which the moment is taken; the origin if not given."},
     {"equation/euler", "beta", "15", "The artificial compressibility."},
 
-    {"boundary.NAME/euler", "type", "", "`wall`, `farfield`, or `symmetry`, which is a wall that is left out of the forces. Every outer face needs one."},
+    {"boundary.NAME/euler", "type", "", "`wall`, `farfield`, or `symmetry`, which is a wall that is left out of the forces. Every outer face needs one. A `wall` may have fluid on both sides."},
     {"boundary.NAME/euler", "where", "", "As for the other types."},
     {"boundary.NAME/euler", "faces", "", "Likewise."},
 

@@ -8,7 +8,7 @@
 namespace weft::solve {
 namespace {
 
-constexpr int most_coupled_products = 60;
+constexpr int most_coupled_products = 120;
 /// Of the solves within a product, which GMRES takes to be exact.
 constexpr double inner_reduction = 1e-4;
 /// Below this a change may be all rounding, so no test can judge a step.
@@ -165,7 +165,10 @@ bool CoupledSystem::iterate(double tolerance, int patience, double least_part) {
     find_scales(first);
     const double level = size_of_step(first);
     const FieldVectors step = newton_step(first, std::clamp(level, 1e-3, 1e-2));
-    const double change = outcome_.change = size_of_step(step);
+    const double change = outcome_.change = std::max(size_of_step(step), 0.1 * level);
+    if (std::getenv("WDEBUG") && comm().is_root())
+      fmt::print("  it {} level {:.2e} change {:.2e} t {:.2f}\n", outcome_.iterations, level, change,
+                 watch.seconds());
     if (!std::isfinite(change)) break;
     if (watch.seconds() > 1)
       print_progress(fmt::format("  nonlinear iteration {}, change {:.1e}", outcome_.iterations, change));
@@ -181,6 +184,7 @@ bool CoupledSystem::iterate(double tolerance, int patience, double least_part) {
       const FieldVectors rest =
           preconditioned(defects(), zeros_like(base_), is_exact_ ? 3e-2 : inner_reduction);
       left = size_of_step(rest);
+      if (std::getenv("WDEBUG") && comm().is_root()) fmt::print("      part {} left {:.2e}\n", part, left);
       if (!(left <= (1 - part / 4) * level)) continue;
       if (is_exact_ && part == 1 && left <= tolerance && left < 0.1 * level) {
         base_ = moved(1, step);
@@ -212,8 +216,11 @@ CoupledSystem::Outcome CoupledSystem::solve(double tolerance, int max_iterations
   double factor = 4;
   for (double goal = 1; outcome_.iterations < max_iterations && factor > 1.03 && goal > 1e-12;) {
     set_strength(goal);
+    if (std::getenv("WDEBUG") && comm().is_root()) fmt::print("goal {}\n", goal);
     const int before = outcome_.iterations;
-    if (iterate(goal < 1 ? passing_tolerance : tolerance, 8, 0.25)) {
+    // Damped steps of several fields seldom find their way from a cold start, and cost much.
+    const bool is_cold = !is_exact_ && outcome_.strength == 0;
+    if (iterate(goal < 1 ? passing_tolerance : tolerance, 8, is_cold ? 1 : 0.25)) {
       outcome_.strength = goal;
       if ((outcome_.converged = goal == 1)) return outcome_;
       reached = states();
@@ -222,7 +229,8 @@ CoupledSystem::Outcome CoupledSystem::solve(double tolerance, int max_iterations
       set_states(reached);
       if (outcome_.strength > 0) factor = std::sqrt(goal / outcome_.strength);
     }
-    goal = outcome_.strength > 0 ? std::min(1.0, outcome_.strength * factor) : goal / (goal == 1 ? 3 : 10);
+    goal = outcome_.strength > 0 ? std::min(1.0, outcome_.strength * factor)
+                                 : goal / (goal == 1 && !is_cold ? 3 : 10);
   }
   set_strength(1);
   return outcome_;

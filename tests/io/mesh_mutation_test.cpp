@@ -82,7 +82,7 @@ bool is_valid(const MeshSlice& mesh) {
   bool valid = mesh.dimension == 2 || mesh.dimension == 3;
   for (const Point& point : mesh.points)
     valid &= std::ranges::all_of(point, [](double x) { return std::isfinite(x); });
-  for (const Group& group : mesh.groups) valid &= is_utf8(group.name) && !group.title().empty();
+  for (const mesh::Group& group : mesh.groups) valid &= is_utf8(group.name) && !group.title().empty();
   Index cells = 0;
   for (const Block<GlobalIndex>& block : mesh.blocks) {
     const int dimension = dimension_of(block.shape);

@@ -55,7 +55,7 @@ TEST(Partition, OwnsEachVertexOnceAndSharesTheWorkEvenly) {
   domain.halo.update(ids);
   EXPECT_EQ(ids, mesh.vertex_ids);
 
-  const Balance balance = balance_of(domain);
+  const partition::Balance balance = balance_of(domain);
   EXPECT_LT(balance.imbalance, 1.05);
   EXPECT_GT(balance.replication, 0.02);
   EXPECT_LT(balance.replication, world().size() == 1 ? 0.06 : 0.2);

@@ -270,9 +270,9 @@ void ElasticMember::warn_of_rough_stress() {
   double stiffness = HUGE_VAL;
   for (Index label = 0; label < count_of(labels()); ++label) {
     if (!mesh.is_cell_label(label)) continue;
-    const double young = expression::evaluate(labels()[label].settings.at("young").scalar(),
-                                              std::array<Point, 1>{0.5 * (mesh.bounds.low + mesh.bounds.high)}, time(),
-                                              resources_.simd)[0];
+    const double young = expression::evaluate(
+        labels()[label].settings.at("young").scalar(),
+        std::array<Point, 1>{0.5 * (mesh.bounds.low + mesh.bounds.high)}, time(), resources_.simd)[0];
     if (young > 0) stiffness = std::min(stiffness, young);
   }
   stiffness = dofs().comm.min(stiffness);

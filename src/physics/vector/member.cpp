@@ -106,10 +106,15 @@ void VectorMember::drop_solver() {
   matrix_.reset();
 }
 
-void VectorMember::linearise_own() {
+const solve::SparseMatrix& VectorMember::assemble_matrix() {
   if (!solver_) timings_.measure(Phase::setup, [&] { make_solver(); });
   effort = timings_.measure(Phase::assemble,
                             [&] { return assembler_->jacobian(form_, time(), state(), matrix_->blocks()); });
+  return *matrix_;
+}
+
+void VectorMember::linearise_own() {
+  assemble_matrix();
   refuse_invalid(tabulated(map_.owned_size(), [&](std::size_t i) { return matrix_->diagonal(i); }));
   timings_.measure(Phase::solve, [&] { solver_->accept_matrix(); });
 }

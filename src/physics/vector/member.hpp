@@ -20,6 +20,9 @@ class VectorMember : public Member {
   void check() override;
   solve::Convergence convergence() const final { return convergence_; }
 
+  /// The Jacobian at its state, before any value is given.
+  const solve::SparseMatrix& assemble_matrix();
+
  protected:
   /// A physics completes it by `define`.
   VectorMember(const casefile::Case& the_input, assembly::Law law, LoadedMesh mesh,

@@ -1,0 +1,237 @@
+#include <cmath>
+
+#include "support/cases.hpp"
+
+namespace weft::cases {
+namespace {
+
+/// Three quarters of the square from -1 to 1.
+SampleMesh l_shape() {
+  SampleMesh mesh{2, {}, {}};
+  for (int j = 0; j < 5; ++j) {
+    for (int i = 0; i < 5; ++i) mesh.points.push_back({i / 2.0 - 1, j / 2.0 - 1, 0});
+  }
+  for (int corner = 0; corner < 19; ++corner) {
+    if (corner % 5 == 4 || (corner % 5 < 2 && corner / 5 < 2)) continue;
+    mesh.elements.push_back({2, {corner, corner + 1, corner + 6}, {"sheet"}});
+    mesh.elements.push_back({2, {corner, corner + 6, corner + 5}, {"sheet"}});
+  }
+  return mesh;
+}
+
+std::string known_as(const std::string& u) {
+  return fmt::format("[boundary.'*']\nvalue = '{0}'\n{1}exact = '{0}'\n", u, no_fields);
+}
+std::string at_order(int order) { return fmt::format("[discretization]\norder = {}\n", order); }
+std::string adapt(double tolerance) { return fmt::format("[adapt]\ntolerance = {}\n", tolerance); }
+std::string goal(const std::string& report, double tolerance) {
+  return fmt::format("[report.goal]\n{}\n{}goal = 'goal'\n", report, adapt(tolerance));
+}
+
+const std::string at_corner = known_as("(x^2 + y^2)^(1/3) * cos(2/3 * atan2(y - x, x + y))");
+
+int rounds_of(const Summary& summary) {
+  int rounds = 0;
+  while (summary.sum(fmt::format("adapt/{}", rounds)) != 0) ++rounds;
+  return rounds;
+}
+
+/// The estimate over the true error, on the last mesh.
+double in_energy(const Summary& summary) {
+  return summary["estimate"] * summary[fmt::format("adapt/{}/value", rounds_of(summary) - 1)] /
+         summary["error/h1"];
+}
+double in_goal(const Summary& summary, double exact) {
+  return summary["estimate"] * std::abs(exact / (summary["reports/goal"] - exact));
+}
+
+void expect_within_two(const char* name, int order, double effectivity) {
+  EXPECT_GT(effectivity, 0.5) << name << " at order " << order;
+  EXPECT_LT(effectivity, 2) << name << " at order " << order;
+  testing::Test::RecordProperty(fmt::format("{} at order {}", name, order),
+                                fmt::format("{:.2f}", effectivity));
+}
+
+TEST(Estimates, AreNearTheErrorInEnergy) {
+  for (const int order : {1, 2}) {
+    Study study;
+    const auto check = [&](const char* name, const std::string& text, double tolerance) {
+      const Summary summary =
+          study.run(text + at_order(order) + adapt(order == 1 ? tolerance : tolerance / 8));
+      expect_within_two(name, order, in_energy(summary));
+      EXPECT_EQ(summary.warnings(), Codes{}) << name;
+    };
+    check("corner", study.use(l_shape()) + poisson + at_corner, 2e-2);
+    check("wave in kelvin",
+          box(4, "triangle") + poisson + "source = '2*pi^2 * sin(pi*x) * sin(pi*y)'\n" +
+              known_as("300 + sin(pi*x) * sin(pi*y)"),
+          4e-2);
+    check("peak",
+          box(8, "triangle") + poisson +
+              "source = '(400 - 40000*((x-0.4)^2 + (y-0.5)^2)) * exp(-100*((x-0.4)^2 + (y-0.5)^2))'\n" +
+              known_as("exp(-100*((x-0.4)^2 + (y-0.5)^2))"),
+          5e-2);
+    check("crack", box(4, "triangle") + poisson + known_as("sqrt(sqrt((x-0.5)^2 + y^2) + x - 0.5)"), 3e-2);
+    check("tetrahedra", box(3, "tet") + poisson + known_as("exp(1.414213562373 * x) * sin(y) * cos(z)"),
+          8e-2);
+    check("all shapes",
+          study.use(mixed_mesh(3, 2)) + poisson + known_as("exp(1.414213562373 * x) * sin(y) * cos(z)"),
+          1e-1);
+    check("layer", box(8, "triangle") + convection + "velocity = [30, 0]\n" + known_as("exp(30 * (x - 1))"),
+          8e-2);
+  }
+}
+
+TEST(Estimates, AreNearTheErrorOfAGoal) {
+  for (const int order : {1, 2}) {
+    Study study;
+    const auto check = [&](const char* name, const std::string& text, const std::string& report, double exact,
+                           double tolerance) {
+      tolerance /= order == 1 ? 1 : 100;
+      const Summary summary = study.run(text + at_order(order) + goal(report, tolerance) + no_fields + tight);
+      expect_within_two(name, order, in_goal(summary, exact));
+      EXPECT_NEAR(summary["reports/goal"], exact, 1.3 * tolerance * std::abs(exact)) << name;
+      EXPECT_EQ(summary.warnings(), Codes{}) << name;
+    };
+    check("torsion", box(4, "triangle") + poisson + "source = 1\n[boundary.'*']\nvalue = 0\n", "mean = 'u'",
+          0.0351442537, 2e-3);
+    // k = 1 + u^2, so u + u^3 / 3 is linear in x, and the mean of u is (1/2 + 1/4) / (4/3).
+    check("nonlinear", box(4, "triangle") + poisson + "diffusivity = '1 + u^2'\n" + unit_drop, "mean = 'u'",
+          0.5625, 1e-4);
+    check("fin in millimetres",
+          box(4, "triangle") + "scale = 1e-3\n" + poisson +
+              "reaction = 25e6\n[boundary.xmin]\nvalue = 80\n[boundary.xmax]\ntransfer = 5e3\nambient = 0\n",
+          "mean = 'u'", 16 * (1 - std::exp(-5.0)), 5e-4);
+    // Each half has a source of 1, and all of it leaves through x = 0.
+    check("contact and contrast",
+          box(4, "triangle") + poisson +
+              "source = 1\ndiffusivity = 'x < 0.5 ? 1000 : 1'\nreaction = 0\n[boundary.xmin]\nvalue = 0\n",
+          "integral = 'x * u'",
+          (1.0 / 24 - 1.0 / 128) / 1000 + 0.375 * 0.375 / 1000 + (7.0 / 24 - 15.0 / 128 - 0.375 * 0.375),
+          5e-4);
+    check("heated rod",
+          box(4, "triangle") + "axisymmetric = true\n" + poisson +
+              "source = '9 * x'\n[boundary.xmax]\nvalue = 0\n",
+          "mean = 'u'", 0.6, 5e-4);
+  }
+}
+
+TEST(Estimates, SeeAnAnisotropyThatCrossesTheCells) {
+  Study study;
+  // u is constant along the direction that conducts well, which no edge has.
+  const std::string text =
+      box(16, "quad") + poisson +
+      "diffusivity = [[8001, 4000], [4000, 2001]]\nsource = '5*pi^2 * sin(pi*(x - 2*y))'\n" +
+      "[report.size]\nmean = 'u^2'\n" + known_as("sin(pi*(x - 2*y))") + "estimate = true\n";
+  const Summary summary = study.run(text);
+  const double missed = std::abs(summary["reports/size"] / 0.5 - 1);
+  EXPECT_GT(missed, 0.1);
+  EXPECT_TRUE(summary["estimates/size/relative"] > missed / 3 || summary.warned("estimate_in_doubt"));
+}
+
+TEST(Adapt, ReachesTheOptimalRatesAtACorner) {
+  for (const int order : {1, 2}) {
+    Study study;
+    const auto run = [&](double tolerance) {
+      return study.run(study.use(l_shape()) + poisson + at_corner + at_order(order) + adapt(tolerance));
+    };
+    const Summary coarse = run(order == 1 ? 4e-2 : 3e-3);
+    const Summary fine = run(order == 1 ? 1e-2 : 2e-4);
+    const double rate =
+        std::log(coarse["error/h1"] / fine["error/h1"]) / std::log(fine["unknowns"] / coarse["unknowns"]);
+    EXPECT_GT(rate, 0.92 * order / 2) << order;
+    RecordProperty(fmt::format("rate at order {}", order), fmt::format("{:.2f}", rate));
+  }
+}
+
+TEST(Adapt, KeepsContactsPeriodicPairsAndGroups) {
+  Study study;
+  SampleMesh mesh = l_shape();
+  for (SampleElement& cell : mesh.elements)
+    cell.groups = {mesh.points[cell.vertices[0]][1] < 0.5 ? "low" : "high"};
+  for (const auto& [first, name] : {std::pair{15, "west"}, {19, "east"}})
+    mesh.elements.push_back({1, {first, first + 5}, {name}});
+  const Summary summary = study.run(
+      study.use(mesh) + poisson +
+      "[region.high]\nsource = '1 + sin(pi*x)'\n[boundary.foot]\nwhere = 'y < -0.99'\nvalue = 300\n" +
+      "[contact.joint]\nbetween = ['high', 'low']\nresistance = 0.25\n[periodic.round]\nfrom = 'west'\nto = "
+      "'east'\n" +
+      order_2 + adapt(2e-3));
+  EXPECT_GT(rounds_of(summary), 2);
+  EXPECT_NEAR(summary["contacts/joint/flow"], 1, 1e-6);
+  EXPECT_NEAR(summary["contacts/joint/jump"], 0.125, 1e-6);
+  EXPECT_NEAR(summary["by_boundary/west/mean"], summary["by_boundary/east/mean"], 1e-4);
+  EXPECT_NEAR(summary["mesh/regions/high"], 1, 1e-12);
+  EXPECT_EQ(summary.warnings(), Codes{});
+}
+
+TEST(Adapt, ItsMeshServesAnotherCase) {
+  Study study;
+  const Summary first = study.run(study.use(l_shape()) + poisson + at_corner + adapt(3e-2));
+  const Summary second = study.run(
+      fmt::format("[mesh]\nfile = '{}'\n", (study.output() / "adapted.xdmf").string()) + poisson + at_corner,
+      {.output = study.folder() / "again"});
+  EXPECT_EQ(second["unknowns"], first["unknowns"]);
+  EXPECT_NEAR(second["error/h1"], first["error/h1"], 1e-6);
+}
+
+TEST(Adapt, SaysWhenItStopsShort) {
+  Study study;
+  const Summary summary =
+      study.run(study.use(l_shape()) + poisson + at_corner + adapt(1e-5) + "max_unknowns = 1500\n");
+  EXPECT_LE(summary["unknowns"], 1500);
+  EXPECT_GT(summary["unknowns"], 700);
+  EXPECT_EQ(summary.warnings(), Codes{"tolerance_not_reached"});
+  EXPECT_TRUE(study.refuses(box(2, "triangle") + poisson + unit_drop + adapt(1e-2) + "[time]\nend = 1\n",
+                            {"adapt", "time"}));
+  EXPECT_TRUE(study.refuses(box(2, "triangle") + poisson + unit_drop + goal("max = 'u'", 1e-2), {"goal"}));
+}
+
+TEST(Adapt, FollowsCurvedCellsAndWarnsOfFacets) {
+  Study study;
+  const std::string text = poisson + unit_drop + order_2 + no_fields;
+  const double mean = 4.0 / 3 - 0.5 / std::log(2.0);
+  const Summary curved = study.run(study.use(curved_mesh(2, 8)) + text + goal("mean = 'u'", 1e-5));
+  EXPECT_NEAR(curved["reports/goal"], mean, 2e-5);
+  EXPECT_EQ(curved.warnings(), Codes{});
+  const Summary faceted =
+      study.run(study.use(curved_mesh(2, 4)) + "curved = false\n" + text + goal("mean = 'u'", 1e-4));
+  EXPECT_EQ(faceted.warnings(), Codes{"coarse_geometry"});
+}
+
+TEST(Sensitivities, AgreeWithDifferences) {
+  const std::string data =
+      "source = 'q * x'\n[boundary.xmin]\nvalue = 'hot'\n[boundary.ymax]\ntransfer = 'h'\nambient = 300\n" +
+      std::string("[report.skin]\nmean = 'u'\nover = 'ymax'\n[report.loss]\nintegral = 'k * dx(u)^2'\n");
+  const std::map<std::string, double> parameters{{"k", 2}, {"h", 5}, {"hot", 400}, {"q", 70}, {"r", 0.1}};
+  for (const std::string& equation :
+       {poisson + "diffusivity = 'k'\nreaction = 'r'\n",
+        poisson + "diffusivity = 'k * (u / 300)^2'\nreaction = 'r'\n",
+        convection + "diffusivity = 'k * u / 300'\nvelocity = ['100 * r', 0]\n"}) {
+    for (const std::string& method : {std::string(), order_2}) {
+      Study study;
+      const auto run = [&](const std::string& varied, double factor) {
+        std::string text = "[parameters]\n";
+        for (const auto& [name, value] : parameters)
+          text += fmt::format("{} = {}\n", name, value * (name == varied ? factor : 1));
+        return study.run(text + study.use(mixed_mesh(2, 4)) + equation + data +
+                         "[contact.middle]\nresistance = 'r'\n" + method + tight + no_fields +
+                         (varied.empty() ? "sensitivities = ['k', 'h', 'hot', 'q', 'r']\n" : ""));
+      };
+      const Summary summary = run("", 1);
+      for (const auto& [name, value] : parameters) {
+        const Summary low = run(name, 0.999);
+        const Summary high = run(name, 1.001);
+        for (const std::string report : {"skin", "loss"}) {
+          const double slope = (high["reports/" + report] - low["reports/" + report]) / (0.002 * value);
+          EXPECT_NEAR(summary[fmt::format("sensitivities/{}/{}", report, name)], slope,
+                      1e-4 * std::abs(slope))
+              << equation << method << report << name;
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace weft::cases

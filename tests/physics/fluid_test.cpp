@@ -1,0 +1,190 @@
+#include <cmath>
+#include <numbers>
+
+#include "support/cases.hpp"
+
+namespace weft::cases {
+namespace {
+
+using std::numbers::pi;
+
+const std::string fluid = "[equation]\ntype = 'navier-stokes'\n";
+const std::string water = fluid + "density = 1000\nviscosity = 1e-3\n";
+const std::string outlet = "[boundary.xmax]\ntype = 'outlet'\n";
+
+std::string rectangle(int nx, int ny, double length, double height, std::string_view element = "quad") {
+  return fmt::format("[mesh]\nbox = {{ cells = [{}, {}], size = [{}, {}], element = '{}' }}\n", nx, ny,
+                     length, height, element);
+}
+
+TEST(Fluid, AChannelInMillimetresAtOneAtmosphere) {
+  Study study;
+  const Summary summary =
+      study.run(study.use(mixed_mesh(2, 4)) + "scale = 1e-3\n" + water +
+                "[boundary.xmin]\ntype = 'inlet'\nflow_rate = 1e-4\n" + outlet + "pressure = 101325\n" +
+                order_2 + no_fields + "probes = [[7e-4, 5e-4]]\n");
+  EXPECT_NEAR(summary["pressure/xmin"] - 101325, 1.2, 1e-6);
+  EXPECT_NEAR(summary["probes/0/velocity/0"], 0.15, 1e-7);
+  EXPECT_NEAR(summary["flow_rate/xmax"], -1e-4, 1e-12);
+  EXPECT_NEAR(summary["forces/ymin/0"], 6e-4, 1e-9);
+  EXPECT_NEAR(summary["forces/ymax/1"], 101.3256, 1e-6);
+  EXPECT_NEAR(summary["reynolds"], 100, 10);
+  EXPECT_EQ(summary.warnings(), Codes{});
+}
+
+TEST(Fluid, APipeOfThinCellsKeepsItsInflow) {
+  for (const int order : {1, 2}) {
+    Study study;
+    const std::string pipe =
+        rectangle(16 / order, 40, 1e-3, 2) + "axisymmetric = true\n" + water +
+        fmt::format("[discretization]\norder = {}\n[boundary.ymax]\ntype = 'outlet'\n{}", order, no_fields);
+    const Summary developed = study.run(pipe + "[boundary.ymin]\ntype = 'inlet'\nflow_rate = 1e-6\n");
+    EXPECT_NEAR(developed["pressure/ymin"], 16e3 / pi, (order == 1 ? 1e-2 : 1e-6) * 16e3 / pi);
+    EXPECT_EQ(developed.warnings(), Codes{});
+    const Summary plug = study.run(pipe + "[boundary.ymin]\ntype = 'inlet'\nvelocity = [0, 0.1]\n");
+    EXPECT_NEAR(plug["flow_rate/ymax"], -pi * 1e-7, 1e-13);
+  }
+}
+
+TEST(Fluid, AllShapesCarryADuctWithAPlaneOfSymmetry) {
+  Study study;
+  const Summary summary = study.run(
+      study.use(mixed_mesh(3, 4)) + fluid +
+      "density = 10\nviscosity = 1\n[boundary.xmin]\ntype = 'inlet'\nflow_rate = 1\n" + outlet +
+      "[boundary.ymax]\ntype = 'symmetry'\n[boundary.zmax]\ntype = 'symmetry'\n" + order_2 + no_fields);
+  EXPECT_NEAR(summary["pressure/xmin"], 28.454 / 4, 0.03);
+  EXPECT_NEAR(summary["forces/ymin/0"] + summary["forces/zmin/0"], 28.454 / 4, 0.03);
+  EXPECT_NEAR(summary["flow_rate/xmax"], -1, 1e-7);
+}
+
+TEST(Fluid, APeriodicChannelIsDrivenByAJumpOrAForce) {
+  Study study;
+  const std::string channel = study.use(mixed_mesh(2, 4)) + fluid + "density = 500\nviscosity = 1\n";
+  const std::string pair = order_2 + no_fields + "[periodic.along]\nfrom = 'xmin'\nto = 'xmax'\n";
+  EXPECT_NEAR(study.run(channel + pair + "jump = -12\n")["flow_rate/xmin"], 1, 1e-6);
+  EXPECT_NEAR(study.run(channel + "body_force = [12, -5e3]\n" + pair)["flow_rate/xmin"], 1, 1e-6);
+  EXPECT_NEAR(study.run(channel + pair + "[boundary.ymax]\nvelocity = [2, 0]\n")["forces/ymin/0"], 2, 1e-6);
+}
+
+// Couette's flow between radii 1 and 2, in a quarter that is periodic by a turn.
+TEST(Fluid, ACurvedWallTurns) {
+  Study study;
+  const Summary summary = study.run(study.use(curved_mesh(2, 8)) + fluid +
+                                    "density = 20\nviscosity = 1\n[boundary.xmin]\nvelocity = ['-y', "
+                                    "'x']\n[periodic.round]\nfrom = 'ymin'\nto = 'ymax'\n" +
+                                    order_2 + no_fields + "probes = [[0.9, 1.2]]\n");
+  EXPECT_NEAR(summary["probes/0/velocity/1"], 0.6 * (4 / 1.5 - 1.5) / 3, 1e-3);
+  EXPECT_NEAR(summary["pressure/xmax"] - summary["pressure/xmin"], 20.0 / 9 * (7.5 - 8 * std::log(2.0)),
+              0.03);
+}
+
+// Botella and Peyret's value of the least velocity on the vertical centre line.
+TEST(Fluid, ACavityConvergesFromRestAtReynolds1000) {
+  Study study;
+  const auto cavity = [&](int cells, double viscosity) {
+    return fmt::format(
+        "{}{}density = 1\nviscosity = {}\n[boundary.ymax]\nvelocity = [1, 0]\n{}{}probes = [[0.5, 0.1717]]\n",
+        box(cells, "quad"), fluid, viscosity, order_2, no_fields);
+  };
+  const Summary summary = study.run(cavity(24, 1e-3));
+  EXPECT_NEAR(summary["probes/0/velocity/0"], -0.3886, 0.02);
+  EXPECT_NEAR(summary["reynolds"], 1000, 30);
+  EXPECT_EQ(summary.warnings(), Codes{});
+  EXPECT_EQ(study.run(cavity(6, 1e-3)).warnings(), Codes{"unresolved_flow"});
+}
+
+TEST(Fluid, WaterAtRestStaysSo) {
+  Study study;
+  const Summary summary =
+      study.run(study.use(mixed_mesh(2, 4)) + water + "body_force = [0, -9810]\n" + no_fields);
+  EXPECT_LT(summary["solution/max"], 1e-7);
+  EXPECT_NEAR(summary["pressure/ymin"], 4905, 1e-3);
+  EXPECT_EQ(summary.warnings(), Codes{});
+}
+
+TEST(Fluid, ImpossibleAndDoubtfulFlowsSaySo) {
+  Study study;
+  const std::string channel = rectangle(8, 4, 0.1, 0.01) + water + order_2 + no_fields;
+  const std::string inlet = "[boundary.xmin]\ntype = 'inlet'\nflow_rate = 1e-4\n";
+  EXPECT_EQ(study.run(channel + outlet + "[boundary.xmin]\ntype = 'inlet'\nflow_rate = 1e-2\n").warnings(),
+            Codes{"not_laminar"});
+  EXPECT_TRUE(
+      study.run(channel + outlet + "[boundary.xmin]\ntype = 'outlet'\npressure = 0.3\n").warned("backflow"));
+  EXPECT_TRUE(study.refuses(channel + inlet, {"net 0.0001", "outlet"}));
+  EXPECT_TRUE(study.refuses(channel + outlet + "[boundary.xmin]\nvelocity = [1, 0]\n",
+                            {"crosses its wall", "inlet"}));
+  EXPECT_TRUE(
+      study.refuses(channel + inlet + outlet + "[time]\nend = 1\n", {"Flow and elasticity are steady"}));
+}
+
+std::string flow_field(std::string_view keys) {
+  return fmt::format("[field.water]\ntype = 'navier-stokes'\n{}\n", keys);
+}
+std::string heat(std::string_view keys) {
+  return fmt::format("[field.T]\ntype = 'convection-diffusion'\nvelocity = {{ field = 'water' }}\n{}\n",
+                     keys);
+}
+
+TEST(Fluid, ConjugateHeatBalancesOnACoarseMeshInKelvin) {
+  for (const std::string& method : {std::string(), order_2}) {
+    Study study;
+    const Summary summary = study.run(
+        study.use(mixed_mesh(3, 4)) + "scale = 1e-2\n" + method +
+        flow_field("regions = ['left']\ndensity = 1000\nviscosity = 1e-3\nboundary = { ymin = { type = "
+                   "'inlet', velocity = [0, 2e-3, 0] }, zmax.type = 'outlet' }") +
+        heat("region = { left = { diffusivity = 0.6, capacity = 4e6 }, right = { diffusivity = "
+             "170, capacity = 2.4e6 } }\n"
+             "boundary = { ymin.inlet = 300, xmax.power = 4 }") +
+        no_fields);
+    EXPECT_NEAR(summary["fields/T/bulk/zmax"], 310, 0.02) << method;
+    EXPECT_LT(summary["fields/T/balance/imbalance"], 1e-3);
+    EXPECT_FALSE(summary.warned("not_conserved") || summary.warned("open_inflow"));
+  }
+}
+
+// Between plates at rest and at speed 1, with the viscosity exp(-T) and T = y, the shear is 1 / (e - 1).
+TEST(Fluid, TheViscosityFollowsTheTemperature) {
+  Study study;
+  const std::string pair = "periodic.along = { from = 'xmin', to = 'xmax' }";
+  const Summary summary = study.run(
+      box(6, "quad") + order_2 +
+      flow_field("density = 1\nviscosity = 'exp(300 - T)'\nboundary.ymax.velocity = [1, 0]\n" + pair) +
+      heat("boundary = { ymin.value = 300, ymax.value = 301 }\n" + pair) + no_fields);
+  EXPECT_NEAR(summary["fields/water/forces/ymin/0"], 1 / (std::numbers::e - 1), 1e-4);
+}
+
+TEST(Fluid, BuoyancyDrivesACavityOrUnsettlesALayer) {
+  Study study;
+  const auto air = [](double rayleigh) {
+    return box(10, "quad") + order_2 + no_fields +
+           flow_field(fmt::format("density = 1\nviscosity = 0.71\nbody_force = [0, '{} * (T - 300)']",
+                                  0.71 * rayleigh));
+  };
+  const Summary side = study.run(air(1e4) + heat("boundary = { xmin.value = 301, xmax.value = 300 }"));
+  EXPECT_NEAR(side["fields/T/inflow/xmin"], 2.2448, 0.005);
+  EXPECT_EQ(side.warnings(), Codes{});
+  // A square that is heated from below turns over from a Rayleigh number of 2585 on.
+  const std::string below = heat("boundary = { ymin.value = 301, ymax.value = 300 }");
+  EXPECT_EQ(study.run(air(2000) + below).warnings(), Codes{});
+  const Summary layer = study.run(air(1e4) + below);
+  EXPECT_TRUE(layer.warned("unstable_steady_state") ||
+              std::abs(layer["fields/T/inflow/ymin"] - 2.158) < 0.02);
+}
+
+TEST(Fluid, ASteadyFlowCarriesATransientTemperature) {
+  Study study;
+  const auto flush = [&](std::string_view more) {
+    return rectangle(40, 1, 1, 0.1) + order_2 +
+           flow_field(
+               fmt::format("density = 1\n{}\nboundary = {{ xmin = {{ type = 'inlet', flow_rate = 0.1 }}, "
+                           "xmax.type = 'outlet', '*'.type = 'symmetry' }}",
+                           more)) +
+           heat("diffusivity = 2e-3\ninitial = 300\nboundary.xmin.inlet = 310") +
+           "[time]\nend = 0.5\nstep = 0.01\ntolerance = 0.1\n" + no_fields;
+  };
+  EXPECT_NEAR(study.run(flush("viscosity = 1"))["fields/T/solution/mean"], 305, 1e-3);
+  EXPECT_TRUE(study.refuses(flush("viscosity = 'T'"), {"no transient flow", "steady = true"}));
+}
+
+}  // namespace
+}  // namespace weft::cases
