@@ -1,4 +1,4 @@
-"""Measures Weft against DOLFINx, MFEM and SU2, which micromamba installs from conda-forge.
+"""Measures Weft against DOLFINx, MFEM and SU2, which micromamba installs from conda-forge, and CalculiX.
 
 Prints a Markdown table and saves every figure in results.json in the work folder.
 Fails if a program fails or the solutions disagree, but not if a target is missed.

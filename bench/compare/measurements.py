@@ -5,11 +5,13 @@ from dataclasses import replace
 from operator import itemgetter
 from pathlib import Path
 
+from . import adaptive
 from .flow import Su2
 from .meshes import Meshes
 from .peers import Dolfinx, Mfem
 from .plate import COARSE
 from .processes import Figures, announce
+from .solid import Calculix
 from .weft import Weft
 
 JOB_REPETITIONS = 2
@@ -36,6 +38,7 @@ class Measurements:
         self._dolfinx = Dolfinx(work / "dolfinx", cores[0])
         self._mfem = Mfem(work / "mfem", cores[0])
         self._su2 = Su2(work / "su2", cores[0])
+        self._calculix = Calculix(work / "calculix", cores[0])
         self._meshes = Meshes(work / "meshes", size, self._dolfinx)
 
     def assembly(self, code: str, equation: str, mesh: str) -> Figures:
@@ -96,6 +99,35 @@ class Measurements:
             "seconds",
             PLATE_REPETITIONS,
         )
+
+    def solid_assembly(self) -> tuple[Figures, Figures]:
+        meshes = self._meshes.solid()
+        case = self._weft.case("solid", meshes.tetrahedra())
+        return self._in_turns(
+            "assembly, elastic cube",
+            (lambda: self._weft.assemble(case), lambda: self._dolfinx.solid("assemble", meshes.dolfinx_xdmf())),
+            "ns_per_item",
+            2,
+        )
+
+    def solid_job(self, peer: str) -> tuple[Figures, Figures]:
+        """Each reads its own format. Weft is timed as a process, and so is CalculiX."""
+        meshes = self._meshes.solid()
+        case = self._weft.case("solid", meshes.tetrahedra())
+        weft = self._once("Weft: job, elastic cube", lambda: fastest(lambda: self._weft.solve(case), 3))
+
+        def measure() -> Figures:
+            if peer == "CalculiX":
+                return self._calculix.solve(meshes.calculix_deck())
+            self._dolfinx.solid("solve", replace(meshes, size=WARM_UP_SIZE).dolfinx_xdmf())
+            return fastest(lambda: self._dolfinx.solid("solve", meshes.dolfinx_xdmf()), JOB_REPETITIONS)
+
+        return weft, self._once(f"{peer}: job, elastic cube", measure)
+
+    def iron_bar(self, way: str) -> Figures:
+        """The way is "adaptive" or "uniform"."""
+        measure = adaptive.adaptive if way == "adaptive" else adaptive.uniform
+        return self._once(f"Weft: iron bar, {way}", lambda: measure(self._weft, self._meshes.iron_bar()))
 
     def explicit_iteration(self) -> Figures:
         return self._once("SU2: explicit iteration", lambda: self._su2.iterate(self._meshes.wing()))

@@ -3,7 +3,7 @@
 import math
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .peers import DRIVERS, Dolfinx
@@ -12,6 +12,9 @@ from .processes import announce
 
 WING = DRIVERS.parents[1] / "meshes/onera-m6.geo"
 PLATE = DRIVERS / "cold-plate.geo"
+IRON_BAR = DRIVERS.parents[1] / "meshes/iron-bar.geo"
+# Of the cube, for about 500,000 unknowns of quadratic elasticity.
+SOLID_SIZE = 0.053
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,20 @@ class Meshes:
         """Never coarser than COARSE, which is quick enough, so that the cells can follow the bore."""
         scaled = min(COARSE, cell_size / math.cbrt(self.size))
         return self._from_geometry(PLATE, "size", scaled, Path("plate.msh"))
+
+    def iron_bar(self) -> Path:
+        return self._from_geometry(IRON_BAR, "size", 0.15, Path("iron-bar.msh"))
+
+    def solid(self) -> "Meshes":
+        return replace(self, size=SOLID_SIZE * self.size)
+
+    def calculix_deck(self) -> Path:
+        source = self.tetrahedra()
+
+        def make(draft: Path) -> None:
+            self.dolfinx.solid("deck", source, draft / "model.inp")
+
+        return self._kept(f"{source.parent.name}-calculix", make) / "model.inp"
 
     def dolfinx_xdmf(self) -> Path:
         source = self.tetrahedra()

@@ -8,6 +8,7 @@ from .processes import Command, Figures, Finished, announce, execute, execute_on
 
 DRIVERS = Path(__file__).resolve().parent.parent / "drivers"
 PLATE_DRIVER = DRIVERS / "dolfinx_plate.py"
+SOLID_DRIVER = DRIVERS / "dolfinx_solid.py"
 
 
 class Dolfinx:
@@ -46,6 +47,10 @@ class Dolfinx:
     def solve_plate(self, mesh: Path) -> Figures:
         """Timed by the driver itself, which leaves out Python's imports."""
         return self.python([PLATE_DRIVER, "solve", mesh, "--output", self._folder]).figures()
+
+    def solid(self, task: str, mesh: Path, output: Path | None = None) -> Figures:
+        """Timed like the plate."""
+        return self.python([SOLID_DRIVER, task, mesh, "--output", output or self._folder]).figures()
 
     def convert(self, mesh: Path, xdmf: Path) -> None:
         self._drive(["convert", mesh, "--output", xdmf])

@@ -15,6 +15,8 @@ SOLUTION_TOLERANCE = 1e-6
 LIFT_TOLERANCE = 0.2
 # No quadrature is exact on curved cells: rules of degree 2 to 5 move the coarse plate's mean by up to 3e-5.
 PLATE_TOLERANCE = 5e-5
+# CalculiX chooses the tolerance of its iterations itself, and writes six digits.
+CALCULIX_TOLERANCE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -118,6 +120,29 @@ def plate_rows(prefix: str, cell_size: float, lead: float) -> dict[str, Row]:
     }
 
 
+def solid_assembly(measure: Measurements) -> Comparison:
+    weft, peer = measure.solid_assembly()
+    require_agreement("unknowns", weft, peer, "DOLFINx", tolerance=0)
+    return Comparison(weft["ns_per_item"], peer["ns_per_item"], "DOLFINx", "ns/cell", weft["items"])
+
+
+def solid_job(peer_name: str, tolerance: float, measure: Measurements) -> Comparison:
+    weft, peer = measure.solid_job(peer_name)
+    require_agreement("maximum", weft, peer, peer_name, tolerance)
+    return Comparison(weft["seconds"], peer["seconds"], f"{peer_name}, {peer.get('solver', 'GAMG')}", "s")
+
+
+def adaptive_gain(measure: Measurements) -> Comparison:
+    adaptive, uniform = (measure.iron_bar(way) for way in ("adaptive", "uniform"))
+    peer = f"Weft, uniform at order {uniform['order']}, {uniform['unknowns']:,} unknowns"
+    return Comparison(adaptive["seconds"], uniform["seconds"], peer, "s")
+
+
+def adaptive_overhead(measure: Measurements) -> Comparison:
+    adaptive = measure.iron_bar("adaptive")
+    return Comparison(adaptive["seconds"], adaptive["last_solve"], "Weft, on the last mesh alone", "s")
+
+
 def growth(figure: str, measure: Measurements) -> Comparison:
     """A phase's time, or the peak memory, for each cell of the large mesh and of the usual one."""
 
@@ -188,6 +213,11 @@ ROWS = {
     "ranks": Row("Assembly on 2 ranks", partial(scaling, "ranks", "tetrahedra"), EFFICIENCY, target=0.9),
     **plate_rows("plate", COARSE, lead=5),
     **plate_rows("plate-fine", FINE, lead=10),
+    "adapt": Row("Iron bar to 0.05%", adaptive_gain, target=10),
+    "adapt-rounds": Row("Iron bar: all rounds", adaptive_overhead, SLOW_DOWN, target=4),
+    "solid-assembly": Row("Elastic cube: matrix and load", solid_assembly, target=20),
+    "solid-job": Row("Elastic cube: whole job", partial(solid_job, "DOLFINx", SOLUTION_TOLERANCE), target=4),
+    "solid-calculix": Row("Elastic cube: whole job", partial(solid_job, "CalculiX", CALCULIX_TOLERANCE), target=4),
     "dg": Row("DG of degree 3, with faces", partial(dg_assembly, "dg"), target=5),
     "dg-varying": Row("The same, varying velocity and reaction", partial(dg_assembly, "dg-varying")),
     "euler": Row("Euler: gradients and residual", flow_residual, target=10),

@@ -10,6 +10,7 @@ from pathlib import Path
 from .flow import wing_case
 from .plate import plate_case
 from .processes import BenchmarkError, Command, Figures, execute_on, execute_ranks
+from .solid import solid_case
 
 EQUATIONS = {
     "poisson": 'type = "poisson"\nsource = 1',
@@ -25,7 +26,7 @@ EQUATIONS["dg-varying"] = (
     'type = "convection-diffusion"\n'
     'diffusivity = 0.01\nvelocity = ["1 + y", "2 - x", 0.5]\nreaction = "1 + z"\nsource = 1' + DG
 )
-WHOLE_CASES = {"euler": wing_case, "plate": plate_case}
+WHOLE_CASES = {"euler": wing_case, "plate": plate_case, "solid": solid_case}
 # Well beyond the set-up time, so that the timed loops of two runs side by side overlap.
 SCALING_OPTIONS = ("--seconds", "4")
 

@@ -243,6 +243,9 @@ double CoupledSystem::amplification() {
   Array<double> disturbance = flattened(base_);
   for (std::size_t i = 0; i < disturbance.size(); ++i)
     disturbance[i] = 1 + 3 * std::sin(static_cast<double>(i * i % 1009));
+  // This leaves nothing where values are given, or in the modes that the equations do not see.
+  disturbance =
+      flattened(preconditioned(zeros_like(base_defects_), unflattened(disturbance), inner_reduction));
   double factor = 0;
   double alignment = 0;
   for (int sweep = 0; sweep < 12 && (sweep < 5 || factor > 0.3); ++sweep) {

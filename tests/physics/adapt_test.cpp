@@ -95,9 +95,9 @@ TEST(Estimates, AreNearTheErrorOfAGoal) {
     };
     check("torsion", box(4, "triangle") + poisson + "source = 1\n[boundary.'*']\nvalue = 0\n", "mean = 'u'",
           0.0351442537, 2e-3);
-    // k = 1 + u^2, so u + u^3 / 3 is linear in x, and the mean of u is (1/2 + 1/4) / (4/3).
-    check("nonlinear", box(4, "triangle") + poisson + "diffusivity = '1 + u^2'\n" + unit_drop, "mean = 'u'",
-          0.5625, 1e-4);
+    // k = 1 + u, so u + u^2 / 2 is linear in x.
+    check("nonlinear", box(4, "triangle") + poisson + "diffusivity = '1 + u'\n" + unit_drop,
+          "integral = 'dx(u)^2'", 0.75 * std::log(4.0), 1e-3);
     check("fin in millimetres",
           box(4, "triangle") + "scale = 1e-3\n" + poisson +
               "reaction = 25e6\n[boundary.xmin]\nvalue = 80\n[boundary.xmax]\ntransfer = 5e3\nambient = 0\n",
@@ -112,21 +112,35 @@ TEST(Estimates, AreNearTheErrorOfAGoal) {
     check("heated rod",
           box(4, "triangle") + "axisymmetric = true\n" + poisson +
               "source = '9 * x'\n[boundary.xmax]\nvalue = 0\n",
-          "mean = 'u'", 0.6, 5e-4);
+          "mean = 'u^2'", 0.45, 5e-4);
   }
 }
 
-TEST(Estimates, SeeAnAnisotropyThatCrossesTheCells) {
+// Its errors in different places nearly cancel, which the estimate does not count on.
+TEST(Estimates, StayAboveAnErrorThatCancels) {
   Study study;
-  // u is constant along the direction that conducts well, which no edge has.
-  const std::string text =
-      box(16, "quad") + poisson +
-      "diffusivity = [[8001, 4000], [4000, 2001]]\nsource = '5*pi^2 * sin(pi*(x - 2*y))'\n" +
-      "[report.size]\nmean = 'u^2'\n" + known_as("sin(pi*(x - 2*y))") + "estimate = true\n";
-  const Summary summary = study.run(text);
-  const double missed = std::abs(summary["reports/size"] / 0.5 - 1);
-  EXPECT_GT(missed, 0.1);
-  EXPECT_TRUE(summary["estimates/size/relative"] > missed / 3 || summary.warned("estimate_in_doubt"));
+  const Summary summary = study.run(box(4, "triangle") + poisson + "diffusivity = '1 + u^2'\n" + unit_drop +
+                                    order_2 + goal("mean = 'u'", 1e-6) + no_fields + tight);
+  EXPECT_GT(in_goal(summary, 0.5625), 1);
+  EXPECT_LT(in_goal(summary, 0.5625), 20);
+}
+
+// Heat must cross closed lines, along which it flows so much better. The centre is at 1 (Sovinec and others,
+// 2004).
+TEST(Estimates, SeeAnAnisotropyThatCrossesTheCells) {
+  const std::string across = "(sin(pi*x) * cos(pi*y))";
+  const std::string along = "(cos(pi*x) * sin(pi*y))";
+  for (const double ratio : {1e2, 1e4, 1e8}) {
+    Study study;
+    const Summary summary =
+        study.run(fmt::format("{0}{1}diffusivity = [['1 + {2} * {3}^2', '-{2} * {3} * {4}'], ['-{2} * {3} * "
+                              "{4}', '1 + {2} * {4}^2']]\nsource = '2*pi^2 * sin(pi*x) * sin(pi*y)'\n"
+                              "[boundary.'*']\nvalue = 0\n[report.goal]\nmean = 'u'\n{5}estimate = true\n",
+                              box(24, "triangle"), poisson, ratio, across, along, no_fields));
+    const double missed = 1 - summary["reports/goal"] / (4 / std::pow(std::acos(-1.0), 2));
+    EXPECT_GT(missed, 0.01);
+    EXPECT_GT(summary["estimates/goal/relative"], missed / 2) << ratio;
+  }
 }
 
 TEST(Adapt, ReachesTheOptimalRatesAtACorner) {
@@ -168,9 +182,8 @@ TEST(Adapt, KeepsContactsPeriodicPairsAndGroups) {
 TEST(Adapt, ItsMeshServesAnotherCase) {
   Study study;
   const Summary first = study.run(study.use(l_shape()) + poisson + at_corner + adapt(3e-2));
-  const Summary second = study.run(
-      fmt::format("[mesh]\nfile = '{}'\n", (study.output() / "adapted.xdmf").string()) + poisson + at_corner,
-      {.output = study.folder() / "again"});
+  for (const char* name : {"adapted.xdmf", "adapted.h5"}) study.write(name, study.result(name));
+  const Summary second = study.run("[mesh]\nfile = 'adapted.xdmf'\n" + poisson + at_corner);
   EXPECT_EQ(second["unknowns"], first["unknowns"]);
   EXPECT_NEAR(second["error/h1"], first["error/h1"], 1e-6);
 }

@@ -188,24 +188,33 @@ void FluidMember::check() {
   refuse_impossible_velocities();
 }
 
-// The creeping flow that the boundaries' velocities make is smooth and conserves mass. The forces stay out of
-// it, since only inertia may keep what they drive in bounds.
+// The creeping flow that the boundaries' velocities make is smooth and conserves mass. Of what the forces add
+// to it only the pressure is taken, since it may need inertia to keep their velocity in bounds.
 void FluidMember::take_first_state() {
   check();
   properties_ = mean_properties();
   diameter_ = regime().diameter;
-  if (solve::largest_of(dofs().comm, state()) == 0) return;
-  for (std::optional<assembly::SystemCoefficients>& c : form_.of_label) {
-    if (c)
-      (*c)[DENSITY] = (*c)[FLUID_FORCE] = (*c)[FLUID_FORCE + 1] = (*c)[FLUID_FORCE + 2] =
-          (*c)[OUTLET_PRESSURE] = 0.0;
+  assembly::SystemForm creeping = full_form_;
+  bool has_forces = false;
+  for (std::size_t label = 0; label < form_.of_label.size(); ++label) {
+    if (!creeping.of_label[label]) continue;
+    (*creeping.of_label[label])[DENSITY] = 0.0;
+    form_.of_label[label] = creeping.of_label[label];
+    for (const int force : {+FLUID_FORCE, FLUID_FORCE + 1, FLUID_FORCE + 2, +OUTLET_PRESSURE})
+      has_forces |= !std::exchange((*form_.of_label[label])[force], 0.0).is(0);
   }
   linearise_own();
-  const Array<double> step = own_correction(own_defect(), 1e-3);
+  Array<double> u = solve::combination(1, state(), 1, own_correction(own_defect(), 1e-3));
+  if (has_forces) {
+    const Array<double> unforced = own_defect();
+    form_ = creeping;
+    const Array<double> step = own_correction(solve::combination(1, own_defect(), -1, unforced), 1e-6);
+    for (std::size_t i = dimension(); i < u.size(); i += dimension() + 1) u[i] += step[i];
+  }
   form_ = full_form_;
-  if (!std::isfinite(solve::sum_of_sizes(dofs().comm, step)))
+  if (!std::isfinite(solve::sum_of_sizes(dofs().comm, u)))
     throw NotConverged("the solver did not converge even without inertia. Try solver.method = \"direct\".");
-  set_state(solve::combination(1, state(), 1, step));
+  set_state(std::move(u));
 }
 
 std::string FluidMember::why_unsolved(double strength) const {

@@ -18,7 +18,7 @@ Flows::Flows(const Discretisation& system) : system_(system), problem_(system.pr
   if (system.dirichlet() == nullptr) return;
   dirichlet_.emplace(system);
   if (problem_.input.equation.convection) find_crossings();
-  if (problem_.is_carried && problem_.terms.carried.empty()) nodal_.emplace(system);
+  if (NodalFlows::suit(problem_)) nodal_.emplace(problem_, system.dofs());
 }
 
 void Flows::find_crossings() {
@@ -101,7 +101,7 @@ void Flows::add_advected(const Solution& solution, nlohmann::ordered_json& summa
   });
   if (nodal_) {
     for (std::size_t i = 0; i < sums.size(); ++i) sums[i] = i % kinds == crosswise ? sums[i] : 0;
-    for (const auto& [node, label, inflow] : nodal_->at(solution)) {
+    for (const auto& [node, label, inflow, apparent] : nodal_->at(solution.time, solution.u.values)) {
       double* own = &sums[std::size_t{kinds} * label];
       own[capacity] += inflow;
       own[heat] = own[weighted_u] += inflow * solution.u.values[node];

@@ -133,8 +133,8 @@ void warn_of_carried_inflow(const Discretisation& system, const Solution& soluti
   if (!problem.is_carried) return;
   std::vector<double> net(problem.labels.size(), 0.0);
   double gross = 0;
-  const NodalFlows flows(system);
-  for (const auto& [node, label, inflow] : flows.at(solution)) {
+  const NodalFlows flows(system.problem, system.dofs());
+  for (const auto& [node, label, inflow, apparent] : flows.at(solution.time, solution.u.values)) {
     net[label] += inflow;
     gross += std::abs(inflow);
   }

@@ -6,9 +6,10 @@
 
 namespace weft::physics {
 
-NodalFlows::NodalFlows(const Discretisation& system) : system_(system), flows_{3, {}} {
-  const mesh::Mesh& mesh = system.dofs().mesh;
-  for (const LabelSettings& label : system.problem.labels) {
+NodalFlows::NodalFlows(const Problem& problem, const partition::DofMap& dofs)
+    : dofs_(dofs), simd_(problem.resources.simd), flows_{3, {}} {
+  const mesh::Mesh& mesh = dofs.mesh;
+  for (const LabelSettings& label : problem.labels) {
     std::vector<expression::Expression>& flow = flows_.of_label.emplace_back();
     if (!label.settings.contains("velocity")) continue;
     flow.resize(3);
@@ -25,42 +26,54 @@ NodalFlows::NodalFlows(const Discretisation& system) : system_(system), flows_{3
   }
 }
 
-// A node that several labels have goes to those that the flow plainly crosses.
-const std::vector<NodalFlows::Share>& NodalFlows::at(const Solution& solution) const {
+// A node that several labels have is shared by their areas there, times the speeds at the nodes that each has
+// alone. So a wall gets none of it.
+const std::vector<NodalFlows::Share>& NodalFlows::at(double time, std::span<const double> u) const {
   const auto changes = [](const auto& flow) {
     return std::ranges::any_of(flow, &expression::Expression::changes);
   };
   if (shares_ && std::ranges::none_of(flows_.of_label, changes)) return *shares_;
-  const partition::DofMap& dofs = system_.dofs();
-  const Simd simd = system_.problem.resources.simd;
   const auto form = [&](Index label, Index cell_label) -> std::optional<assembly::LinearTerms> {
     if (label != cell_label || flows_.of_label[label].empty()) return {};
     assembly::LinearTerms terms;
     for (int d = 0; d < 3; ++d)
-      terms[assembly::term_flux + d] =
-          flows_.of_label[label][d].substituted(expression::Variable::t, solution.time);
+      terms[assembly::term_flux + d] = flows_.of_label[label][d].substituted(expression::Variable::t, time);
     return terms;
   };
-  const Array<double> outflows = assembly::EnrichedOperator(dofs, form, solution.u.values, {}, simd).load();
+  const Array<double> outflows = assembly::EnrichedOperator(dofs_, form, u, {}, simd_).load();
 
-  std::map<Index, std::map<Index, double>> crossings;  // by node and label
-  fem::sample_sides({dofs.mesh, solution.u.values, solution.time, simd}, sides_, flows_,
-                    [&](const fem::SideSample& sample) {
-                      const double crossing =
-                          std::abs(dot({sample.values[0], sample.values[1], sample.values[2]}, sample.area));
-                      for (int r = 0; const Index node : sample.side.cell_nodes(dofs.mesh)) {
-                        const double weight = std::abs(sample.basis.value[r++]) * crossing;
-                        if (node < dofs.rows() && weight > 0) crossings[node][sample.side.label] += weight;
-                      }
-                    });
+  struct Patch {
+    double area = 0, crossing = 0, apparent = 0;
+  };
+  std::map<Index, std::map<Index, Patch>> patches;  // by node and label
+  fem::sample_sides({dofs_.mesh, u, time, simd_}, sides_, flows_, [&](const fem::SideSample& sample) {
+    const double inflow = -dot({sample.values[0], sample.values[1], sample.values[2]}, sample.area);
+    for (int r = 0; const Index node : sample.side.cell_nodes(dofs_.mesh)) {
+      const double value = sample.basis.value[r++];
+      if (node >= dofs_.rows() || value == 0) continue;
+      Patch& own = patches[node][sample.side.label];
+      own = {own.area + std::abs(value) * length(sample.area), own.crossing + std::abs(value * inflow),
+             own.apparent + value * std::max(inflow, 0.0)};
+    }
+  });
+  std::vector<double> alone(2 * flows_.of_label.size(),
+                            0.0);  // the flow and the area of each label's own nodes
+  for (const auto& [node, of_label] : patches) {
+    if (of_label.size() > 1) continue;
+    alone[2 * of_label.begin()->first] += std::abs(outflows[node]);
+    alone[2 * of_label.begin()->first + 1] += of_label.begin()->second.area;
+  }
+  dofs_.comm.reduce(alone, MPI_SUM);
+  const auto weight_of = [&](Index label, const Patch& patch) {
+    return 1e-300 +
+           (alone[2 * label + 1] > 0 ? patch.area * alone[2 * label] / alone[2 * label + 1] : patch.crossing);
+  };
   std::vector<Share>& shares = shares_.emplace();
-  for (const auto& [node, of_label] : crossings) {
-    const double most = std::ranges::max(of_label | std::views::values);
-    const auto counted = [&](double weight) { return weight > 0.3 * most ? weight : 0; };
+  for (const auto& [node, of_label] : patches) {
     double sum = 0;
-    for (const auto& [label, weight] : of_label) sum += counted(weight);
-    for (const auto& [label, weight] : of_label)
-      shares.push_back({node, label, -outflows[node] * counted(weight) / sum});
+    for (const auto& [label, patch] : of_label) sum += weight_of(label, patch);
+    for (const auto& [label, patch] : of_label)
+      shares.push_back({node, label, -outflows[node] * (weight_of(label, patch) / sum), patch.apparent});
   }
   return shares;
 }

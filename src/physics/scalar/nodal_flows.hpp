@@ -1,6 +1,7 @@
 #pragma once
 
-#include "physics/scalar/discretisation.hpp"
+#include "fem/sampling.hpp"
+#include "physics/scalar/problem.hpp"
 
 namespace weft::physics {
 
@@ -9,17 +10,22 @@ namespace weft::physics {
 /// a node is taken from the cells round it, as the equations have it. Every call is collective.
 class NodalFlows {
  public:
-  explicit NodalFlows(const Discretisation& system);
+  /// Whether a problem has such a velocity, and carries capacity times u.
+  static bool suit(const Problem& problem) { return problem.is_carried && problem.terms.carried.empty(); }
+
+  NodalFlows(const Problem& problem, const partition::DofMap& dofs);
 
   /// The capacity that enters at an owned node, through the facets of one label.
   struct Share {
     Index node, label;
     double inflow;
+    double apparent;  ///< what the velocity on those facets brings in, where it enters
   };
-  const std::vector<Share>& at(const Solution& solution) const;
+  const std::vector<Share>& at(double time, std::span<const double> u) const;
 
  private:
-  const Discretisation& system_;
+  const partition::DofMap& dofs_;
+  Simd simd_;
   fem::Formulas flows_;  ///< capacity times velocity
   std::vector<mesh::CellSide> sides_;
   mutable std::optional<std::vector<Share>> shares_;

@@ -4,7 +4,9 @@
 #include <map>
 
 #include "base/error.hpp"
+#include "base/sort.hpp"
 #include "base/text.hpp"
+#include "expression/evaluator.hpp"
 #include "kernels/basis.hpp"
 #include "physics/scalar/diagnosis.hpp"
 #include "solve/algebra.hpp"
@@ -29,6 +31,10 @@ NonlocalTerms::NonlocalTerms(const Problem& problem, const partition::DofMap& do
                                    assembly::JointLaw(), problem.resources.simd);
   }
   if (!problem.input.points.empty()) locate_points();
+  if (NodalFlows::suit(problem) && std::ranges::any_of(problem.labels, [](const LabelSettings& label) {
+        return label.settings.contains("inlet");
+      }))
+    inlets_.emplace(problem, dofs);
 }
 
 void NonlocalTerms::locate_points() {
@@ -78,6 +84,26 @@ std::vector<double> NonlocalTerms::of_points(const char* key, double time) const
   return values;
 }
 
+// Where the flow leaves, an inlet has no term.
+template <class Visit>
+void NonlocalTerms::for_each_missed_inflow(const assembly::State& state, Visit&& visit) const {
+  if (!inlets_) return;
+  std::map<Index, std::vector<NodalFlows::Share>> of_label;
+  for (const NodalFlows::Share& share : inlets_->at(state.time, state.u)) {
+    if (problem_.labels[share.label].settings.contains("inlet") && share.apparent != 0)
+      of_label[share.label].push_back(share);
+  }
+  for (const auto& [label, shares] : of_label) {
+    const Array<Index> rows =
+        tabulated(shares.size(), [&, &shares = shares](std::size_t i) { return shares[i].node; });
+    const Array<double> values =
+        expression::evaluate(problem_.labels[label].settings.at("inlet").scalar(),
+                             permuted(dofs_.mesh.points, rows), state.time, problem_.resources.simd);
+    for (std::size_t i = 0; i < rows.size(); ++i)
+      visit(label, rows[i], shares[i].inflow - shares[i].apparent, values[i]);
+  }
+}
+
 void NonlocalTerms::add(const assembly::State& state, std::span<double> matrix, std::span<double> load) {
   for (assembly::JointAssembler& joint : joints_) joint.add(state, matrix, load);
   // A linear problem has no u in its state, and only fixed walls in its enclosures.
@@ -89,6 +115,10 @@ void NonlocalTerms::add(const assembly::State& state, std::span<double> matrix, 
     load[row] += weight * (power[point] - reaction[point] * problem_.level);
     matrix[dofs_.pattern.place_of(row, row)] += weight * reaction[point];
   }
+  for_each_missed_inflow(state, [&](Index /*label*/, Index row, double inflow, double value) {
+    load[row] += inflow * (value - problem_.level);
+    matrix[dofs_.pattern.place_of(row, row)] += inflow;
+  });
 }
 
 void NonlocalTerms::check(double time) const {
@@ -115,6 +145,14 @@ void NonlocalTerms::add_supplies(const assembly::State& state, const Solution& s
     double lost = 0;
     for (const auto [point, row, weight] : points_) lost += weight * reaction[point] * solution.u.values[row];
     powers.push_back(-dofs_.comm.sum(lost));
+  }
+  if (inlets_) {
+    std::vector<double> missed(supplies.of_label.size(), 0.0);
+    for_each_missed_inflow(state, [&](Index label, Index row, double inflow, double value) {
+      missed[label] += inflow * (value - problem_.level - solution.departure[row]);
+    });
+    dofs_.comm.reduce(missed, MPI_SUM);
+    solve::add_scaled(supplies.of_label, 1, missed);
   }
   for (const double power : powers) {
     supplies.of_points += power;

@@ -148,7 +148,8 @@ class RuleComparison {
     double measure = 0;
     for (int q = 0; q < 1 << piece.axes; ++q) {
       const Point place = Point{gauss, gauss, gauss} + (1 - 2 * gauss) * corner_place(q);
-      const double weight = piece.stretch(place) / (1 << piece.axes);
+      const double weight =
+          piece.stretch(place) * problem_.domain.mesh.girth(piece.at(place)) / (1 << piece.axes);
       piece.integral += weight * value_at(piece.at(place));
       measure += weight;
     }
