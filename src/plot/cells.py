@@ -1,6 +1,7 @@
 """A mesh as linear cells, a field on it, and its surface, slices and lines."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,10 @@ CUTS = {
     3: [[(0, 3), (1, 3), (2, 3)]],
 }
 SOLUTIONS = ("u", "pressure", "concentration")  # One for each type of equation.
+COMPONENTS = {
+    "Vector": {"x": 0, "y": 1, "z": 2},
+    "Tensor": {"xx": 0, "yy": 4, "zz": 8, "xy": 1, "xz": 2, "yz": 5},
+}
 
 # Rows of corners by shape. The last column is the number of the file's element that a row is, or is a piece of.
 Blocks = dict[str, Array]
@@ -58,12 +63,13 @@ class Mesh:
         self.points = group["points"][()]
         self.dimension = self.points.shape[1]
         self.simplices = TRIANGLES if self.dimension == 2 else TETRAHEDRA
-        self.cells, labels, self.pieces = self.read_elements(group, list(self.simplices))
+        self.cells, self.labels, self.pieces = self.read_elements(group, list(self.simplices))
         listed = json.loads(group["groups"][()].tobytes())
-        self.titles = [one["name"] or str(one["number"]) for one in listed["groups"]]
+        self.groups, self.groups_of_labels = listed["groups"], listed["labels"]
+        self.titles = [one["name"] or str(one["number"]) for one in self.groups]
         # An element counts as part of the first of its groups, or of none, which is -1.
         self.first_groups = np.array([(groups or [-1])[0] for groups in listed["labels"]])
-        self.regions = self.first_groups[labels]
+        self.regions = self.first_groups[self.labels]
 
     @staticmethod
     def read_elements(group: Any, shapes: list[str]) -> tuple[Blocks, Array, Array]:
@@ -81,6 +87,33 @@ class Mesh:
             labels = np.append(labels, stored["labels"][()])
             counts = np.append(counts, np.full(len(nodes), sum(map(len, pieces.values()))))
         return {shape: np.concatenate(parts) for shape, parts in blocks.items()}, labels, counts
+
+    def elements_in(self, regions: Sequence[str]) -> Array:
+        """As a mask. A region goes by its title or, failing that, by its number, as in a case."""
+        own = [i for i, group in enumerate(self.groups) if group["dimension"] == self.dimension]
+        chosen: set[int] = set()
+        for word in regions:
+            named = [i for i in own if self.titles[i] == word]
+            chosen.update(named or (i for i in own if str(self.groups[i].get("number")) == word))
+        return np.array([not chosen.isdisjoint(groups) for groups in self.groups_of_labels])[self.labels]
+
+    def keep(self, elements: Array) -> Array:
+        """Drops all elements but those of a mask, with their points. Returns the mask of the points kept."""
+        blocks = {shape: block[elements[block[:, -1]]] for shape, block in self.cells.items()}
+        used = np.zeros(len(self.points), bool)
+        for block in blocks.values():
+            used[block[:, :-1]] = True
+        nodes, numbers = np.cumsum(used) - 1, np.cumsum(elements) - 1
+        self.cells = {
+            shape: np.column_stack([nodes[block[:, :-1]], numbers[block[:, -1]]])
+            for shape, block in blocks.items()
+            if len(block)
+        }
+        self.points = self.points[used]
+        self.labels, self.pieces, self.regions = (
+            a[elements] for a in (self.labels, self.pieces, self.regions)
+        )
+        return used
 
     def outer_surface(self, besides: Blocks | None = None) -> Array:
         """The faces that belong to one cell only, as triangles."""
@@ -116,6 +149,7 @@ class Field:
     values: Array
     on_cells: bool
     time: float | None
+    displacement: Array | None = None  # Of the points, if the field is an elastic body's.
 
     def corners(self, simplices: Array) -> Array:
         """As simplices x corners x (coordinates, value, region)."""
@@ -190,23 +224,43 @@ def grid_at(grids: list[ElementTree.Element], time: float | None) -> tuple[Eleme
     return grid, found
 
 
-def read_field(folder: Path, wanted: str | None, time: float | None) -> Field:
-    """Of a vector, the length, unless a component is wanted."""
+def read_field(
+    folder: Path, wanted: str | None, time: float | None, regions: Sequence[str] = (), moved_by: str = ""
+) -> Field:
+    """Of a vector or a tensor, the norm, unless a component is wanted.
+
+    With regions, the mesh has only their cells. `moved_by` names the displacement.
+    """
     with reading(folder / "solution.xdmf"):
         grid, found = grid_at(ElementTree.parse(folder / "solution.xdmf").findall(".//Grid"), time)
         items = {item.attrib["Name"]: item for item in grid.iter("Attribute")}
-        vectors = [name for name, item in items.items() if item.get("AttributeType") == "Vector"]
-        known = [*items, *(f"{name}.{axis}" for name in vectors for axis in "xyz")]
+        columns = {
+            f"{name}.{component}": column
+            for name, item in items.items()
+            for component, column in COMPONENTS.get(item.get("AttributeType", ""), {}).items()
+        }
         name = next(n for n in (*SOLUTIONS, *items) if n in items) if wanted is None else wanted
-        if name not in known:
-            raise Refusal(f'the run has no field "{name}". It has: {", ".join(known)}.')
-        stem, _, component = name.partition(".")
-        file, dataset = items[stem].findtext("DataItem", "").strip().split(":")
-        with h5py.File(folder / file, "r") as step, h5py.File(folder / "solution.h5", "r") as whole:
-            mesh, values = Mesh(whole["mesh"]), step[dataset][()]
+        if name not in items and name not in columns:
+            raise Refusal(f'the run has no field "{name}". It has: {", ".join([*items, *columns])}.')
+
+        def stored(stem: str) -> Array:
+            file, dataset = items[stem].findtext("DataItem", "").strip().split(":")
+            with h5py.File(folder / file, "r") as step:
+                return step[dataset][()]
+
+        stem = name.partition(".")[0]
+        values, displacement = stored(stem), stored(moved_by) if moved_by else None
+        with h5py.File(folder / "solution.h5", "r") as whole:
+            mesh = Mesh(whole["mesh"])
     on_cells = items[stem].get("Center") == "Cell"
     if on_cells and len(values) != len(mesh.regions):  # Then each piece of a cell has a copy.
         values = values[np.cumsum(mesh.pieces) - 1]
     if values.ndim == 2:
-        values = values[:, "xyz".index(component)] if component else np.linalg.norm(values, axis=1)
-    return Field(mesh, name, mesh.regions if name == "region" else values, on_cells, found)
+        values = values[:, columns[name]] if name in columns else np.linalg.norm(values, axis=1)
+    if regions:
+        # NaN does not tell: a wall one cell thick between two fluids has their values at all its nodes.
+        elements = mesh.elements_in(regions)
+        points = mesh.keep(elements)
+        values = values[elements if on_cells else points]
+        displacement = None if displacement is None else displacement[points]
+    return Field(mesh, name, mesh.regions if name == "region" else values, on_cells, found, displacement)

@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
-from cells import read_field
-from fields import when
+from equations import Quantity
+from fields import Missed, field_of, when
 from matplotlib import ticker
 from options import Array, Options, Refusal
 from run import Run, plain
@@ -26,16 +26,43 @@ def draw_lines(axes: Any, columns: Columns, names: list[str]) -> None:
     axes.grid(color="0.9")
 
 
-def panels(figure: Any, titles: list[str]) -> list[Any]:
-    """One for each of the first few titles, which may be the user's own text."""
-    shown = titles[:MOST_PANELS]
-    figure.set_figheight(max(4, 2.6 * len(shown)))
-    column = list(figure.subplots(len(shown), squeeze=False)[:, 0])
-    for axes, title in zip(column, shown, strict=True):
+def panels(figure: Any, run: Run, titles: list[str]) -> list[Any]:
+    """One for each of the first few titles, which may be the user's own text. Several fields get columns."""
+    across = 1 + (len(titles) > 3) + (len(titles) > MOST_PANELS) if run.is_mixed else 1
+    shown = titles[: MOST_PANELS * across]
+    down = -(-len(shown) // across)
+    figure.set_size_inches(max(figure.get_figwidth(), 5 * across), max(4, 2.6 * down))
+    grid = figure.add_gridspec(down, across)
+    chosen = [figure.add_subplot(grid[i]) for i in range(len(shown))]
+    for axes, title in zip(chosen, shown, strict=True):
         axes.set_title(plain(title))
     if len(titles) > len(shown):
         figure.supxlabel(f"The other {len(titles) - len(shown)} are not drawn.", color="0.4")
-    return column
+    return chosen
+
+
+def flatten_noise(axes: Any) -> None:
+    """A field that is constant to the solver's tolerance is drawn so, as a steady one in a transient case is."""
+    low, high = axes.dataLim.intervaly
+    if 0 < high - low < 1e-6 * abs(high):
+        axes.set_ylim(high - 0.05 * abs(high), high + 0.05 * abs(high))
+
+
+def by_quantity(run: Run, columns: Columns, names: list[str]) -> dict[str, list[str]]:
+    """The columns of probes or of a line that have values, under the label of the axis that they can share.
+
+    Of a stress, only von Mises's is kept.
+    """
+    groups: dict[str, list[str]] = {}
+    for name in names:
+        quantity = run.quantity(name.partition("(")[0])
+        if quantity.part != "stress" and np.isfinite(columns[name]).any():
+            groups.setdefault(quantity.kind_label, []).append(name)
+    return groups
+
+
+def is_transient(quantity: Quantity) -> bool:
+    return quantity.equation.is_scalar and not quantity.equation.keys.get("steady")
 
 
 def log_start(run: Run, times: Array, curves: list[Array], options: Options) -> float | None:
@@ -63,23 +90,45 @@ def draw_in_time(
     times = columns["t"]
     start = log_start(run, times, [columns[name] for name in next(iter(groups.values()))], options)
     shown = {name: values[times >= (start or 0) * (1 - 1e-9)] for name, values in columns.items()}
-    for axes, (title, names) in zip(panels(figure, list(groups)), groups.items(), strict=False):
+    for axes, (title, names) in zip(panels(figure, run, list(groups)), groups.items(), strict=False):
         draw_lines(axes, shown, names)
         axes.set(xlabel="time", xscale="log" if start else "linear")
         values = np.array([shown[name] for name in names])
         if start and 0 < 100 * values.min() < values.max():
             axes.set_yscale("log")
+        if run.is_mixed:
+            flatten_noise(axes)
         if names != [title] and len(names) <= MOST_CURVES:
             axes.legend(fontsize="small")
     figure.axes[0].set_ylabel(plain(label))
 
 
+def sizes_at_probes(run: Run, columns: Columns) -> Columns:
+    """With the length of each vector in place of its components, and the fields that change in time first."""
+    found: Columns = {}
+    for name in sorted(list(columns)[1:], key=lambda n: not is_transient(run.quantity(n.partition("(")[0]))):
+        stem, bracket, point = name.partition("(")
+        quantity = run.quantity(stem)
+        if quantity.is_unknown and quantity.component:
+            whole = quantity.equation.unknown.field + bracket + point
+            found[whole] = np.hypot(found.get(whole, 0), columns[name])
+        else:
+            found[name] = columns[name]
+    return {"t": columns["t"]} | found
+
+
 def draw_probes(figure: Any, run: Run, options: Options) -> bool:
-    if columns := run.columns("probes.csv"):
-        draw_in_time(
-            figure, run, columns, {"Probes": list(columns)[1:]}, options.label or run.label_of("u"), options
-        )
-    return bool(columns)
+    if not (columns := run.columns("probes.csv")):
+        return False
+    if not run.is_mixed:
+        label = options.label or run.quantity("u").label
+        draw_in_time(figure, run, columns, {"Probes": list(columns)[1:]}, label, options)
+        return True
+    columns = sizes_at_probes(run, columns)
+    kinds = by_quantity(run, columns, list(columns)[1:]).values()
+    if groups := {run.quantity(names[0].partition("(")[0]).label: names for names in kinds}:
+        draw_in_time(figure, run, columns, groups, "", options)
+    return bool(groups)
 
 
 def draw_reports(figure: Any, run: Run, options: Options) -> bool:
@@ -93,16 +142,36 @@ def draw_reports(figure: Any, run: Run, options: Options) -> bool:
 
 
 def draw_history(figure: Any, run: Run, options: Options) -> bool:
-    """The means and the flows."""
-    columns = run.columns("history.csv")
-    if "mean(u)" not in columns:
-        return False
-    means = [name for name in columns if name.startswith("mean(u in ")]
-    flows = [name for name in columns if name.startswith("inflow(") and np.nan_to_num(columns[name]).any()]
-    groups = {"Means": means if 1 < len(means) <= MOST_CURVES else ["mean(u)"], "Flows into the body": flows}
-    groups = {title: names for title, names in groups.items() if names}
-    draw_in_time(figure, run, columns, groups, options.label or run.label_of("u"), options)
-    return True
+    """The means and the flows of each scalar field."""
+    columns, groups = run.columns("history.csv"), {}
+    for unknown in sorted((one.unknown for one in run.equations), key=is_transient, reverse=True):
+        u, owner = unknown.field, unknown.equation.name
+        if f"mean({u})" not in columns:
+            continue
+        means = [name for name in columns if name.startswith(f"mean({u} in ")]
+        start = f"inflow({owner} at " if owner else "inflow("
+        flows = [name for name in columns if name.startswith(start) and np.nan_to_num(columns[name]).any()]
+        title = f"Means of {unknown.label}" if owner else "Means"
+        groups[title] = means if 1 < len(means) <= MOST_CURVES else [f"mean({u})"]
+        if flows:
+            groups[f"Flows of {owner} into the body" if owner else "Flows into the body"] = flows
+    if groups:
+        label = "" if run.is_mixed else options.label or run.quantity("u").label
+        draw_in_time(figure, run, columns, groups, label, options)
+    return bool(groups)
+
+
+def kind_of(run: Run, column: str) -> str:
+    """Columns of one kind, such as inflow(a) and inflow(b), have one unit and share a panel."""
+    kind, bracket, rest = column.partition("(")
+    if not run.is_coupled:
+        return run.quantity("u").label if kind in ("u", "mean", "bulk") else kind
+    if not bracket:
+        return column
+    owner = run.quantity(rest.removesuffix(")").partition(" ")[0])
+    if not owner.equation.name:  # Then it is a probe's.
+        return run.quantity(kind).kind_label
+    return owner.label if kind in ("mean", "bulk") else f"{kind} of {owner.field}"
 
 
 def draw_chosen_history(figure: Any, run: Run, options: Options) -> bool:
@@ -118,49 +187,112 @@ def draw_chosen_history(figure: Any, run: Run, options: Options) -> bool:
         rest = rest.lstrip()[len(name) + 1 :]
     if rest:
         raise Refusal(f'the history has no column "{rest[:-1]}". It has: {"; ".join(list(columns)[1:])}.')
-    # Columns of one kind, such as inflow(a) and inflow(b), have one unit and share a panel.
     kinds: dict[str, list[str]] = {}
     for name in names:
-        kind = name.partition("(")[0]
-        kinds.setdefault(run.label_of("u") if kind in ("u", "mean", "bulk") else kind, []).append(name)
+        kinds.setdefault(kind_of(run, name), []).append(name)
     draw_in_time(figure, run, columns, kinds, options.label or "", options)
     return True
 
 
+def line_columns(run: Run, file: str) -> Columns:
+    if not (columns := run.columns(file)):
+        raise Refusal(f"{run.folder / file} is missing. Run the case again.")
+    return columns
+
+
 def draw_profiles(figure: Any, run: Run, options: Options) -> bool:
+    """A panel for each line and each kind of quantity on it."""
     files = run.summary["lines"]
-    for axes, name in zip(panels(figure, list(files)), files.values(), strict=False):
-        if not (columns := run.columns(name)):
-            raise Refusal(f"{run.folder / name} is missing. Run the case again.")
-        draw_lines(axes, columns, ["u"])
-        axes.set(ylabel=plain(options.label or run.label_of("u")))
+    if not run.is_mixed:
+        for axes, file in zip(panels(figure, run, list(files)), files.values(), strict=False):
+            draw_lines(axes, line_columns(run, file), ["u"])
+            axes.set(ylabel=plain(options.label or run.quantity("u").label))
+        return True
+    tables = {line: line_columns(run, file) for line, file in files.items()}
+    profiles = [
+        (line, label, names)
+        for line, columns in tables.items()
+        for label, names in by_quantity(run, columns, list(columns)[4:]).items()  # After the position.
+    ]
+    if not profiles:
+        return False
+    titles = [line for line, _, _ in profiles]
+    for axes, (line, label, names) in zip(panels(figure, run, titles), profiles, strict=False):
+        draw_lines(axes, tables[line], names)
+        axes.set(ylabel=plain(label), xlim=tables[line]["distance"][[0, -1]])
+        flatten_noise(axes)
+        if len(names) > 1:
+            axes.legend(fontsize="small")
     return True
 
 
-def draw_chosen_line(figure: Any, run: Run, options: Options) -> bool:
-    """With a rule where the region changes, and a gap where the line is outside the mesh."""
-    if not run.has("solution.xdmf"):
-        return False
-    field, (start, end) = read_field(run.folder, options.field, options.time), np.array(options.line)
+def pieces_along(run: Run, name: str | None, options: Options) -> tuple[Array, str, str]:
+    """Those of the chosen line in one field, with the field's label and its time."""
+    (field, quantity), (start, end) = field_of(run, name, options.time), np.array(options.line)
     points = field.mesh.points
     pieces: Array = field.along(start, end) if len(start) == points.shape[1] else []
     if not len(pieces):
         low, high = (
             ",".join(f"{x:g}" for x in corner) for corner in (points.min(axis=0), points.max(axis=0))
         )
-        raise Refusal(f"--line meets no cell. The mesh reaches from {low} to {high}.")
-    axes = figure.subplots()
-    axes.plot(
-        *np.pad(pieces[:, :, :2], ((0, 0), (0, 1), (0, 0)), constant_values=np.nan).reshape(-1, 2).T,
-        solid_capstyle="round",
+        raise Missed(f"--line meets no cell. The mesh reaches from {low} to {high}.")
+    return pieces, quantity.label, when(field)
+
+
+def draw_chosen_line(figure: Any, run: Run, options: Options) -> bool:
+    """With a rule where the region changes, and a gap where the line is outside the field."""
+    if not run.has("solution.xdmf"):
+        return False
+    profiles, misses = [], []
+    for name in run.fields_for(options):
+        try:
+            profiles.append(pieces_along(run, name, options))
+        except Missed as miss:
+            misses.append(miss)
+    if not profiles:
+        raise misses[0]
+    ends = np.array(options.line)
+    title = "From ({}) to ({})".format(*(", ".join(f"{x:g}" for x in point) for point in ends))
+    titles = [title + time for _, _, time in profiles]
+    for axes, (pieces, label, _) in zip(panels(figure, run, titles), profiles, strict=False):
+        axes.plot(
+            *np.pad(pieces[:, :, :2], ((0, 0), (0, 1), (0, 0)), constant_values=np.nan).reshape(-1, 2).T,
+            solid_capstyle="round",
+        )
+        if len(borders := pieces[1:, 0, 0][np.diff(pieces[:, 0, 2].round()) != 0]) <= 20:
+            for distance in borders:
+                axes.axvline(distance, color="0.6", linewidth=0.8, linestyle="--")
+        axes.set(xlabel="distance", ylabel=plain(options.label or label), ylim=options.range)
+        if len(profiles) > 1:
+            axes.set_xlim(0, np.linalg.norm(ends[1] - ends[0]))
+        axes.grid(color="0.9")
+    return True
+
+
+def draw_adaptation(figure: Any, run: Run, _: Options) -> bool:
+    """The goal, or the energy norm, and its estimated error on each mesh."""
+    unknowns, values, estimates = (
+        np.array([one[key] for one in run.summary["adapt"]], float)
+        for key in ("unknowns", "value", "estimate")
     )
-    if len(borders := pieces[1:, 0, 0][np.diff(pieces[:, 0, 2].round()) != 0]) <= 20:
-        for distance in borders:
-            axes.axvline(distance, color="0.6", linewidth=0.8, linestyle="--")
-    ends = [", ".join(f"{x:g}" for x in point) for point in (start, end)]
-    axes.set(xlabel="distance", ylabel=plain(options.label or run.label_of(field.name)), ylim=options.range)
-    axes.set_title("From ({}) to ({})".format(*ends) + when(field))
-    axes.grid(color="0.9")
+    settings = run.case["adapt"]
+    name = plain(settings.get("goal", "energy norm of u"))
+    figure.set_figheight(5.6)
+    above, below = figure.subplots(2, sharex=True)
+    above.errorbar(unknowns, values, estimates * abs(values), marker="o", markersize=4, capsize=3)
+    digits = 3 - int(np.log10(np.clip(np.nan_to_num(estimates[-1], nan=1), 1e-10, 1)))
+    title = f"{name} = {values[-1]:.{digits}g} ± {estimates[-1] * abs(values[-1]):.2g}"
+    above.set(ylabel=name, title=title)
+    above.ticklabel_format(axis="y", useOffset=False)
+    below.plot(unknowns, estimates, marker="o", markersize=4, label="estimate")
+    if isinstance(tolerance := settings["tolerance"], int | float):
+        below.axhline(tolerance, color="0.4", linewidth=1, linestyle="--", label="tolerance")
+    below.set(xlabel="unknowns", ylabel="relative error", xscale="log")
+    if (estimates > 0).all():
+        below.set_yscale("log")
+    below.legend(fontsize="small")
+    for axes in (above, below):
+        axes.grid(color="0.9")
     return True
 
 
@@ -169,7 +301,8 @@ def draw_convergence(figure: Any, run: Run, _: Options) -> bool:
         return False
     axes = figure.subplots()
     draw_lines(axes, columns, ["residual"])
-    axes.set(ylabel="residual", title="Steps of pseudo-time" if "cfl" in columns else "The last linear solve")
+    title = "Steps of pseudo-time" if "cfl" in columns else "The last linear solve"
+    axes.set(ylabel="residual", title=run.equations[-1].unknown.owned(title))
     axes.xaxis.set_major_locator(ticker.MaxNLocator(integer=True))
     if axes.dataLim.ymax > 0:
         axes.set_yscale("log")

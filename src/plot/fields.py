@@ -1,17 +1,23 @@
 """Draws a field: on a flat mesh, or on the surface of a solid and on a slice through its extreme."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from cells import TRIANGLES, Field, read_field, split
-from matplotlib import cm, colormaps, colors, patheffects, ticker
+from deformation import Deformation, deformation_of
+from equations import Quantity
+from matplotlib import cm, collections, colormaps, colors, patheffects, ticker
 from options import Array, Options, Refusal
 from raster import camera, jumps, look_at, paint, rasterise
 from run import Run, plain
 
 BELOW, ABOVE = "#00e040", "#ff00ff"  # Neither is like any colour of the scale.
 HALO = [patheffects.withStroke(linewidth=3, foreground="white")]
+
+
+class Missed(Refusal):
+    """The plane or the line that the user chose has no point in the field."""
 
 
 @dataclass
@@ -119,21 +125,30 @@ def choose_slice(field: Field, through: Array, options: Options) -> tuple[int, f
             spread = round(np.ptp(triangles[:, :, 3]) / max(np.ptp(field.values), 1e-300), 1)
             candidates.append(((spread, is_inner, areas.sum()), int(axis), place, triangles))
     if not candidates:
-        raise Refusal(
+        raise Missed(
             f"--plane meets no cell. Along that axis the mesh reaches from {low[axis]:g} to {high[axis]:g}."
         )
     return max(candidates, key=lambda candidate: candidate[0])[1:]
 
 
-def draw_solid(figure: Any, scale: Any, field: Field, extreme: Extreme | None, options: Options) -> None:
+def draw_solid(
+    figure: Any,
+    scale: Any,
+    field: Field,
+    extreme: Extreme | None,
+    shape: Deformation | None,
+    options: Options,
+) -> None:
+    """The slice is of the body at rest, whose positions are those of the case."""
     points = field.mesh.points
     size, middle = np.ptp(points, axis=0), (points.min(axis=0) + points.max(axis=0)) / 2
     lying = size[2] > 2 * size[:2].max()
     frame = camera(*options.view) if options.view else camera(28, 27)[[1, 2, 0] if lying else [0, 1, 2]]
     figure.set_size_inches(10.5, 4.4)
     surface, section = figure.subplots(1, 2)
-    draw_surface(surface, scale, field.corners(field.mesh.outer_surface()), frame)
-    surface.set_title("surface")
+    drawn = shape.applied(field) if shape else field
+    draw_surface(surface, scale, drawn.corners(field.mesh.outer_surface()), frame)
+    surface.set_title(f"surface, {shape.text}" if shape else "surface")
 
     through = extreme.place if extreme else points[np.linalg.norm(points - middle, axis=1).argmin()]
     axis, position, triangles = choose_slice(field, through, options)
@@ -152,12 +167,38 @@ def close_up(points: Array) -> Array | None:
     return (low + high) / 2 + np.outer([-1, 1], [1.0, 0.6]) * size
 
 
+def flat_axes(figure: Any, points: Array) -> Any:
+    """In a figure of a size that suits those points."""
+    width, height = np.ptp(points, axis=0)
+    figure.set_size_inches(np.clip(2 + 4 * width / height, 5, 8), np.clip(1.2 + 6 * height / width, 2.4, 5))
+    return figure.subplots()
+
+
 def draw_flat(figure: Any, scale: Any, field: Field, extreme: Extreme | None) -> None:
     window = close_up(field.mesh.points)
-    width, height = np.ptp(field.mesh.points if window is None else window, axis=0)
-    figure.set_size_inches(np.clip(2 + 4 * width / height, 5, 8), np.clip(1.2 + 6 * height / width, 2.4, 5))
-    axes = figure.subplots()
+    axes = flat_axes(figure, field.mesh.points if window is None else window)
     draw_plane(axes, scale, field.corners(split(field.mesh.cells, TRIANGLES)), 0, 1, window)
+    mark(axes, extreme, 0, 1)
+
+
+def draw_deformed(figure: Any, scale: Any, field: Field, extreme: Extreme | None, shape: Deformation) -> None:
+    """A flat body, with its outline at rest."""
+    points, triangles = field.mesh.points, split(field.mesh.cells, TRIANGLES)
+    if extreme:
+        nearest = np.linalg.norm(points - extreme.place, axis=1).argmin()
+        extreme = replace(extreme, place=shape.points[nearest])
+    both = np.concatenate([points, shape.points])
+    window = np.array([both.min(axis=0), both.max(axis=0)]) + np.outer([-0.02, 0.02], np.ptp(both, axis=0))
+    axes = flat_axes(figure, window)
+    figure.set_figheight(figure.get_figheight() + 0.3)
+    draw_plane(axes, scale, shape.applied(field).corners(triangles), 0, 1, window)
+    edges = np.sort(triangles[:, [[0, 1], [1, 2], [2, 0]]].reshape(-1, 2), axis=1)
+    _, first, count = np.unique(
+        edges[:, 0] * len(points) + edges[:, 1], return_index=True, return_counts=True
+    )
+    outline = collections.LineCollection(points[edges[first[count == 1]]], colors="0.5", linewidths=0.7)
+    axes.add_collection(outline, autolim=False)
+    axes.set_title(f"{shape.text}; the grey outline is at rest", fontsize="medium")
     mark(axes, extreme, 0, 1)
 
 
@@ -170,10 +211,10 @@ def wall_triangles(field: Field, run: Run) -> Array:
     return field.corners(surface[np.isin(surface[:, :-1], next(iter(columns.values()))).all(axis=1)])
 
 
-def value_scale(field: Field, run: Run, options: Options) -> tuple[Any, dict[str, Any], str]:
+def value_scale(field: Field, quantity: Quantity, options: Options) -> tuple[Any, dict[str, Any], str]:
     """With the keywords of its colour bar, and a remark on the values beyond it."""
     least, most = field.values.min(), field.values.max()
-    low, high = options.range or np.clip([least, most], *run.bounds_of(field.name))
+    low, high = options.range or np.clip([least, most], *quantity.bounds)
     rounding = 1e-9 * max(abs(low), abs(high), 1e-290)
     # Rounding is not worth a colour of its own, nor is an overshoot that gets no warning.
     margin = rounding if options.range else max(rounding, 0.01 * (high - low))
@@ -207,32 +248,45 @@ def when(field: Field) -> str:
     return "" if field.time is None else f" at t = {field.time:.6g}"
 
 
+def field_of(run: Run, name: str | None, time: float | None) -> tuple[Field, Quantity]:
+    """On the cells in which it lives. With no name, the solution of a lone equation."""
+    if name is None and not run.is_mixed:
+        field = read_field(run.folder, None, time)
+        return field, run.quantity(field.name)
+    quantity = run.shown()[0] if name is None else run.quantity(name)
+    equation = quantity.equation
+    is_elastic = equation.type == "elasticity" and quantity.part in equation.parts
+    moved_by = equation.unknown.field if is_elastic else ""
+    return read_field(run.folder, quantity.field, time, equation.regions, moved_by), quantity
+
+
 def draw_field(figure: Any, run: Run, options: Options) -> bool:
     if not run.has("solution.xdmf"):
         return False
-    field = read_field(run.folder, options.field, options.time)
+    field, quantity = field_of(run, options.field, options.time)
+    shape = None if field.displacement is None else deformation_of(field.mesh, field.displacement)
     is_region = field.name == "region"
-    scale, bar, remark = region_scale(field) if is_region else value_scale(field, run, options)
+    scale, bar, remark = region_scale(field) if is_region else value_scale(field, quantity, options)
     low, high = field.values.min(), field.values.max()
-    extreme = (
-        None
-        if is_region or high - low <= 1e-9 * abs(high)
-        else find_extreme(field, *run.bounds_of(field.name))
-    )
+    extreme = None if is_region or high - low <= 1e-9 * abs(high) else find_extreme(field, *quantity.bounds)
     if field.mesh.dimension == 2:
         if options.plane or options.view:
             raise Refusal("--plane and --view are for a solid, and this mesh is 2D.")
-        draw_flat(figure, scale, field, extreme)
+        if shape:
+            draw_deformed(figure, scale, field, extreme, shape)
+        else:
+            draw_flat(figure, scale, field, extreme)
     elif not options.plane and len(walls := wall_triangles(field, run)):
         figure.set_size_inches(8, 5)
         draw_surface(figure.subplots(), scale, walls, camera(*(options.view or (28, 27))))
     else:
-        draw_solid(figure, scale, field, extreme, options)
-    label = "" if is_region else plain(options.label or run.label_of(field.name))
+        draw_solid(figure, scale, field, extreme, shape, options)
+    label = "" if is_region else plain(options.label or quantity.label)
     figure.colorbar(scale, ax=figure.axes, shrink=0.85, pad=0.03, label=label, **bar)
     digits = digits_for(field.values)
-    unit = "" if options.label else run.unit_of(field.name)
-    span = f"{options.label or run.name_of(field.name)} from {low:.{digits}g} to {high:.{digits}g} {unit}".strip()
+    unit = "" if options.label else quantity.unit
+    span = f"{options.label or quantity.title} from {low:.{digits}g} to {high:.{digits}g} {unit}".strip()
     span += ", at the centres of cells" if field.on_cells else ""
-    figure.suptitle(plain("\n".join(filter(None, ["regions" if is_region else span + when(field), remark]))))
+    title = "\n".join(filter(None, ["regions" if is_region else span + when(field), remark]))
+    figure.suptitle(plain(title), wrap=run.is_mixed or field.name == "estimate")  # Those have long names.
     return True

@@ -1,11 +1,12 @@
 """Which pictures a run has, and how they are saved."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import curves
-from fields import draw_field
+from fields import Missed, draw_field
 from matplotlib.figure import Figure
 from options import Options, Refusal
 from run import Run, reading
@@ -27,13 +28,45 @@ class Picture(NamedTuple):
 
 
 FIELD = Picture("field", draw_field, "the run wrote no fields")
+NO_OPTIONS = Options()
 
 
 def new_figure() -> Any:
     return Figure(figsize=(6.4, 4), layout="constrained")
 
 
-def usual_pictures(run: Run) -> list[Picture]:
+def field_picture(run: Run, name: str | None) -> Picture:
+    """A lone equation has one file for whichever field is chosen, and its flow another for the pressure."""
+    if name is None:
+        return FIELD
+    quantity = run.quantity(name)
+    has_own_file = run.is_coupled or quantity in run.shown()[1:]
+    return Picture(
+        f"field-{quantity.field}" if has_own_file else FIELD.name,
+        lambda figure, run, options: draw_field(figure, run, replace(options, field=name)),
+        FIELD.reason,
+    )
+
+
+def unless_missed(picture: Picture) -> Picture:
+    """For one of several fields, of which a chosen plane may meet only some."""
+
+    def draw(figure: Any, run: Run, options: Options) -> bool:
+        try:
+            return picture.draw(figure, run, options)
+        except Missed:
+            return False
+
+    return Picture(picture.name, draw, "--plane meets none of its cells")
+
+
+def field_pictures(run: Run, options: Options) -> list[Picture]:
+    pictures = [field_picture(run, name) for name in run.fields_for(options)]
+    may_miss = options.plane and len(pictures) > 1 and run.is_coupled and run.has("solution.xdmf")
+    return list(map(unless_missed, pictures)) if may_miss else pictures
+
+
+def usual_pictures(run: Run, options: Options = NO_OPTIONS) -> list[Picture]:
     if run.has("growth.csv"):
         return [FIELD, Picture("growth", curves.draw_growth, "the run took no steps")]
     convergence = Picture("convergence", curves.draw_convergence, "the solver recorded no iterations")
@@ -47,17 +80,17 @@ def usual_pictures(run: Run) -> list[Picture]:
         ]
     is_transient = "time" in run.case
     pictures = [
-        (True, FIELD),
         (
             is_transient and run.summary.get("reports"),
             Picture("reports", curves.draw_reports, "there is no history"),
         ),
         (run.has("probes.csv"), Picture("probes", curves.draw_probes, "the run took no steps")),
         (is_transient, Picture("history", curves.draw_history, "there is no history")),
-        (run.summary.get("lines"), Picture("lines", curves.draw_profiles)),
+        (run.summary.get("lines"), Picture("lines", curves.draw_profiles, "no line meets a field")),
+        (run.summary.get("adapt"), Picture("adapt", curves.draw_adaptation)),
         (True, convergence),
     ]
-    return [picture for applies, picture in pictures if applies]
+    return field_pictures(run, options) + [picture for applies, picture in pictures if applies]
 
 
 def chosen_curves(options: Options) -> list[Picture]:
@@ -89,20 +122,35 @@ def save(figure: Any, path: Path, dpi: int = 120) -> None:
     print(path)
 
 
+def chosen_pictures(run: Run, options: Options) -> list[Picture]:
+    """Those that the options are about."""
+    if chosen := chosen_curves(options):
+        if options.output and len(chosen) > 1:
+            raise Refusal("-o names one picture. Draw --line and --history one at a time.")
+        return chosen
+    if options.output and options.field is None and run.is_mixed:
+        return [field_picture(run, run.only_field("-o"))]
+    return field_pictures(run, options) if options.shapes_field() or options.output else []
+
+
+def may_be_foreign(picture: Picture, run: Run) -> bool:
+    """`weft run` lets a user's own files of these names stay in the folder."""
+    is_own_line = picture.name == "lines" and "lines" not in run.summary
+    return is_own_line or picture.name in ("history", "adapt") or picture.name.startswith("field-")
+
+
 def plot(run: Run, options: Options) -> None:
     """With no options, all of the run's pictures. Otherwise those that the options are about."""
-    chosen = chosen_curves(options) or ([FIELD] if options.shapes_field() or options.output else [])
-    if options.output and len(chosen) > 1:
-        raise Refusal("-o names one picture. Draw --line and --history one at a time.")
-    for picture in chosen or usual_pictures(run):
+    chosen = chosen_pictures(run, options)
+    # Of the fields of a coupled case, it is enough that one can be drawn.
+    spare = len(chosen) - 1 if chosen and not chosen_curves(options) else 0
+    for picture in chosen or usual_pictures(run, options):
         path = options.output or run.folder / f"{picture.name}.png"
-        # `weft run` lets a user's own files of these names stay in the folder.
-        may_be_foreign = picture.name == "history" or (picture.name == "lines" and "lines" not in run.summary)
-        is_taken = not options.output and may_be_foreign and is_foreign(path)
+        is_taken = not options.output and may_be_foreign(picture, run) and is_foreign(path)
         if not is_taken and (figure := picture.figure(run, options)):
             save(figure, path)
             continue
         reason = "the file of that name is not Weft's; name another with -o" if is_taken else picture.reason
-        if chosen:
+        if chosen and (spare := spare - 1) < 0:
             raise Refusal(f"no {path.name}: {reason}.")
         print(f"No {path.name}: {reason}.")

@@ -10,11 +10,10 @@ from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
-from options import Array, Refusal
+from equations import Equation, Quantity, equations_of
+from options import Array, Options, Refusal
 
 RESULTS = ("summary.json", "solution.xdmf", "convergence.csv", "probes.csv", "surface.csv", "growth.csv")
-TEMPERATURES = {"K": "K", "degC": "°C"}
-TITLES = {"phase": "phase (0 is solid)", "concentration": "mole fraction of the solute"}
 
 
 @contextmanager
@@ -46,7 +45,10 @@ class Run:
             self.summary: dict[str, Any] = dict(json.loads(self.text("summary.json") or "{}"))
         with reading(folder / "case.toml"):
             self.case = tomllib.loads(self.text("case.toml"))
-        self.unit = str(self.case.get("equation", {}).get("unit", ""))
+            self.equations = equations_of(self.case, self.summary)
+        self.is_coupled = "field" in self.case
+        # Its results are fields of several kinds, which cannot share an axis.
+        self.is_mixed = self.is_coupled or self.equations[0].is_vector
 
     def has(self, name: str) -> bool:
         return (self.folder / name).is_file()
@@ -67,30 +69,29 @@ class Run:
                 title: np.array(cells, kinds.get(title, float)) for title, *cells in zip(*rows, strict=True)
             }
 
-    def name_of(self, field: str) -> str:
-        """Weft has no units of its own, so only that of u, which the case may state, tells what u is."""
-        name, dot, component = field.partition(".")
-        if name == "u" and self.unit in TEMPERATURES:
-            return "temperature"
-        if name == "u" and (self.unit.partition("/")[0].endswith(("mol", "g")) or self.unit == "ppm"):
-            return "concentration"
-        title = "heat flux" if name == "flux" and self.unit in TEMPERATURES else TITLES.get(name, name)
-        return f"{title} along {component}" if dot else title
+    def quantity(self, name: str) -> Quantity:
+        """What a field or a column of that name holds. The regions belong to no field of a coupled case."""
+        found = (quantity for equation in self.equations if (quantity := equation.find(name)))
+        return next(found, Quantity(Equation("", {}, {}), name))
 
-    def unit_of(self, field: str) -> str:
-        return TEMPERATURES.get(self.unit, self.unit) if field == "u" else ""
+    def shown(self) -> list[Quantity]:
+        return [quantity for equation in self.equations for quantity in equation.shown()]
 
-    def label_of(self, field: str) -> str:
-        return ", ".join(filter(None, [self.name_of(field), self.unit_of(field)]))
+    def fields_for(self, options: Options) -> list[str | None]:
+        """The names of the fields to draw, where None is the solution. A range or a label suits only one."""
+        if options.field is not None or not self.is_mixed:
+            return [options.field]
+        names: list[str | None] = [quantity.field for quantity in self.shown()]
+        if options.range is None and options.label is None:
+            return names
+        return [self.only_field("--range" if options.range else "--label")]
 
-    def bounds_of(self, field: str) -> tuple[float, float]:
-        """What the data allow, where a warning says that u has left it."""
-        if field != "u":
-            return -np.inf, np.inf
-        allowed = self.summary.get("allowed", {})
-        low, high = allowed.get("min"), allowed.get("max")
-        absolute_zero = {"K": 0, "degC": -273.15}.get(self.unit, -np.inf) if allowed else -np.inf
-        return absolute_zero if low is None else max(low, absolute_zero), np.inf if high is None else high
+    def only_field(self, option: str) -> str:
+        """The first of a lone equation, for an option that is about one picture."""
+        names = [quantity.field for quantity in self.shown()]
+        if len(self.equations) > 1:
+            raise Refusal(f"{option} is for one field. Choose it with --field, such as {', '.join(names)}.")
+        return names[0]
 
 
 def plain(text: str) -> str:
