@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -25,7 +26,7 @@ class Result:
     points: a row of coordinates for each node.
     cells: rows of nodes, by meshio's names of their types.
     regions: the indices of each region's cells, which count through all types.
-    fields: the solution, such as `u` on the points and `flux` on the cells.
+    fields: the solution, such as `u` on the points and `flux` on the cells; NaN where a field does not live.
     times, series: the times that were kept, and each field with a first axis for them.
     """
 
@@ -45,8 +46,33 @@ class Result:
         """The columns of each CSV file of `weft run`, as in `tables["history"]["t"]`."""
         return {name.removesuffix(".csv"): columns(text) for name, text in self._csv.items()}
 
+    @property
+    def reports(self) -> dict[str, float]:
+        """The value of each [report.NAME]."""
+        return numbers(self.summary.get("reports", {}))
+
+    @property
+    def estimates(self) -> dict[str, dict[str, float]]:
+        """For each report that has an estimate: its `error`, the true value less its own, and `relative`."""
+        return {name: numbers(one) for name, one in self.summary.get("estimates", {}).items()}
+
+    @property
+    def sensitivities(self) -> dict[str, dict[str, float]]:
+        """The derivatives that `output.sensitivities` asks for, as in `sensitivities[report][parameter]`."""
+        return {name: numbers(one) for name, one in self.summary.get("sensitivities", {}).items()}
+
     def __repr__(self) -> str:
-        return f"<weft.Result: {self.summary['unknowns']:,} unknowns, solution {self.summary['solution']}>"
+        summary = self.summary
+        if "fields" in summary:
+            found = ", ".join(f"{name} {field['solution']}" for name, field in summary["fields"].items())
+        else:
+            found = f"solution {summary['solution']}"
+        return f"<weft.Result: {summary['unknowns']:,} unknowns, {found}>"
+
+
+def numbers(values: Mapping[str, float | None]) -> dict[str, float]:
+    """JSON has null for whatever is not finite."""
+    return {name: math.nan if value is None else value for name, value in values.items()}
 
 
 def columns(text: str) -> dict[str, NDArray[Any]]:
