@@ -191,3 +191,69 @@ def test_ctrl_c_stops_a_run_and_keeps_the_model(tmp_path, keys):
         next(line for line in process.stdout if line.startswith("setup"))
     process.send_signal(signal.SIGINT)
     finish(process)
+
+
+def test_an_adaptive_model_has_estimates_and_sensitivities_for_each_solve(python):
+    python("""
+        # -k u'' = 1 with u = 0 at both ends has the mean 1 / (12 k).
+        case = dict(parameters=dict(k=1), equation=dict(type="poisson", diffusivity="k", source=1),
+                    boundary=dict(ends=dict(where="x < 1e-9 || x > 1 - 1e-9", value=0)),
+                    report=dict(level=dict(mean="u")), output=dict(sensitivities=["k"]))
+        box = weft.run(bar, {"mesh.box": dict(cells=[3, 3])})
+        assert box.reports == box.estimates == box.sensitivities == {}
+        mesh, adapt = weft.Mesh(box.points, box.cells), dict(goal="level", tolerance=5e-3)
+        model = weft.Model(case | dict(adapt=adapt), mesh=mesh)
+        for k in (2, 5):
+            result = model.solve({"k": k})
+            assert result.summary["adapt"][0]["unknowns"] == 16 < len(result.points) == len(result.fields["u"])
+            assert len(result.fields["estimate"]) == len(result.cells["triangle"])
+            assert result.estimates["level"]["error"] == approx(1 / (12 * k) - result.reports["level"], rel=0.5)
+            assert result.sensitivities == {"level": {"k": approx(-1 / (12 * k**2), rel=6e-3)}}
+
+        Path("case.toml").write_text('equation.type = "poisson"\\nboundary."*".value = "x"\\n[adapt]\\ntolerance = 0.1')
+        plain = weft.Model(case, mesh=mesh)
+        for assemble in (model.assemble, weft.Model("case.toml", mesh=mesh).assemble,
+                         weft.Model(case, {"adapt": adapt}, mesh=mesh).assemble,
+                         lambda: plain.assemble(set={"adapt.tolerance": 0.1})):
+            with raises(weft.InputError, match=r"cannot go with .adapt."):
+                assemble()
+        assert plain.assemble()[0].shape == (16, 16)
+    """)
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_coupled_model_gives_each_field_where_it_lives(python, ranks):
+    python(
+        """
+        from mpi4py import MPI
+        box = weft.run(bar, {"mesh.box": dict(cells=[4, 2])})
+        west = box.points[box.cells["triangle"], 0].mean(axis=1) < 0.5
+        mesh = weft.Mesh(box.points, box.cells, regions={"west": west, "east": ~west})
+        rollers = dict(left=dict(displacement=dict(x=0)), floor=dict(where="y < 1e-9", displacement=dict(y=0)))
+        case = dict(parameters=dict(hot=1), report=dict(top=dict(max="T")), line=dict(mid={"from": [0, 0.5], "to": [1, 0.5]}),
+                    field=dict(T=dict(type="poisson", boundary=dict(left=dict(where="x < 1e-9", value="hot"))),
+                               rod=dict(type="elasticity", regions=["west"], young=1, poisson_ratio=0.3, plane="stress",
+                                        thermal_strain="1e-3 * T", boundary=rollers)))
+        model = weft.Model(case, mesh=mesh if MPI.COMM_WORLD.rank == 0 else None)
+        for hot in (2, 3):
+            result = model.solve({"hot": hot})
+            x = result.points[:, 0]
+            assert result.reports == {"top": approx(hot)} and "T {'min'" in repr(result) and "rod {" in repr(result)
+            assert result.fields["rod"][:, 0] == approx(np.where(x > 0.5, np.nan, 1e-3 * hot * x), abs=1e-8, nan_ok=True)
+            assert result.series["rod_stress"].shape == (1, len(x), 9)
+            assert np.isnan(result.tables["line-mid"]["rod.x"][[0, -1]]).tolist() == [False, True]
+        with raises(weft.InputError, match="assemble takes only Poisson"):
+            model.assemble()
+    """,
+        ranks,
+    )
+
+
+def test_the_fit_recovers_its_parameters_in_a_few_solves(python):
+    printed = python("""
+        import runpy
+        example = runpy.run_path(str(EXAMPLES / "fit.py"))
+        found = example["fit"](example["synthetic_measurements"](k=40, h=900))
+        assert found == approx(dict(k=40, h=900), rel=1e-3)
+    """)
+    assert printed.count("off by") <= 15
