@@ -1,5 +1,6 @@
 """Draws a field: on a flat mesh, or on the surface of a solid and on a slice through its extreme."""
 
+import textwrap
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -287,6 +288,8 @@ def draw_field(figure: Any, run: Run, options: Options) -> bool:
     unit = "" if options.label else quantity.unit
     span = f"{options.label or quantity.title} from {low:.{digits}g} to {high:.{digits}g} {unit}".strip()
     span += ", at the centres of cells" if field.on_cells else ""
-    title = "\n".join(filter(None, ["regions" if is_region else span + when(field), remark]))
-    figure.suptitle(plain(title), wrap=run.is_mixed or field.name == "estimate")  # Those have long names.
+    title = "regions" if is_region else span + when(field)
+    if run.is_mixed or field.name == "estimate":  # Those have long names.
+        title = textwrap.fill(title, round(10 * figure.get_figwidth()))
+    figure.suptitle(plain("\n".join(filter(None, [title, remark]))))
     return True
