@@ -14,7 +14,9 @@ void add_picture_options(CLI::App& command, plot::Options& options) {
   const auto add = [&](const std::string& name, const char* type, const char* help) {
     add_plot_option(command, ("--" + name).c_str(), name.c_str(), type, help, options);
   };
-  add("field", "NAME", "The field, such as u, flux, flux.x or region; default: the solution");
+  add("field", "NAME",
+      "The field, such as u, flux.x, von_mises, estimate, region or a name of the case; default: the "
+      "solution");
   add("time", "T", "The written time that is nearest to this; default: the last");
   add("plane", "x=0.1", "Where to slice a solid. An axis alone slices through the extreme");
   add("view", "FROM", "From where to look: an axis such as z or -x, or TURN,TILT in degrees");

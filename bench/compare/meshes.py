@@ -14,7 +14,7 @@ WING = DRIVERS.parents[1] / "meshes/onera-m6.geo"
 PLATE = DRIVERS / "cold-plate.geo"
 IRON_BAR = DRIVERS.parents[1] / "meshes/iron-bar.geo"
 # Of the cube, for about 500,000 unknowns of quadratic elasticity.
-SOLID_SIZE = 0.053
+SOLID_SIZE = 0.058
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import tomllib
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -37,21 +36,6 @@ def value_text(value: object, place: str) -> str:
 
 def case_text(case: Mapping[str, object]) -> str:
     return "".join(f"{quoted(str(key))} = {value_text(value, key)}\n" for key, value in case.items())
-
-
-def sections_of(case: "str | os.PathLike[str] | Mapping[str, object]") -> set[str]:
-    """Those of a case that Weft has accepted. None on a rank that cannot see its file."""
-    if isinstance(case, Mapping):
-        return set(case)
-    try:
-        with open(case, encoding="utf-8-sig", errors="replace") as file:
-            return set(tomllib.loads(file.read()))
-    except (OSError, tomllib.TOMLDecodeError):
-        return set()
-
-
-def sections_set_by(keys: Mapping[str, object] | None) -> set[str]:
-    return {key.partition(".")[0].strip() for key in keys or {}}
 
 
 def overrides(keys: Mapping[str, object] | None, parameters: Mapping[str, object] | None = None) -> list[str]:

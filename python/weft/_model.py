@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._case import case_text, overrides, sections_of, sections_set_by
+from ._case import case_text, overrides
 from ._errors import InputError, ResultWarning
 from ._mesh import Mesh, mesh_arrays
 from ._result import Result, result_of
@@ -135,7 +135,6 @@ class Model:
         self._simulation = simulation(case, set, mesh, comm, threads, device, verbose, keeps_mesh=True)
         self._simulation.check()
         self._mesh = mesh
-        self._sections = sections_of(case) | sections_set_by(set)
 
     def solve(
         self,
@@ -166,11 +165,6 @@ class Model:
 
         fixed: whether the boundaries' values are applied, by symmetric elimination.
         """
-        if "adapt" in self._sections | sections_set_by(set):
-            raise InputError(
-                "assemble cannot go with [adapt], whose mesh only a solve finds. Solve with an output folder, "
-                "and make a model of its adapted.xdmf without [adapt]."
-            )
         from scipy.sparse import csr_matrix  # Nothing else needs SciPy, which is slow to import.
 
         values, columns, starts, right_side = self._simulation.assemble(overrides(set, parameters), fixed)

@@ -8,6 +8,7 @@
 #include "api/equations.hpp"
 #include "api/numbering.hpp"
 #include "base/error.hpp"
+#include "casefile/adapt.hpp"
 #include "physics/scalar/continuous.hpp"
 #include "physics/scalar/steady.hpp"
 #include "solve/handle.hpp"
@@ -119,6 +120,7 @@ ModelEngine::ModelEngine(MPI_Comm host, const MeshArrays* arrays, const CaseRead
         read_case(comm, of_root(comm, options.overrides),
                   arrays != nullptr ? casefile::MeshFrom::the_caller : casefile::MeshFrom::the_case);
     casefile::require_continuous_scalar(input, "the library");
+    casefile::refuse_adaptivity(input, "weft::Model");
     if (input.time) {
       throw InputError("{}: the library takes only steady cases. Remove [time], or use `weft run`.",
                        input.file.string());

@@ -9,6 +9,7 @@
 #include "api/gathering.hpp"
 #include "api/guest.hpp"
 #include "base/error.hpp"
+#include "casefile/adapt.hpp"
 #include "physics/run.hpp"
 
 namespace weft {
@@ -78,6 +79,7 @@ class SimulationEngine {
       Timings timings(comm());
       casefile::Case input = parse(overrides);
       casefile::require_continuous_scalar(input, "assemble");
+      casefile::refuse_adaptivity(input, "assemble");
       input.time.reset();
       const assembly::Resources at_hand = physics::resources_of(comm(), input, resources(input));
       physics::LoadedMesh loaded =

@@ -37,12 +37,14 @@ class Batch {
     Pack normal[3], thickness;  ///< on a side: outward, and the cell's volume over the side's area
   };
 
-  Batch(const mesh::Mesh& mesh, const CellRun& run, const RunRule& rule)
-      : nodes(nodes_of(run.shape, mesh.order())),
+  /// Without `positions`, an affine cell has only the arms of its corners, and no offsets.
+  Batch(const mesh::Mesh& mesh, const CellRun& run, const RunRule& rule, bool positions = true)
+      : nodes(nodes_of(run.shape, rule.order)),
         points(count_of(rule.points)),
         mesh_(mesh),
         run_(run),
-        rule_(rule) {}
+        rule_(rule),
+        has_offsets_(positions || !run.is_affine || mesh.axisymmetric) {}
 
   const Basis& basis(int q) const { return rule_.points[q].basis; }
 
@@ -53,12 +55,16 @@ class Batch {
       cells[lane] = run_.cells[first + std::min(lane, count - 1)];
       nodes_of_lane[lane] = mesh_.blocks[run_.shape][cells[lane]].data();
     }
+    const int shaping = has_offsets_ ? nodes : mesh_.dimension + 1;
+    for (int r = 0; r < shaping; ++r) {
+      for (int lane = 0; lane < lanes; ++lane) {
+        const Point& point = mesh_.points[nodes_of_lane[lane][r]];
+        for (int d = 0; d < 3; ++d) lane_of(arms[r][d], lane) = point[d];
+      }
+    }
     for (int d = 0; d < 3; ++d) {
-      Pack coordinates[max_nodes];
-      coordinates[0] = 0.0;
-      gather(mesh_.points.data()->data(), 3, d, coordinates);
-      origin[d] = coordinates[0];
-      for (int r = 0; r < nodes; ++r) arms[r][d] = coordinates[r] - coordinates[0];
+      origin[d] = arms[0][d];
+      for (int r = 0; r < shaping; ++r) arms[r][d] = arms[r][d] - origin[d];
     }
     Pack measure = 0.0;
     for (int q = 0; q < points; ++q) measure_at(q, measure);
@@ -150,7 +156,7 @@ class Batch {
     const Basis& functions = basis(q);
     const int axes = mesh_.dimension;
     const int shaping = run_.is_affine ? axes + 1 : nodes;
-    for (int d = 0; d < 3; ++d) {
+    for (int d = 0; d < 3 && has_offsets_; ++d) {
       here.offset[d] = 0.0;
       for (int r = 1; r < nodes; ++r)
         here.offset[d] = mul_add(functions.value[r], arms[r][d], here.offset[d]);
@@ -188,6 +194,7 @@ class Batch {
   const mesh::Mesh& mesh_;
   const CellRun& run_;
   const RunRule& rule_;
+  bool has_offsets_;
 };
 
 }  // namespace weft::assembly::HWY_NAMESPACE

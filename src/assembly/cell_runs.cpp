@@ -50,7 +50,13 @@ std::vector<CellRun> side_runs(const mesh::Mesh& mesh, std::span<const mesh::Cel
   return runs;
 }
 
-RunRule::RunRule(const CellRun& run, int order, mesh::Accuracy accuracy) {
+void RunRule::lower(Shape shape) {
+  const Rule& rule = rule_of(shape, 1);
+  points.resize(rule.size);
+  for (int q = 0; q < rule.size; ++q) points[q] = {rule.weight[q], basis_at(shape, order, rule.point[q])};
+}
+
+RunRule::RunRule(const CellRun& run, int the_order, mesh::Accuracy accuracy) : order(the_order) {
   if (run.side < 0) {
     points = mesh::quadrature(run.shape, order, accuracy);
     return;

@@ -27,7 +27,12 @@ std::vector<CellRun> side_runs(const mesh::Mesh& mesh, std::span<const mesh::Cel
 /// Where a run is sampled, with the shape functions of its cells.
 struct RunRule {
   /// The accuracy is for cells. Sides always get the same rule.
-  RunRule(const CellRun& run, int order, mesh::Accuracy accuracy);
+  RunRule(const CellRun& run, int the_order, mesh::Accuracy accuracy);
+
+  /// Of a quadratic simplex, it keeps only the points that integrate quadratics.
+  void lower(Shape shape);
+
+  int order;
 
   std::vector<mesh::QuadraturePoint> points;
   Point area{};          ///< of the side, out of the reference cell and over that of its own reference

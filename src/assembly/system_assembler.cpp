@@ -10,9 +10,10 @@
 namespace weft::assembly {
 namespace {
 
-Array<std::uint32_t> places_of(const partition::DofMap& dofs, const CellRun& run, Index first, Index end) {
+Array<std::uint32_t> places_of(const partition::DofMap& dofs, const CellRun& run, Index first, Index end,
+                               std::span<std::uint8_t> is_touched) {
   const mesh::Block<Index>& block = dofs.mesh.blocks[run.shape];
-  Array<std::uint32_t> places(run.cells.size() * block.nodes() * block.nodes());
+  Array<std::uint32_t> places((run.cells.size() + 1) * block.nodes() * block.nodes(), 0);
   Array<std::uint32_t> of_column(dofs.mesh.points.size());
   // Row by row, which spares a search for each entry.
   const Lists<std::uint32_t> slots = [&] {
@@ -36,8 +37,11 @@ Array<std::uint32_t> places_of(const partition::DofMap& dofs, const CellRun& run
     dofs.pattern.for_each_entry(
         row, [&](Index column, std::size_t place) { of_column[column] = static_cast<std::uint32_t>(place); });
     for (const std::size_t slot : slots[row - first])
-      std::ranges::transform(block[run.cells[slot / block.nodes()]], &places[slot * block.nodes()],
-                             [&](Index column) { return of_column[column]; });
+      std::ranges::transform(
+          block[run.cells[slot / block.nodes()]], &places[slot * block.nodes()], [&](Index column) {
+            return of_column[column] |
+                   (std::exchange(is_touched[of_column[column]], 1) == 0 ? is_first_term : 0);
+          });
   }
   return places;
 }
@@ -122,11 +126,17 @@ Effort SystemAssembler::jacobian(const SystemForm& form, double time, std::span<
   if (on_device) {
     assemble_system_rows(dofs_, form, time, resources_, matrix);
   } else {
-    Array<std::uint8_t> cleared = filled<std::uint8_t>(dofs_.rows(), 0);
+    Array<std::uint8_t> is_touched =
+        filled<std::uint8_t>(std::exchange(has_places_, true) ? 0 : dofs_.pattern.size(), 0);
+    // A joint couples nodes that share no cell.
+    if (!joints_.empty())
+      parallel_for(dofs_.pattern.size(),
+                   [&](std::size_t place) { std::fill_n(matrix.at(place), matrix.area, 0.0); });
     for_each_sweep(works_, form, time, u, [&](const SystemSweep& sweep, Work& work) {
       if (is_linear && work.run.side >= 0) return;
-      if (work.places.empty()) work.places = places_of(dofs_, work.run, sweep.first_node, sweep.end_node);
-      add_jacobian(sweep, work.places, matrix, cleared);
+      if (work.places.empty())
+        work.places = places_of(dofs_, work.run, sweep.first_node, sweep.end_node, is_touched);
+      add_jacobian(sweep, work.places, matrix);
     });
   }
   for (const SystemJoint& joint : joints_) joint.add(dofs_.mesh, form, time, u, resources_.simd, {}, &matrix);

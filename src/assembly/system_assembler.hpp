@@ -44,6 +44,7 @@ class SystemAssembler {
   const Resources& resources_;
   std::vector<SystemJoint> joints_;
   std::vector<std::vector<Work>> works_;  ///< [thread]: the cells, and then the sides
+  bool has_places_ = false;
 };
 
 }  // namespace weft::assembly

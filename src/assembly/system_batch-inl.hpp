@@ -24,7 +24,7 @@ class SystemBatch : public Batch {
 
   /// `has_hessians` says that the rule is the element's own.
   SystemBatch(const SystemSweep& sweep, const RunRule& rule, bool has_hessians)
-      : Batch(sweep.mesh, sweep.run, rule),
+      : Batch(sweep.mesh, sweep.run, rule, sweep.program.variables != 0 || !is_linear),
         has_laplacians(!is_linear && has_hessians && sweep.run.side < 0 && sweep.mesh.order() == 2),
         sweep_(sweep),
         evaluator_(sweep.program, points * lanes, sweep.simd),

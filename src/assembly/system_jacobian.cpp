@@ -11,6 +11,37 @@ HWY_BEFORE_NAMESPACE();
 namespace weft::assembly::HWY_NAMESPACE {
 namespace {
 
+/// On a straight simplex of one material, each block of order 2 is a sum of up to four of order 1.
+struct RaisedBlock {
+  int terms = 0;
+  int blocks[4]{};
+  double weights[4]{};
+};
+
+/// The gradient of a corner's shape function is (4 l - 1) grad l, for its weight l, and that of an edge's is
+/// 4 (l grad m + m grad l).
+template <int Dimension>
+constexpr RaisedBlock raised_block(int r, int s) {
+  constexpr int corners = Dimension + 1;
+  const NodeOrder& nodes = quadratic_nodes(Dimension == 2 ? Shape::triangle : Shape::tetrahedron);
+  const auto other = [&](int node, int corner) {
+    return node < corners ? corner : std::countr_zero(nodes.parents[node] & ~(1U << corner));
+  };
+  RaisedBlock block;
+  for (int a = 0; a < corners; ++a) {
+    for (int b = 0; b < corners; ++b) {
+      if (!has_corner(nodes.parents[r], a) || !has_corner(nodes.parents[s], b)) continue;
+      const int of_corners = (r < corners ? 1 : 0) + (s < corners ? 1 : 0);
+      const int product = other(r, a) == other(s, b) ? 32 : 16;
+      constexpr int whole = corners * (corners + 1);
+      block.blocks[block.terms] = a * corners + b;
+      block.weights[block.terms++] =
+          (product - 4.0 * (corners + 1) * of_corners + (of_corners == 2 ? whole : 0)) / whole;
+    }
+  }
+  return block;
+}
+
 /// The matrices of a batch's cells. Four entries of a block lie together for each lane, so that the scatter,
 /// which must go cell by cell, reads few lines of the cache.
 template <int Components>
@@ -28,34 +59,101 @@ class CellMatrices {
   }
 
   void scatter(const SystemSweep& sweep, const Batch& batch, const std::uint32_t* places,
-               const BlockValues& matrix, std::span<std::uint8_t> cleared) const {
-    const partition::Pattern& pattern = matrix.pattern;
+               const BlockValues& values) const {
+    const Target matrix(values);
     for (int lane = 0; lane < batch.count; ++lane) {
       for (int r = 0; r < nodes_; ++r, places += nodes_) {
-        const Index row = batch.nodes_of_lane[lane][r];
-        if (row < sweep.first_node || row >= sweep.end_node) continue;
-        if (std::exchange(cleared[row], 1) == 0) {
-          std::fill_n(matrix.parts[0] + std::size_t{area} * pattern.diagonal.starts[row],
-                      area * pattern.diagonal.length(row), 0.0);
-          std::fill_n(matrix.parts[1] + std::size_t{area} * pattern.off_diagonal.starts[row],
-                      area * pattern.off_diagonal.length(row), 0.0);
-        }
-        const double* own = &numbers_[std::size_t{area} * lanes * r * nodes_];
-        for (int s = 0; s < nodes_; ++s, own += area * lanes) add(own, lane, matrix.at(places[s]));
+        if (!is_mine(sweep, batch.nodes_of_lane[lane][r])) continue;
+        for (int s = 0; s < nodes_; ++s)
+          add({1, {0}, {1}}, of_lane(lane, r * nodes_ + s), matrix, places + s, nodes_ * nodes_);
       }
     }
   }
 
+  /// Those of order 2, from these of order 1.
+  template <int Dimension>
+  void scatter_raised(const SystemSweep& sweep, const Batch& batch, const std::uint32_t* places,
+                      const BlockValues& values) const {
+    constexpr int nodes = (Dimension + 1) * (Dimension + 2) / 2;
+    const Target matrix(values);
+    for (int lane = 0; lane < batch.count; ++lane, places += nodes * nodes)
+      add_rows<Dimension>(sweep, batch.nodes_of_lane[lane], of_lane(lane, 0), matrix, places,
+                          std::make_integer_sequence<int, nodes>());
+  }
+
  private:
-  static WEFT_INLINE void add(const double* __restrict own, int lane, double* __restrict sums) {
+  /// A matrix's blocks, without a branch or a look at its pattern.
+  struct Target {
+    explicit Target(const BlockValues& values)
+        : inner(values.pattern.diagonal.items.size()), first(values.parts[0]), second(values.parts[1]) {}
+    WEFT_INLINE double* at(std::uint32_t marked) const {
+      const std::size_t place = marked & ~is_first_term;
+      return HWY_LIKELY(place < inner) ? first + place * area : second + (place - inner) * area;
+    }
+    std::size_t inner;
+    double *first, *second;
+  };
+
+  /// One lane's numbers, from some block on.
+  struct Source {
+    const double *fours, *last;
+  };
+  WEFT_INLINE Source of_lane(std::size_t lane, std::size_t block) const {
+    const double* first = &numbers_[block * area * lanes];
+    return {first + 4 * lane, first + (area - 1) * lanes + lane};
+  }
+
+  static WEFT_INLINE bool is_mine(const SystemSweep& sweep, Index row) {
+    return row >= sweep.first_node && row < sweep.end_node;
+  }
+
+  template <int Dimension, int... Nodes>
+  static HWY_NOINLINE void add_rows(const SystemSweep& sweep, const Index* rows, const Source source,
+                                    const Target matrix, const std::uint32_t* places,
+                                    std::integer_sequence<int, Nodes...> all) {
+    ((is_mine(sweep, rows[Nodes])
+          ? add_row<Dimension, Nodes>(source, matrix, places + Nodes * sizeof...(Nodes), all)
+          : void()),
+     ...);
+  }
+
+  template <int Dimension, int Row, int... Columns>
+  static WEFT_INLINE void add_row(const Source& source, const Target& matrix, const std::uint32_t* places,
+                                  std::integer_sequence<int, Columns...> /*all*/) {
+    static constexpr RaisedBlock blocks[]{raised_block<Dimension>(Row, Columns)...};
+    (add(blocks[Columns], source, matrix, places + Columns, sizeof...(Columns) * sizeof...(Columns)), ...);
+  }
+
+  /// It also fetches the block that the next cell has in this place, which is `stride` further on.
+  static WEFT_INLINE void add(const RaisedBlock& sum, const Source& source, const Target& matrix,
+                              const std::uint32_t* place, int stride) {
+    const double* next = matrix.at(place[stride]);
+    __builtin_prefetch(next, 1);
+    __builtin_prefetch(next + area - 1, 1);
+    if constexpr (area > 9) __builtin_prefetch(next + 8, 1);
+
+    static constexpr double zeros[area]{};
+    double* to = matrix.at(*place);
+    const double* from = __builtin_expect_with_probability(*place >= is_first_term, true, 0.5) ? zeros : to;
     const hn::CappedTag<double, 4> four;
     constexpr int width = static_cast<int>(hn::MaxLanes(four));
     WEFT_UNROLL_NODES
-    for (int k = 0; k < area / 4 * 4; k += width)
-      hn::StoreU(
-          hn::Add(hn::LoadU(four, sums + k), hn::LoadU(four, own + k / 4 * 4 * lanes + 4 * lane + k % 4)),
-          four, sums + k);
-    if constexpr (area % 4 != 0) sums[area - 1] += own[(area - 1) * lanes + lane];
+    for (int k = 0; k < area / 4 * 4; k += width) {
+      auto total = hn::LoadU(four, from + k);
+      WEFT_UNROLL
+      for (int term = 0; term < sum.terms; ++term)
+        total = hn::MulAdd(
+            hn::Set(four, sum.weights[term]),
+            hn::LoadU(four, source.fours + (sum.blocks[term] * area + k / 4 * 4) * lanes + k % 4), total);
+      hn::StoreU(total, four, to + k);
+    }
+    if constexpr (area % 4 != 0) {
+      double total = from[area - 1];
+      WEFT_UNROLL
+      for (int term = 0; term < sum.terms; ++term)
+        total = mul_add(sum.weights[term], source.last[sum.blocks[term] * area * lanes], total);
+      to[area - 1] = total;
+    }
   }
 
   int nodes_;
@@ -283,50 +381,42 @@ template <Law L, int Dimension>
 struct Linearisation {
   using Cells = SystemBatch<L, Dimension>;
 
-  static void run(const SystemSweep& sweep, std::span<const std::uint32_t> places, const BlockValues& matrix,
-                  std::span<std::uint8_t> cleared) {
-    const int order = sweep.mesh.order();
+  static void run(const SystemSweep& sweep, std::span<const std::uint32_t> places,
+                  const BlockValues& matrix) {
     bool is_uniform = Cells::is_linear && !sweep.mesh.axisymmetric;
     for (int which = 0; which < FIRST_LOAD; ++which) is_uniform &= sweep.program.is_constant(which);
-    RunRule rule(sweep.run, order,
-                 order == 1 && is_uniform && sweep.run.is_affine ? mesh::Accuracy::centroid
-                                                                 : mesh::Accuracy::assembly);
-    if (order == 2 && is_uniform && sweep.run.is_affine) {
-      // The products of the gradients are only quadratic.
-      const Rule& lower = rule_of(sweep.run.shape, 1);
-      rule.points.resize(lower.size);
-      for (int q = 0; q < lower.size; ++q)
-        rule.points[q] = {lower.weight[q], basis_at(sweep.run.shape, 2, lower.point[q])};
-    }
+    const RunRule rule = is_uniform && sweep.run.is_affine
+                             ? RunRule(sweep.run, 1, mesh::Accuracy::centroid)
+                             : RunRule(sweep.run, sweep.mesh.order(), mesh::Accuracy::assembly);
     Cells batch(sweep, rule, true);
-    if constexpr (Cells::is_linear) {
-      if (is_uniform)
-        return add_all(sweep, batch, UniformMatrices<L, Dimension>(batch), places, matrix, cleared);
-    }
-    add_all(sweep, batch, TangentMatrices<L, Dimension>(batch, sweep.run.side >= 0), places, matrix, cleared);
-  }
-
-  template <class Integrator>
-  static void add_all(const SystemSweep& sweep, Cells& batch, Integrator integrator,
-                      std::span<const std::uint32_t> places, const BlockValues& matrix,
-                      std::span<std::uint8_t> cleared) {
     CellMatrices<Cells::components> matrices(batch.nodes);
-    for (Index first = 0; first < count_of(sweep.run.cells); first += lanes) {
-      if constexpr (std::is_same_v<Integrator, UniformMatrices<L, Dimension>>) {
-        batch.Batch::start(first);
-      } else {
-        batch.start(first, !Cells::is_linear);
+    const std::size_t nodes = nodes_of(sweep.run.shape, sweep.mesh.order());
+    if constexpr (Cells::is_linear) {
+      if (is_uniform) {
+        const UniformMatrices<L, Dimension> uniform(batch);
+        for (Index first = 0; first < count_of(sweep.run.cells); first += lanes) {
+          batch.Batch::start(first);
+          uniform.integrate(matrices);
+          const std::uint32_t* own = &places[first * nodes * nodes];
+          rule.order < sweep.mesh.order()
+              ? matrices.template scatter_raised<Dimension>(sweep, batch, own, matrix)
+              : matrices.scatter(sweep, batch, own, matrix);
+        }
+        return;
       }
-      integrator.integrate(matrices);
-      matrices.scatter(sweep, batch, &places[static_cast<std::size_t>(first) * batch.nodes * batch.nodes],
-                       matrix, cleared);
+    }
+    TangentMatrices<L, Dimension> tangents(batch, sweep.run.side >= 0);
+    for (Index first = 0; first < count_of(sweep.run.cells); first += lanes) {
+      batch.start(first, !Cells::is_linear);
+      tangents.integrate(matrices);
+      matrices.scatter(sweep, batch, &places[first * nodes * nodes], matrix);
     }
   }
 };
 
-void jacobian_loop(const SystemSweep& sweep, std::span<const std::uint32_t> places, const BlockValues& matrix,
-                   std::span<std::uint8_t> cleared) {
-  with_law<Linearisation>(sweep.law, sweep.mesh.dimension, sweep, places, matrix, cleared);
+void jacobian_loop(const SystemSweep& sweep, std::span<const std::uint32_t> places,
+                   const BlockValues& matrix) {
+  with_law<Linearisation>(sweep.law, sweep.mesh.dimension, sweep, places, matrix);
 }
 
 }  // namespace
@@ -337,9 +427,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace weft::assembly {
 
-void add_jacobian(const SystemSweep& sweep, std::span<const std::uint32_t> places, const BlockValues& matrix,
-                  std::span<std::uint8_t> cleared) {
-  WEFT_SIMD_VERSION(sweep.simd, jacobian_loop)(sweep, places, matrix, cleared);
+void add_jacobian(const SystemSweep& sweep, std::span<const std::uint32_t> places,
+                  const BlockValues& matrix) {
+  WEFT_SIMD_VERSION(sweep.simd, jacobian_loop)(sweep, places, matrix);
 }
 
 }  // namespace weft::assembly

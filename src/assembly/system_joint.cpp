@@ -20,6 +20,7 @@ struct SideState {
   /// For each of the cell's unknowns: its part in u and in F(u) n, turned onto the first side.
   std::vector<Components> values{}, fluxes{};
   Components value{}, flux{};
+  Components carried{};  ///< what a jump of its scalars adds to its own flux
   double inflow = 0;
 };
 
@@ -113,9 +114,11 @@ class JointIntegrator {
                                         unit_gradient[k];
       }
     }
+    state.carried = turned(state.law.flux(value, gradient), is_second);
     for (int k = mesh_.dimension; k < size_ && is_second; ++k) value[k] -= jump_[k];
     state.inflow = state.law.inflow(value);
     state.flux = turned(state.law.flux(value, gradient), is_second);
+    for (int k = 0; k < size_; ++k) state.carried[k] -= state.flux[k];
     state.value = turned(value, is_second);
     for (int k = 0; k < mesh_.dimension && is_second; ++k) state.value[k] -= jump_[k];
     return state;
@@ -143,7 +146,8 @@ class JointIntegrator {
         const double of_flux = -weight * jumps[i];
         if (of_jump == 0 && of_flux == 0) continue;
         residual[i] += of_jump * (sides[0].value[k] - sides[1].value[k]) +
-                       of_flux * (shares[0] * sides[0].flux[k] + shares[1] * sides[1].flux[k]);
+                       of_flux * (shares[0] * sides[0].flux[k] + shares[1] * sides[1].flux[k] -
+                                  (i < split ? 0 : sides[1].carried[k]));
         for (std::size_t j = 0; j < unknowns && !matrix.empty(); ++j)
           matrix[i * unknowns + j] += of_jump * jumps[j] + of_flux * fluxes[j];
       }

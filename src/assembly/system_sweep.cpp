@@ -17,7 +17,10 @@ struct Residual {
   using Text = typename Cells::Text;
 
   static void run(const SystemSweep& sweep, std::span<double> residual) {
-    const RunRule rule(sweep.run, sweep.mesh.order(), mesh::Accuracy::assembly);
+    RunRule rule(sweep.run, sweep.mesh.order(), mesh::Accuracy::assembly);
+    if (Cells::is_linear && sweep.run.side < 0 && sweep.run.is_affine && sweep.program.variables == 0 &&
+        !sweep.mesh.axisymmetric)
+      rule.lower(sweep.run.shape);
     Cells batch(sweep, rule, true);
     for (Index first = 0; first < count_of(sweep.run.cells); first += lanes) {
       batch.start(first);

@@ -50,10 +50,11 @@ struct SystemSweep {
 
 void add_residual(const SystemSweep& sweep, std::span<double> residual);
 
-/// `places` is [cell][row][column], in the pattern. A row that is not yet `cleared` is set to 0 before it is
-/// first added to, while it is in the cache.
-void add_jacobian(const SystemSweep& sweep, std::span<const std::uint32_t> places, const BlockValues& matrix,
-                  std::span<std::uint8_t> cleared);
+/// Marks the first of all the cells' contributions to a block, which takes the place of what was there.
+inline constexpr std::uint32_t is_first_term = 1U << 31;
+
+/// `places` is [cell][row][column], in the pattern and with that mark. It goes on for one more cell.
+void add_jacobian(const SystemSweep& sweep, std::span<const std::uint32_t> places, const BlockValues& matrix);
 
 /// What the law derives, at the nodes of the cells. With `projection`, which is [node][point], it is found at
 /// the quadrature points and taken there by that.

@@ -131,4 +131,12 @@ void vary_parameters(Case& input, const Context& context,
   }
 }
 
+void refuse_adaptivity(const Case& input, std::string_view user) {
+  if (input.adapt)
+    throw InputError(
+        "{}: {} cannot go with [adapt], whose mesh only a run finds. Run the case, and name its adapted.xdmf "
+        "in one without [adapt].",
+        input.file.string(), user);
+}
+
 }  // namespace weft::casefile

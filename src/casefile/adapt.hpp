@@ -11,6 +11,9 @@ namespace weft::casefile {
 /// read.
 void read_adaptivity(const Section& root, Case& result);
 
+/// For a `user` that works on the case's own mesh.
+void refuse_adaptivity(const Case& input, std::string_view user);
+
 /// Gives each sensitivity its varied cases, which `read(parameter, shift)` makes. `context` is that of the
 /// case.
 void vary_parameters(Case& input, const Context& context,

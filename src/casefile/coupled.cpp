@@ -151,8 +151,11 @@ void share_boundaries(Case& coupled) {
   for (Case& member : coupled.members) {
     for (Patch& patch : member.boundaries) {
       const auto shared = std::ranges::find(coupled.boundaries, patch.name, &Patch::name);
-      if (shared != coupled.boundaries.end() && !patch.is_own())
-        std::tie(patch.where, patch.faces) = std::pair(shared->where, shared->faces);
+      if (shared == coupled.boundaries.end() || patch.is_own()) continue;
+      std::tie(patch.where, patch.faces) = std::pair(shared->where, shared->faces);
+      std::erase_if(member.contacts, [&](const Contact& contact) {
+        return contact.only_measures && contact.name == patch.name;
+      });
     }
   }
 }

@@ -59,9 +59,9 @@ void spare_foreign_files(OutputFolder& results) {
       continue;
     if ((name == "history.csv" && text_of("history.csv", '\0').find(",mean(") == std::string::npos) ||
         (name.starts_with("line-") && !is_listed(name)) ||
-        (name.starts_with("adapt") && !is_listed("adapted.xdmf")) ||
+        (name.starts_with("adapted") && !is_listed("adapted.xdmf")) ||
         (name.starts_with("field-") && !names_weft(name)) ||
-        ((name == "history.png" || name == "report.html") && !names_weft(name)) ||
+        ((name == "history.png" || name == "adapt.png" || name == "report.html") && !names_weft(name)) ||
         ((name == "reports.png" || name == "lines.png") && !is_listed(entry.path().stem().string()) &&
          !names_weft(name))) {
       results.spare(name);

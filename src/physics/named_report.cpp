@@ -7,6 +7,13 @@
 #include "physics/scalar/terms.hpp"
 
 namespace weft::physics {
+namespace {
+
+expression::Expression by_gradient(const expression::Expression& formula, int axis) {
+  return formula.derivative(fem::gradient_of_u(axis).node().variable);
+}
+
+}  // namespace
 
 NamedReport::NamedReport(const casefile::Report& report, const partition::DofMap& dofs,
                          const FormulaOf& formula_of)
@@ -94,18 +101,37 @@ void NamedReport::warn_if_invalid(double value) const {
          report_->formula.place);
 }
 
-assembly::LinearForm NamedReport::derivative(const fem::Snapshot& snapshot) const {
-  const expression::Expression formula =
-      report_->formula.scalar() /
-      (report_->kind == casefile::Report::Kind::mean ? integrals(snapshot)[1] : 1.0);
-  assembly::LinearTerms terms;
-  terms[assembly::term_f] = finite_part(formula.derivative(expression::Variable::u));
-  for (int d = 0; d < dofs_->mesh.dimension; ++d)
-    terms[assembly::term_flux + d] = finite_part(formula.derivative(fem::gradient_of_u(d).node().variable));
+expression::Expression NamedReport::density(const fem::Snapshot& snapshot) const {
+  return report_->formula.scalar() /
+         (report_->kind == casefile::Report::Kind::mean ? integrals(snapshot)[1] : 1.0);
+}
+
+assembly::LinearForm NamedReport::where_it_counts(const assembly::LinearTerms& terms) const {
   return [terms, this](Index label, Index cell_label) {
     const bool counts = on_facets_ ? std::ranges::binary_search(labels_, label) : label == cell_label;
     return counts && !formulas_.of_label[cell_label].empty() ? std::optional(terms) : std::nullopt;
   };
+}
+
+assembly::LinearForm NamedReport::derivative(const fem::Snapshot& snapshot) const {
+  const expression::Expression formula = density(snapshot);
+  assembly::LinearTerms terms;
+  terms[assembly::term_f] = finite_part(formula.derivative(expression::Variable::u));
+  for (int d = 0; d < dofs_->mesh.dimension; ++d)
+    terms[assembly::term_flux + d] = finite_part(by_gradient(formula, d));
+  return where_it_counts(terms);
+}
+
+std::optional<assembly::LinearForm> NamedReport::curvature(const fem::Snapshot& snapshot) const {
+  const expression::Expression formula = density(snapshot);
+  assembly::LinearTerms terms;
+  for (int d = 0; d < dofs_->mesh.dimension; ++d) {
+    for (int e = d; e < dofs_->mesh.dimension; ++e)
+      terms[assembly::term_k + symmetric_place(d, e)] =
+          finite_part(0.5 * by_gradient(by_gradient(formula, d), e));
+  }
+  if (std::ranges::all_of(terms, [](const expression::Expression& term) { return term.is(0); })) return {};
+  return where_it_counts(terms);
 }
 
 }  // namespace weft::physics

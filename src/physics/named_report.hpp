@@ -25,12 +25,17 @@ class NamedReport {
 
   /// The derivative of a mean or an integral by u, as a load.
   assembly::LinearForm derivative(const fem::Snapshot& snapshot) const;
+  /// Half of its second derivative by the gradient of u, as a diffusivity; nothing if that is 0.
+  std::optional<assembly::LinearForm> curvature(const fem::Snapshot& snapshot) const;
   /// The rule by which cells are integrated.
   mesh::Accuracy accuracy() const { return is_plain_ ? mesh::Accuracy::assembly : mesh::Accuracy::fine; }
 
  private:
   /// The integrals of the formula and of 1.
   std::array<double, 2> integrals(const fem::Snapshot& snapshot) const;
+  /// Of a mean or an integral, over a unit of measure.
+  expression::Expression density(const fem::Snapshot& snapshot) const;
+  assembly::LinearForm where_it_counts(const assembly::LinearTerms& terms) const;
   expression::Interval extremes(const fem::Snapshot& snapshot) const;
 
   const casefile::Report* report_;

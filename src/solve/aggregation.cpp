@@ -58,7 +58,7 @@ class RowSmoother {
   const RowsView& matrix_;
   const Aggregates& aggregates_;
   Index outside_;  ///< stands for the rows that are in no aggregate
-  RowSum weights_;
+  RowSum<> weights_;
   Array<Index> places_;
 };
 

@@ -89,6 +89,71 @@ SparseRows transposed_rows(const RowsView& matrix, Index columns) {
           tabulated(all.size(), [&](std::size_t k) { return matrix.values[all[k].place]; })};
 }
 
+/// The rows of an aggregate have the same columns, so their products are found together.
+constexpr int widest_bundle = 6;
+
+struct Bundle {
+  std::array<double, widest_bundle> of_row;
+
+  Bundle operator*(double factor) const {
+    Bundle product{};
+    for (int k = 0; k < widest_bundle; ++k) product.of_row[k] = of_row[k] * factor;
+    return product;
+  }
+  void operator+=(const Bundle& other) {
+    for (int k = 0; k < widest_bundle; ++k) of_row[k] += other.of_row[k];
+  }
+};
+
+/// Appends rows of R A P. A row of R A is used while it is in the cache, so neither that product nor A P is
+/// ever stored.
+class TripleProduct {
+ public:
+  TripleProduct(const RowsView& r, const RankView& a, const RankView& p) : r_(r), a_(a), p_(p) {}
+
+  /// Returns how many rows it has appended, from `row` on and before `end`.
+  Index append(Index row, Index end, RowAppender& result) {
+    Index count = 1;
+    while (count < widest_bundle && row + count < end &&
+           std::ranges::equal(r_.columns[row], r_.columns[row + count]))
+      ++count;
+    if (count >= 3) {
+      append_bundle(row, count, result);
+      return count;
+    }
+    r_.for_each_entry(row, [&](Index other, double weight) { fine_.add(weight, a_.rows, other); });
+    fine_.drain([&](Index column, double value) { coarse_.add(value, p_.rows, column); });
+    coarse_.drain([&](Index column, double value) { result.add(column, value); });
+    result.close();
+    return 1;
+  }
+
+ private:
+  void append_bundle(Index row, Index count, RowAppender& result) {
+    if (bundles_.empty()) {
+      bundles_.emplace_back(a_.columns.size());
+      bundles_.emplace_back(p_.columns.size());
+    }
+    for (Index i = 0; const Index other : r_.columns[row]) {
+      Bundle weights{};
+      for (Index k = 0; k < count; ++k) weights.of_row[k] = r_.values[r_.columns.starts[row + k] + i];
+      bundles_[0].add(weights, a_.rows, other);
+      ++i;
+    }
+    bundles_[0].drain([&](Index column, const Bundle& values) { bundles_[1].add(values, p_.rows, column); });
+    std::vector<std::pair<Index, Bundle>> entries;
+    bundles_[1].drain([&](Index column, const Bundle& values) { entries.emplace_back(column, values); });
+    for (Index k = 0; k < count; ++k, result.close()) {
+      for (const auto& [column, values] : entries) result.add(column, values.of_row[k]);
+    }
+  }
+
+  RowsView r_;
+  RankView a_, p_;
+  RowSum<> fine_{a_.columns.size()}, coarse_{p_.columns.size()};
+  std::vector<RowSum<Bundle>> bundles_;  ///< likewise, if there are any
+};
+
 int blocks_for_product(const RowsView& left) {
   return std::clamp(left.size(), 1, pieces_for(4 * left.values.size()));
 }
@@ -125,7 +190,6 @@ RankRows product(const Comm& comm, const RankView& left, const RankView& right) 
           second.columns};
 }
 
-// A row of R A is used while it is in the cache, so neither that product nor A P is ever stored.
 RankRows galerkin_product(const Comm& comm, const RankView& restriction, const RankView& matrix,
                           const RankView& interpolation) {
   const GhostedRows middle(comm, restriction.columns, matrix);
@@ -135,14 +199,8 @@ RankRows galerkin_product(const Comm& comm, const RankView& restriction, const R
   const RankView p = last.view();
   return {build_rows(r.size(), blocks_for_product(r), 48,
                      [&](Index begin, Index end, RowAppender& result) {
-                       RowSum fine(a.columns.size());
-                       RowSum coarse(p.columns.size());
-                       for (Index row = begin; row < end; ++row, result.close()) {
-                         r.for_each_entry(
-                             row, [&](Index other, double weight) { fine.add(weight, a.rows, other); });
-                         fine.drain([&](Index column, double value) { coarse.add(value, p.rows, column); });
-                         coarse.drain([&](Index column, double value) { result.add(column, value); });
-                       }
+                       TripleProduct rows(r, a, p);
+                       for (Index row = begin; row < end;) row += rows.append(row, end, result);
                      }),
           p.columns};
 }

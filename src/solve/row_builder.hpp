@@ -11,13 +11,14 @@
 namespace weft::solve {
 
 /// Adds up one sparse row in a dense one, with no branch. Its memory is touched only where it is used.
+template <class Number = double>
 class RowSum {
  public:
   explicit RowSum(Index columns)
-      : sums_(zeros<double>(columns)), seen_(zeros<bool>(columns)), columns_(columns + 1) {}
+      : sums_(zeros<Number>(columns)), seen_(zeros<bool>(columns)), columns_(columns + 1) {}
 
   /// Adds `factor` times a row of a matrix.
-  void add(double factor, const RowsView& matrix, Index row) {
+  void add(const Number factor, const RowsView& matrix, Index row) {
     Index count = count_;
     matrix.for_each_entry(row, [&, sums = sums_.get(), seen = seen_.get(), columns = columns_.data()](
                                    Index column, double value) {
@@ -39,7 +40,7 @@ class RowSum {
   void drain(Take&& take) {
     for (const Index column : std::span(columns_).first(std::exchange(count_, 0))) {
       seen_.get()[column] = false;
-      take(column, std::exchange(sums_.get()[column], 0.0));
+      take(column, std::exchange(sums_.get()[column], Number{}));
     }
   }
 
@@ -54,7 +55,7 @@ class RowSum {
     return memory;
   }
 
-  Zeros<double> sums_;
+  Zeros<Number> sums_;
   Zeros<bool> seen_;
   Array<Index> columns_;
   Index count_ = 0;

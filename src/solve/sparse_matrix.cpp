@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "base/error.hpp"
+#include "base/parallel.hpp"
 #include "solve/algebra.hpp"
 #include "solve/handle.hpp"
 
@@ -42,6 +43,7 @@ void add_terms(const SparseMatrix& matrix, std::span<const double> x, std::span<
 struct SparseMatrix::Petsc {
   Array<PetscInt> diagonal_starts, diagonal_columns, off_diagonal_starts, off_diagonal_columns;
   PetscHandle<Mat, MatDestroy> matrix;
+  std::array<double*, 2> blocks{};
 };
 
 void SparseMatrix::require_indices(const partition::IndexMap& map) {
@@ -58,18 +60,18 @@ void SparseMatrix::require_indices(const partition::IndexMap& map) {
 SparseMatrix::SparseMatrix(const partition::IndexMap& map, Values values)
     : map_(map), values_(std::move(values)), petsc_(std::make_unique<Petsc>()) {
   require_indices(map);
-  if (block_size() > 1) {
-    make_blocks();
+  if (block_size() > 1 && !values_.owner) {
+    blocks_ = make_blocks();
     return;
   }
   if (!values_.owner) values_ = make_values(pattern().size());
-  blocks_ = {values_.data(), values_.data() + pattern().diagonal.items.size()};
+  blocks_ = {values_.data(), values_.data() + pattern().diagonal.items.size() * block_size() * block_size()};
 }
 
 SparseMatrix::~SparseMatrix() = default;
 
-// PETSc cannot take the caller's arrays for blocks on several ranks, so these lie in its own.
-void SparseMatrix::make_blocks() {
+// PETSc cannot take the caller's arrays for blocks, so it has its own.
+std::array<double*, 2> SparseMatrix::make_blocks() {
   const Comm& comm = map_.comm;
   const Index rows = map_.rows();
   const GlobalIndex first = comm.offset(rows);
@@ -102,9 +104,10 @@ void SparseMatrix::make_blocks() {
   for (int i = 0; i < 2 && parts[i] != nullptr; ++i) {
     double* values = nullptr;
     check_petsc(MatSeqBAIJGetArray(parts[i], &values));
-    blocks_[i] = values;
+    petsc_->blocks[i] = values;
     check_petsc(MatSeqBAIJRestoreArray(parts[i], &values));
   }
+  return petsc_->blocks;
 }
 
 // A new wrapper costs little, and leaves PETSc nothing cached from the old values.
@@ -166,6 +169,12 @@ Mat SparseMatrix::for_petsc(MPI_Comm comm) {
   if (block_size() == 1) {
     wrap_values(comm);
   } else {
+    if (values_.owner) {
+      if (petsc_->matrix == nullptr) make_blocks();
+      const auto inner = static_cast<std::size_t>(blocks_[1] - blocks_[0]);
+      copy_into(values().first(inner), std::span(petsc_->blocks[0], inner));
+      copy_into(values().subspan(inner), std::span(petsc_->blocks[1], values_.size() - inner));
+    }
     map_.comm.sync();
     check_petsc(MatAssemblyBegin(petsc_->matrix, MAT_FINAL_ASSEMBLY));
     check_petsc(MatAssemblyEnd(petsc_->matrix, MAT_FINAL_ASSEMBLY));

@@ -19,7 +19,8 @@ namespace weft::solve {
 /// PETSc reads them. The map must outlive it.
 class SparseMatrix {
  public:
-  /// A scalar matrix lies in `values` if there are any, and starts unset. Blocks start as 0. Collective.
+  /// It lies in `values` if there are any, and starts unset. PETSc then gets a copy of blocks, if it needs
+  /// them. Other blocks lie in PETSc's arrays, and start as 0. Collective.
   explicit SparseMatrix(const partition::IndexMap& map, Values values = {});
   virtual ~SparseMatrix();
   SparseMatrix(const SparseMatrix&) = delete;
@@ -80,7 +81,7 @@ class SparseMatrix {
   _p_Mat* for_petsc(MPI_Comm comm);
 
  private:
-  void make_blocks();
+  std::array<double*, 2> make_blocks();
   void wrap_values(MPI_Comm comm);
   void attach_near_null_space();
 

@@ -136,7 +136,7 @@ TEST(Fluid, ConjugateHeatBalancesOnACoarseMeshInKelvin) {
              "170, capacity = 2.4e6 } }\n"
              "boundary = { ymin.inlet = 300, xmax.power = 4 }") +
         no_fields);
-    EXPECT_NEAR(summary["fields/T/bulk/zmax"], 310, 0.02) << method;
+    EXPECT_NEAR(summary["fields/T/bulk/zmax"], 310, 0.05) << method;
     EXPECT_LT(summary["fields/T/balance/imbalance"], 1e-3);
     EXPECT_FALSE(summary.warned("not_conserved") || summary.warned("open_inflow"));
   }

@@ -99,10 +99,16 @@ Array<double> ErrorEstimator::energies(std::span<const double> function) const {
                         space_.dofs().mesh);
 }
 
+const solve::DirectionOutcome& ErrorEstimator::error() {
+  if (error_) return *error_;
+  solve::DirectionOutcome& outcome = error_.emplace(solve(defect_, false, 0.15));
+  if (boundary_error_) solve::add_scaled(outcome.solution, 1, *boundary_error_);
+  return outcome;
+}
+
 Estimate ErrorEstimator::in_energy() {
   const partition::DofMap& dofs = space_.dofs();
-  auto [error, iterations, converged] = solve(defect_, false, 0.15);
-  if (boundary_error_) solve::add_scaled(error, 1, *boundary_error_);
+  const auto& [error, iterations, converged] = this->error();
   Estimate estimate{std::sqrt(sum_over_cells(dofs.comm, dofs.mesh, energies_of(equations_)))};
   estimate.shares = solve::scaled(1 / (1 - unseen_energy), energies(error));
   // A uniform u has neither, but for rounding.
@@ -132,12 +138,21 @@ Estimate ErrorEstimator::of(const NamedReport& report) {
     estimate.error += solve::dot_product(dofs.comm, load, *boundary_error_);
     solve::add_scaled(local_error, 1, *boundary_error_);
   }
-  estimate.error /= 1 - unseen_energy;
   estimate.shares = energies(local_error);
   const Array<double> weights = energies(correction);
   parallel_for(weights.size(), [&](std::size_t i) {
     estimate.shares[i] = std::sqrt(estimate.shares[i]) * std::sqrt(weights[i]);
   });
+  // A square of the gradient, such as a dissipation, has as much error from the square of that of u.
+  if (const std::optional<assembly::LinearForm> curvature = report.curvature(snapshot)) {
+    const assembly::EnrichedOperator squares(dofs, *curvature, space_.u(), {.width = space_.width()},
+                                             snapshot.simd);
+    const Array<double> parts =
+        summed_by_cell(dofs.comm, dofs.mesh, squares.energies(error().solution), dofs.mesh);
+    estimate.error += sum_over_cells(dofs.comm, dofs.mesh, parts);
+    parallel_for(parts.size(), [&](std::size_t i) { estimate.shares[i] += std::abs(parts[i]); });
+  }
+  estimate.error /= 1 - unseen_energy;
   const double sum = sum_over_cells(dofs.comm, dofs.mesh, estimate.shares);
   if (std::getenv("WDEBUG"))
     fmt::print("  signed {} sum {}\n", estimate.error / estimate.value, sum / estimate.value);

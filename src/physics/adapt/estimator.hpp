@@ -31,6 +31,8 @@ class ErrorEstimator {
 
  private:
   solve::DirectionOutcome solve(Array<double> load, bool transposed, double reduction);
+  /// The correction that the richer space makes to the solution.
+  const solve::DirectionOutcome& error();
   Array<double> energies(std::span<const double> function) const;
 
   Linearisation& equations_;
@@ -39,6 +41,7 @@ class ErrorEstimator {
   RicherSpace::Smoother smoother_;
   std::optional<Array<double>> boundary_error_;
   Array<double> defect_;  ///< of the solution with that added
+  std::optional<solve::DirectionOutcome> error_;
 };
 
 /// The integral of grad u . K grad u over each cell. Collective.

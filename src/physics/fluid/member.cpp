@@ -12,7 +12,7 @@ namespace weft::physics {
 namespace {
 
 /// The stabilisation may take this part of what the viscosity dissipates.
-constexpr double most_numerical_dissipation = 0.1;
+constexpr double most_numerical_dissipation = 0.15;
 
 /// Where two meet, a wall at rest wins over a moving one, and that over an inlet.
 int precedence_of(Opening opening, const LabelSettings& label, int boundaries) {

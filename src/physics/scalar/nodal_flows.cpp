@@ -26,8 +26,8 @@ NodalFlows::NodalFlows(const Problem& problem, const partition::DofMap& dofs)
   }
 }
 
-// A node that several labels have is shared by their areas there, times the speeds at the nodes that each has
-// alone. So a wall gets none of it.
+// The nodes that a label has alone show whether it is open. At a node of several, each open one gets what the
+// velocity carries through its facets, and they share the rest by area. So a wall gets nothing.
 const std::vector<NodalFlows::Share>& NodalFlows::at(double time, std::span<const double> u) const {
   const auto changes = [](const auto& flow) {
     return std::ranges::any_of(flow, &expression::Expression::changes);
@@ -43,7 +43,7 @@ const std::vector<NodalFlows::Share>& NodalFlows::at(double time, std::span<cons
   const Array<double> outflows = assembly::EnrichedOperator(dofs_, form, u, {}, simd_).load();
 
   struct Patch {
-    double area = 0, crossing = 0, apparent = 0;
+    double area = 0, crossing = 0, inflow = 0, apparent = 0;
   };
   std::map<Index, std::map<Index, Patch>> patches;  // by node and label
   fem::sample_sides({dofs_.mesh, u, time, simd_}, sides_, flows_, [&](const fem::SideSample& sample) {
@@ -53,27 +53,34 @@ const std::vector<NodalFlows::Share>& NodalFlows::at(double time, std::span<cons
       if (node >= dofs_.rows() || value == 0) continue;
       Patch& own = patches[node][sample.side.label];
       own = {own.area + std::abs(value) * length(sample.area), own.crossing + std::abs(value * inflow),
-             own.apparent + value * std::max(inflow, 0.0)};
+             own.inflow + value * inflow, own.apparent + value * std::max(inflow, 0.0)};
     }
   });
   std::vector<double> alone(2 * flows_.of_label.size(),
-                            0.0);  // the flow and the area of each label's own nodes
+                            0.0);  // the flow of each label's own nodes, and what seems to cross there
   for (const auto& [node, of_label] : patches) {
     if (of_label.size() > 1) continue;
     alone[2 * of_label.begin()->first] += std::abs(outflows[node]);
-    alone[2 * of_label.begin()->first + 1] += of_label.begin()->second.area;
+    alone[2 * of_label.begin()->first + 1] += of_label.begin()->second.crossing;
   }
   dofs_.comm.reduce(alone, MPI_SUM);
-  const auto weight_of = [&](Index label, const Patch& patch) {
-    return 1e-300 +
-           (alone[2 * label + 1] > 0 ? patch.area * alone[2 * label] / alone[2 * label + 1] : patch.crossing);
+  const auto openness = [&](Index label) {
+    return alone[2 * label] >= 0.1 * alone[2 * label + 1] ? 1 : 1e-12;
   };
   std::vector<Share>& shares = shares_.emplace();
   for (const auto& [node, of_label] : patches) {
-    double sum = 0;
-    for (const auto& [label, patch] : of_label) sum += weight_of(label, patch);
+    double rest = -outflows[node];
+    double area = 0;
+    const auto weight_of = [&](Index label, const Patch& patch) {
+      return openness(label) * (patch.crossing > 0 ? 1 : 1e-12) * patch.area;
+    };
+    for (const auto& [label, patch] : of_label) {
+      rest -= openness(label) * patch.inflow;
+      area += weight_of(label, patch);
+    }
     for (const auto& [label, patch] : of_label)
-      shares.push_back({node, label, -outflows[node] * (weight_of(label, patch) / sum), patch.apparent});
+      shares.push_back({node, label, openness(label) * patch.inflow + rest * weight_of(label, patch) / area,
+                        patch.apparent});
   }
   return shares;
 }

@@ -165,8 +165,8 @@ bool TimeStepper::warn_of_error(std::size_t field) {
   constexpr std::string_view remedy = "Remove time.step, so that Weft chooses the steps, or shorten it.";
   if (state.error->size() > node_slack(problem) * settings_.tolerance * moved + noise) {
     warn("unresolved_in_time",
-         "at t = {:g} the steps have made an error of about {:.2g}, where u has moved by {:.3g}. {}", time_,
-         state.error->size(), moved, remedy);
+         "at t = {:g} the steps have made an error of about {:.2g}, where {} has moved by {:.3g}. {}", time_,
+         state.error->size(), problem.input.name.empty() ? "u" : "it", moved, remedy);
     return true;
   }
   // The estimate holds the front where it is, and so misses the error of its first long leaps.

@@ -82,7 +82,8 @@ Array<double> VectorMember::own_defect() {
 
 void VectorMember::make_solver() {
   const bool is_linear = assembly::info_of(form_.law).is_linear;
-  solve::SparseMatrix& matrix = matrix_.emplace(map_);
+  solve::SparseMatrix& matrix =
+      matrix_.emplace(map_, make_values(map_.pattern.size() * map_.block_size * map_.block_size));
   if (is_linear) matrix.near_null_space = modes_->candidates();
   const bool uses_refinements = input.solver.method == solve::SolverMethod::multigrid;
   solver_.emplace(matrix,
