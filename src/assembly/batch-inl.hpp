@@ -137,6 +137,31 @@ class Batch {
                   mul_add(functions.gradient[1][r], pulled[1], functions.gradient[2][r] * pulled[2])));
   }
 
+  /// The same for several components, times the point's weight, and added to their sums.
+  template <int Components>
+  WEFT_INLINE void add_tested(int q, const Pack* values, const Pack (*fluxes)[3],
+                              Pack (*sums)[max_nodes]) const {
+    const Basis& functions = basis(q);
+    Pack factors[Components][4];
+    WEFT_UNROLL
+    for (int k = 0; k < Components; ++k) {
+      factors[k][3] = at[q].weight * values[k];
+      WEFT_UNROLL
+      for (int axis = 0; axis < 3; ++axis)
+        factors[k][axis] = at[q].weight * Space::dot_product(at[q].inverse[axis], fluxes[k]);
+    }
+    for (int r = 0, end = nodes; r < end; ++r) {
+      const Pack own[4]{functions.gradient[0][r], functions.gradient[1][r], functions.gradient[2][r],
+                        functions.value[r]};
+      WEFT_UNROLL
+      for (int k = 0; k < Components; ++k)
+        sums[k][r] =
+            mul_add(own[0], factors[k][0],
+                    mul_add(own[1], factors[k][1],
+                            mul_add(own[2], factors[k][2], mul_add(own[3], factors[k][3], sums[k][r]))));
+    }
+  }
+
   /// The lowest of a lane's nodes is always an owned one, which makes its thread the cell's own.
   Index lowest_node(int lane) const {
     return *std::min_element(nodes_of_lane[lane], nodes_of_lane[lane] + nodes);

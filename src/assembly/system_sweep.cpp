@@ -22,11 +22,14 @@ struct Residual {
         !sweep.mesh.axisymmetric)
       rule.lower(sweep.run.shape);
     Cells batch(sweep, rule, true);
+    // A linear solve starts from rest, where there is only the load.
+    const bool is_at_rest =
+        Cells::is_linear && std::ranges::all_of(sweep.u, [](double value) { return value == 0; });
     for (Index first = 0; first < count_of(sweep.run.cells); first += lanes) {
-      batch.start(first);
+      batch.start(first, !is_at_rest);
       Pack sums[Cells::components][max_nodes];
       for (Pack* of_component : sums) std::fill_n(of_component, batch.nodes, Pack(0.0));
-      for (int q = 0; q < batch.points; ++q) add_point(batch, q, sweep.run.side >= 0, sums);
+      for (int q = 0; q < batch.points; ++q) add_point(batch, q, sweep.run.side >= 0, is_at_rest, sums);
       for (int lane = 0; lane < batch.count; ++lane) {
         for (int r = 0; r < batch.nodes; ++r) {
           const Index node = batch.nodes_of_lane[lane][r];
@@ -38,19 +41,20 @@ struct Residual {
     }
   }
 
-  static WEFT_INLINE void add_point(const Cells& batch, int q, bool on_side, Pack (*sums)[max_nodes]) {
+  static WEFT_INLINE void add_point(const Cells& batch, int q, bool on_side, bool is_at_rest,
+                                    Pack (*sums)[max_nodes]) {
     typename Text::Site site;
     typename Text::Jet jet;
     typename Text::SystemTerms terms;
     std::fill_n(terms.gradient[0], 12, Pack(0.0));
     batch.find_site(q, site);
-    batch.find_jet(q, site, jet);
-    on_side ? Text::boundary_integrand(&site, &jet, &terms) : Text::integrand(&site, &jet, &terms);
-    for (int k = 0; k < Cells::components; ++k) {
-      Pack tested[max_nodes];
-      batch.test(q, terms.value[k], terms.gradient[k], tested);
-      for (int r = 0; r < batch.nodes; ++r) sums[k][r] = mul_add(batch.at[q].weight, tested[r], sums[k][r]);
+    if (is_at_rest) {
+      std::fill_n(reinterpret_cast<Pack*>(&jet), sizeof(jet) / sizeof(Pack), Pack(0.0));
+    } else {
+      batch.find_jet(q, site, jet);
     }
+    on_side ? Text::boundary_integrand(&site, &jet, &terms) : Text::integrand(&site, &jet, &terms);
+    batch.template add_tested<Cells::components>(q, terms.value, terms.gradient, sums);
   }
 };
 

@@ -121,7 +121,7 @@ RankRows plain_aggregation(const Comm& comm, const RowsView& matrix, NearNullSpa
       });
 
   std::vector<std::vector<std::vector<double>>> factors(aggregates.count);
-  NearNullSpace coarse{Array<Index>(aggregates.count + 1, 0), {}};
+  NearNullSpace coarse{Array<Index>(aggregates.count + 1, 0), {}, space.is_constants};
   for_each_piece(aggregates.count, pieces_for(matrix.size()), [&](int /*piece*/, Index begin, Index end) {
     for (Index i = begin; i < end; ++i)
       coarse.first_unknown[i + 1] = count_of(factors[i] = orthonormalise(members[i], space.vectors));
@@ -137,8 +137,10 @@ RankRows plain_aggregation(const Comm& comm, const RowsView& matrix, NearNullSpa
                                [&](Index begin, Index end, RowAppender& result) {
                                  for (Index row = begin; row < end; ++row, result.close()) {
                                    const Index i = aggregate_of[row];
-                                   for (Index k = 0; i >= 0 && k < count_of(factors[i]); ++k)
-                                     result.add(coarse.first_unknown[i] + k, space.vectors[k][row]);
+                                   for (Index k = 0; i >= 0 && k < count_of(factors[i]); ++k) {
+                                     if (space.vectors[k][row] != 0 || !space.is_constants)
+                                       result.add(coarse.first_unknown[i] + k, space.vectors[k][row]);
+                                   }
                                  }
                                });
   space = std::move(coarse);
@@ -182,7 +184,10 @@ NearNullSpace NearNullSpace::of(const SparseMatrix& matrix) {
 }
 
 RankRows smoothed_aggregation(const Comm& comm, const RankView& matrix, NearNullSpace& space) {
-  const RankRows tentative = plain_aggregation(comm, matrix.rows, space);
+  return smoothed(comm, matrix, plain_aggregation(comm, matrix.rows, space).view());
+}
+
+RankRows smoothed(const Comm& comm, const RankView& matrix, const RankView& tentative) {
   const Lists<Index>& pattern = matrix.rows.columns;
   Array<double> jacobi(pattern.items.size());
   parallel_for(pattern.size(), [&](Index row) {
@@ -192,7 +197,7 @@ RankRows smoothed_aggregation(const Comm& comm, const RankView& matrix, NearNull
       jacobi[k] =
           (pattern.items[k] == row ? 1 : 0) - (sizes > 0 ? block_damping / sizes : 0) * matrix.rows.values[k];
   });
-  return product(comm, {{pattern, jacobi}, matrix.columns}, tentative.view());
+  return product(comm, {{pattern, jacobi}, matrix.columns}, tentative);
 }
 
 void NearNullSpace::inject(const RankView& interpolation) {

@@ -18,12 +18,14 @@ struct NearNullSpace {
 
   Array<Index> first_unknown;  ///< [node], and the end of the last
   std::vector<Array<double>> vectors;
+  bool is_constants = false;  ///< whether each lies in one component, so that an aggregate keeps those apart
 };
 
 /// The coarse space holds those vectors, and `space` becomes the coarse matrix's.
 RankRows smoothed_aggregation(const Comm& comm, const RankView& matrix, NearNullSpace& space);
 
-/// The same without the smoothing, which a matrix with convection or a saddle point would spoil.
+/// Its two halves. Couplings between components that are not symmetric would spoil the second.
 RankRows plain_aggregation(const Comm& comm, const RowsView& matrix, NearNullSpace& space);
+RankRows smoothed(const Comm& comm, const RankView& matrix, const RankView& tentative);
 
 }  // namespace weft::solve

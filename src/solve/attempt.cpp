@@ -157,8 +157,10 @@ void Attempt::build_levels() {
   }
   OwnLevels own{.spaces = plan_.spaces,
                 .aggregates = setup_.symmetric || setup_.factorised > 0,
-                .factorised = setup_.factorised};
-  if (matrix_.block_size() > 1) own.near_null_space = NearNullSpace::of(matrix_);
+                .factorised = setup_.factorised,
+                .pressure_smoothing = setup_.pressure_smoothing};
+  if (matrix_.block_size() > 1)
+    own.near_null_space.emplace(NearNullSpace::of(matrix_)).is_constants = !setup_.symmetric;
   with_rows([&](const RankView& rows) {
     hierarchy_.emplace(comm_, *plan_.workspace, rows, std::move(own), preconditioner_, setup_.symmetric,
                        plan_.sweeps);

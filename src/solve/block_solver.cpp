@@ -10,8 +10,9 @@ namespace {
 
 /// In a plane, the factors of so many unknowns cost less than the iterations would.
 constexpr GlobalIndex most_factorised_in_plane = 150'000;
-/// The factors of more unknowns may not fit in memory, so only the user may ask for them.
-constexpr GlobalIndex most_factorised_after_stall = 1'000'000;
+/// The factors of more unknowns, or in a plane of five times as many, may not fit in memory, so only the user
+/// may ask for them.
+constexpr GlobalIndex most_factorised_after_stall = 400'000;
 /// Multigrid has stalled if it does not get half of the way in so many iterations.
 constexpr int block_patience = 100;
 
@@ -38,10 +39,9 @@ BlockSolver::BlockSolver(SparseMatrix& matrix, SolverSetup setup, Array<std::uin
 void BlockSolver::start(SolverMethod method) {
   SolverSetup setup = setup_;
   setup.settings.method = method;
-  // Aggregates hold rigid motions well, and a flow poorly.
-  setup.factorised = setup.symmetric ? 4'000 : 40'000;
+  // Aggregates that are not smoothed hold a solution poorly.
+  setup.factorised = setup.symmetric ? 4'000 : setup.pressure_smoothing > 0 ? 8'000 : 40'000;
   if (setup.coarser_spaces) setup.coarser_spaces = [this] { return spaces_of_blocks(); };
-  if (method == SolverMethod::direct) set_pivoting_defaults(setup.options);
   earlier_builds_ = convergence_.preconditioners;
   krylov_.reset();
   krylov_ = std::make_unique<Krylov>(matrix_, std::move(setup));
@@ -106,6 +106,7 @@ void BlockSolver::accept_matrix() {
   krylov_->accept_matrix();
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): once for each sturdier solver
 Krylov::Outcome BlockSolver::iterate(std::span<const double> right_side, std::span<double> solution,
                                      double reduction) {
   const int most = setup_.settings.max_iterations;
@@ -117,22 +118,29 @@ Krylov::Outcome BlockSolver::iterate(std::span<const double> right_side, std::sp
     convergence_.method = krylov_->name();
     return outcome;
   };
-  const bool has_way_out = krylov_->setup().settings.method != SolverMethod::direct &&
-                           is_left_to_weft(setup_) && map_.unknowns() <= most_factorised_after_stall;
-  Krylov::Outcome outcome = run(has_way_out ? std::min(most, block_patience) : most);
-  if (outcome.failure.empty() || !has_way_out) return outcome;
-  if (outcome.iterations == block_patience &&
+  const bool is_own_choice =
+      krylov_->setup().settings.method != SolverMethod::direct && is_left_to_weft(setup_);
+  const bool may_smooth_more = is_own_choice && setup_.pressure_smoothing > 0 && !smooths_more_;
+  const bool may_factorise =
+      is_own_choice && map_.unknowns() <= most_factorised_after_stall * (setup_.dimension == 2 ? 5 : 1);
+  const int patience = may_smooth_more ? block_patience / 2 : block_patience;
+  Krylov::Outcome outcome = run(may_smooth_more || may_factorise ? std::min(most, patience) : most);
+  if (outcome.failure.empty() || !(may_smooth_more || may_factorise)) return outcome;
+  if (outcome.iterations == patience &&
       outcome.history.back() < std::sqrt(reduction) * outcome.history.front()) {
     outcome.failure.clear();
     return outcome;
   }
   notice(
       "multigrid stopped after {} ({}), as it may on thin parts and thin cells, and the solver starts again "
-      "with a direct one.",
-      counted(outcome.iterations, "iteration"), outcome.failure);
-  start(SolverMethod::direct);
+      "with {}.",
+      counted(outcome.iterations, "iteration"), outcome.failure,
+      may_smooth_more ? "a sturdier smoother" : "a direct one");
+  setup_.pressure_smoothing *= 3;
+  smooths_more_ = true;
+  start(may_smooth_more ? SolverMethod::amg : SolverMethod::direct);
   krylov_->accept_matrix();
-  return run(most);
+  return iterate(right_side, solution, reduction);
 }
 
 Array<double> BlockSolver::correction(std::span<const double> defect, double reduction) {

@@ -37,6 +37,7 @@ class BlockSolver {
   std::vector<double> scales_;  ///< of each component's rows and columns
   std::unique_ptr<Krylov> krylov_;
   int earlier_builds_ = 0;
+  bool smooths_more_ = false;
   Convergence convergence_;
 };
 

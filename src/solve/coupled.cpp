@@ -166,9 +166,6 @@ bool CoupledSystem::iterate(double tolerance, int patience, double least_part) {
     const double level = size_of_step(first);
     const FieldVectors step = newton_step(first, std::clamp(level, 1e-3, 1e-2));
     const double change = outcome_.change = std::max(size_of_step(step), 0.1 * level);
-    if (std::getenv("WDEBUG") && comm().is_root())
-      fmt::print("  it {} level {:.2e} change {:.2e} t {:.2f}\n", outcome_.iterations, level, change,
-                 watch.seconds());
     if (!std::isfinite(change)) break;
     if (watch.seconds() > 1)
       print_progress(fmt::format("  nonlinear iteration {}, change {:.1e}", outcome_.iterations, change));
@@ -184,7 +181,6 @@ bool CoupledSystem::iterate(double tolerance, int patience, double least_part) {
       const FieldVectors rest =
           preconditioned(defects(), zeros_like(base_), is_exact_ ? 3e-2 : inner_reduction);
       left = size_of_step(rest);
-      if (std::getenv("WDEBUG") && comm().is_root()) fmt::print("      part {} left {:.2e}\n", part, left);
       if (!(left <= (1 - part / 4) * level)) continue;
       if (is_exact_ && part == 1 && left <= tolerance && left < 0.1 * level) {
         base_ = moved(1, step);
@@ -216,7 +212,6 @@ CoupledSystem::Outcome CoupledSystem::solve(double tolerance, int max_iterations
   double factor = 4;
   for (double goal = 1; outcome_.iterations < max_iterations && factor > 1.03 && goal > 1e-12;) {
     set_strength(goal);
-    if (std::getenv("WDEBUG") && comm().is_root()) fmt::print("goal {}\n", goal);
     const int before = outcome_.iterations;
     // Damped steps of several fields seldom find their way from a cold start, and cost much.
     const bool is_cold = !is_exact_ && outcome_.strength == 0;

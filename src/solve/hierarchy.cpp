@@ -6,6 +6,7 @@
 
 #include "solve/galerkin.hpp"
 #include "solve/handle.hpp"
+#include "solve/saddle_point.hpp"
 
 namespace weft::solve {
 namespace {
@@ -54,23 +55,35 @@ Hierarchy::Hierarchy(const Comm& comm, Workspace& workspace, Mat matrix, PC buil
 
 Hierarchy::Hierarchy(const Comm& comm, Workspace& workspace, const RankView& matrix, OwnLevels own,
                      PC builder, bool symmetric, int sweeps)
-    : comm_(comm), workspace_(workspace), symmetric_(symmetric) {
+    : comm_(comm), workspace_(workspace), symmetric_(symmetric), pressure_smoothing_(own.pressure_smoothing) {
   // BoomerAMG knows no near-null space, so blocks are aggregated for as long as they can be.
+
   const GlobalIndex least = own.factorised > 0    ? own.factorised
                             : own.near_null_space ? largest_inverted
                                                   : least_aggregated * comm.size();
   std::optional<RankRows> coarse;
   const auto fine = [&] { return coarse ? coarse->view() : matrix; };
+  // A coarser level has the stabilisation of the finer one's cells, which is too weak for its own.
+  const auto take_components = [&](double factor) {
+    if (own.pressure_smoothing == 0 || !own.near_null_space) return;
+    components_ = components_of(comm, fine().columns, *own.near_null_space);
+    pressure_ = count_of(own.near_null_space->vectors) - 1;
+    if (coarse) stabilise(coarse->rows, components_, pressure_, factor);
+  };
+  take_components(1);
   for (const partition::Interpolation& space : own.spaces) {
     RankRows interpolation = rows_of(comm, space);
     if (own.near_null_space) own.near_null_space->inject(interpolation.view());
     coarse = coarsen(fine(), std::move(interpolation));
+    take_components(2);
     stages_.back().sweeps = sweeps;
   }
   while (own.aggregates && (fine().columns.total() > least || (own.factorised > 0 && !coarse))) {
     RankRows interpolation = !own.near_null_space ? smoothed_aggregation(comm, fine())
                              : symmetric          ? smoothed_aggregation(comm, fine(), *own.near_null_space)
-                                         : plain_aggregation(comm, fine().rows, *own.near_null_space);
+                             : pressure_ >= 0
+                                 ? aggregation_by_components(comm, fine(), components_, *own.near_null_space)
+                                 : plain_aggregation(comm, fine().rows, *own.near_null_space);
     const auto left = static_cast<double>(interpolation.columns.total());
     if (left > least_coarsening * static_cast<double>(fine().columns.total())) break;
     if (left == 0) {
@@ -79,6 +92,7 @@ Hierarchy::Hierarchy(const Comm& comm, Workspace& workspace, const RankView& mat
       return;
     }
     coarse = coarsen(fine(), std::move(interpolation));
+    take_components(3);
     // On a rank's share, the coarser levels are small enough for the heap, which cannot use spare pages.
     if (comm.size() > 1) release_spare_memory();
   }
@@ -98,8 +112,12 @@ void Hierarchy::add_own_stage(const RankView& matrix) {
   const bool finest = stages_.empty();
   Stage& stage = stages_.emplace_back();
   stage.rows = matrix.rows.size();
-  stage.level = make_level(comm_, workspace_, matrix,
-                           {.symmetric = symmetric_, .multiplies = finest, .may_round = finest});
+  const Array<double> to_factorise =
+      pressure_ < 0 ? Array<double>()
+                    : values_to_smooth(matrix.rows, components_, pressure_, pressure_smoothing_);
+  stage.level = make_level(
+      comm_, workspace_, matrix,
+      {.symmetric = symmetric_, .multiplies = finest, .may_round = finest, .to_factorise = to_factorise});
 }
 
 RankRows Hierarchy::coarsen(const RankView& matrix, RankRows interpolation) {

@@ -18,7 +18,8 @@ struct OwnLevels {
   std::span<const partition::Interpolation> spaces;  ///< the finest first
   bool aggregates = false;                           ///< below those
   std::optional<NearNullSpace> near_null_space{};    ///< for a matrix of blocks
-  GlobalIndex factorised = 0;  ///< if not 0, they end with a direct solver for at most so many unknowns
+  GlobalIndex factorised = 0;     ///< if not 0, they end with a direct solver for at most so many unknowns
+  double pressure_smoothing = 0;  ///< see `SolverSetup`
 };
 
 /// The levels of a multigrid preconditioner, in a workspace. `builder` is one of PETSc's, which cannot be
@@ -70,6 +71,11 @@ class Hierarchy {
   Workspace& workspace_;
   bool symmetric_;
   bool has_own_levels_ = false;
+  // While the levels of a flow are built: the component of each of the last one's unknowns, and the
+  // pressure's.
+  Array<int> components_;
+  int pressure_ = -1;
+  double pressure_smoothing_ = 0;
   std::vector<Stage> stages_;  ///< the finest first
 };
 

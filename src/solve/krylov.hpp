@@ -51,6 +51,8 @@ struct SolverSetup {
   /// If not 0, the levels of a matrix of blocks end with a direct solver for at most so many unknowns. It is
   /// then for the caller to find another way if they stall.
   GlobalIndex factorised = 0;
+  /// If not 0, the last component of its blocks is the pressure of a stabilised flow. See `values_to_smooth`.
+  double pressure_smoothing = 0;
 };
 
 /// PETSc's Krylov methods and preconditioners, as its options choose them. Every call is collective.

@@ -12,8 +12,11 @@ namespace {
 
 class FactorisedLevel final : public Level {
  public:
-  FactorisedLevel(const Comm& comm, Workspace& workspace, const RankView& matrix)
-      : workspace_(workspace), factors_(workspace, matrix.rows), matrix_(comm, workspace, matrix) {}
+  FactorisedLevel(const Comm& comm, Workspace& workspace, const RankView& matrix,
+                  std::span<const double> to_factorise)
+      : workspace_(workspace),
+        factors_(workspace, to_factorise.empty() ? matrix.rows : RowsView{matrix.rows.columns, to_factorise}),
+        matrix_(comm, workspace, matrix) {}
 
   void multiply(const Vector& x, const Vector& y) override { matrix_.multiply(1, x, nullptr, y); }
 
@@ -86,7 +89,8 @@ class ChebyshevLevel final : public Level {
 
 std::unique_ptr<Level> make_level(const Comm& comm, Workspace& workspace, const RankView& matrix,
                                   const LevelOptions& options) {
-  if (!options.symmetric) return std::make_unique<FactorisedLevel>(comm, workspace, matrix);
+  if (!options.symmetric)
+    return std::make_unique<FactorisedLevel>(comm, workspace, matrix, options.to_factorise);
   // The two exchange their ghosts at different times, so all ranks must take the same.
   if (comm.any(workspace.is_device())) return std::make_unique<ChebyshevLevel>(comm, workspace, matrix);
   return make_gauss_seidel_level(comm, workspace, matrix, options);

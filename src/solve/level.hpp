@@ -26,8 +26,9 @@ class Level {
 
 struct LevelOptions {
   bool symmetric = false;
-  bool multiplies = false;  ///< whether `multiply` will be called
-  bool may_round = false;   ///< whether the smoother may have its matrix in single precision
+  bool multiplies = false;                 ///< whether `multiply` will be called
+  bool may_round = false;                  ///< whether the smoother may have its matrix in single precision
+  std::span<const double> to_factorise{};  ///< other values for ILU
 };
 
 /// It smooths a symmetric matrix by Gauss-Seidel on the threads, and by Chebyshev's iteration if any rank has

@@ -86,12 +86,10 @@ solve::DirectionOutcome ErrorEstimator::solve(Array<double> load, bool transpose
                       space_.raised(equations_.precondition(space_.restricted(residual), transposed, 0.3)));
     return correction;
   };
-  auto o = solve::solve_by_directions(
+  return solve::solve_by_directions(
       space_.dofs().comm,
       [&](std::span<const double> function) { return jacobian_.product(function, transposed); },
       preconditioner, std::move(load), {reduction, most_estimator_iterations, equations_.is_symmetric()});
-  if (std::getenv("WDEBUG")) fmt::print("  its {}\n", o.iterations);
-  return o;
 }
 
 Array<double> ErrorEstimator::energies(std::span<const double> function) const {
@@ -154,8 +152,6 @@ Estimate ErrorEstimator::of(const NamedReport& report) {
   }
   estimate.error /= 1 - unseen_energy;
   const double sum = sum_over_cells(dofs.comm, dofs.mesh, estimate.shares);
-  if (std::getenv("WDEBUG"))
-    fmt::print("  signed {} sum {}\n", estimate.error / estimate.value, sum / estimate.value);
   estimate.bound = std::max(std::abs(estimate.error), least_uncancelled * sum);
   if (sum > 0) estimate.shares = solve::scaled(estimate.bound / sum, estimate.shares);
   estimate.is_settled = converged || estimate.relative() < 1e-9;

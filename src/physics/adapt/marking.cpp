@@ -13,7 +13,7 @@ constexpr int levels_down = 60, bins_to_level = 8;
 /// A vertex whose cells want more halvings than its neighbours' by this much is taken for a singular one. The
 /// error there falls far more slowly than a smooth one, so it gets so many further halvings for each of the
 /// rest.
-double singular_excess = 0.4, singular_boost = 4;
+constexpr double singular_excess = 0.4, singular_boost = 4;
 
 }  // namespace
 
@@ -24,8 +24,6 @@ Marking::Marking(const partition::Domain& domain, std::span<const double> shares
       least_size_(domain.mesh.dimension * std::log2(1e-9 * std::max(size_of(domain.mesh.bounds.low),
                                                                     size_of(domain.mesh.bounds.high)))),
       histogram_(levels_down * bins_to_level + 1, 0.0) {
-  if (auto* e = std::getenv("WEX")) singular_excess = std::atof(e);
-  if (auto* e = std::getenv("WBO")) singular_boost = std::atof(e);
   const double largest = solve::largest_of(domain.comm, shares);
   levels_ = tabulated(shares.size(), [&](std::size_t i) {
     return shares[i] > 0 ? std::max<double>(std::log2(shares[i] / largest), -levels_down) : -levels_down;

@@ -11,7 +11,7 @@ namespace {
 
 /// Of the unknowns in a round. The rounds before the last then cost less than it does together, and each mesh
 /// still follows from a fresh estimate.
-double most_growth = 3, least_growth = 1.2;
+constexpr double most_growth = 3, least_growth = 1.2;
 /// The estimate keeps a few vectors and the adjoint's matrix or, at order 1, the nodes of order 2.
 double estimate_overhead(int order) { return order == 1 ? 5 : 1.7; }
 
@@ -33,9 +33,7 @@ Refiner::Refiner(const casefile::Case& input, LoadedMesh first, Distribution dis
       master_(std::move(first)),
       bisects_(!domain().comm.any(std::ranges::any_of(domain().mesh.cells(), [](const auto& block) {
         return !is_simplex(block.shape) && block.size() > 0;
-      }))) {
-  if (auto* e = std::getenv("WGR")) most_growth = std::atof(e);
-}
+      }))) {}
 
 LoadedMesh Refiner::for_case(LoadedMesh loaded) const {
   if (input_.discretisation.order == 1) loaded.domain.mesh.curvature = {};
@@ -75,8 +73,6 @@ std::optional<mesh::MeshSlice> Refiner::bisected(std::span<const double> shares,
   for (int attempt = 0;; ++attempt) {
     mesh::MeshSlice slice = partition::bisect(domain(), marking.grading(growth));
     const double reached = unknowns_of(slice, unknowns);
-    if (std::getenv("WDEBUG"))
-      fmt::print("  needed {} growth {} reached {}\n", needed, growth, reached / unknowns);
     if (reached <= allowed || attempt == 4) return slice;
     growth = 1 + 0.9 * (growth - 1) * (allowed - unknowns) / (reached - unknowns);
   }

@@ -282,8 +282,6 @@ void FluidMember::warn_of_coarse_cells(const Regime& flow) const {
       fem::tally_of(dofs().comm, dofs().mesh, values.part(NUMERICAL_DISSIPATION, 1)).cells.integral;
   const double viscous =
       fem::tally_of(dofs().comm, dofs().mesh, values.part(VISCOUS_DISSIPATION, 1)).cells.integral;
-  if (std::getenv("WDEBUG"))
-    fmt::print("numerical {} viscous {} ratio {}\n", numerical, viscous, numerical / viscous);
   const double least = 1e-2 * scales(state())[0];
   if (numerical > most_numerical_dissipation * viscous && flow.speed > least) {
     warn("unresolved_flow",

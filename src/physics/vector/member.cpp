@@ -10,6 +10,13 @@
 #include "solve/algebra.hpp"
 
 namespace weft::physics {
+namespace {
+
+/// By order. More makes multigrid slower, and less lets its smoother grow along the long sweeps of a large
+/// mesh.
+constexpr std::array pressure_smoothing{7.0, 3.5};
+
+}  // namespace
 
 VectorMember::VectorMember(const casefile::Case& the_input, assembly::Law law, LoadedMesh mesh,
                            const assembly::Resources& resources, Timings& timings, const Links& links)
@@ -87,18 +94,19 @@ void VectorMember::make_solver() {
   if (is_linear) matrix.near_null_space = modes_->candidates();
   const bool uses_refinements = input.solver.method == solve::SolverMethod::multigrid;
   solver_.emplace(matrix,
-                  solve::SolverSetup{.settings = input.solver,
-                                     .symmetric = is_linear,
-                                     .dimension = dimension(),
-                                     .options = solve::SolverOptions(input.petsc_prefix),
-                                     .coarser_spaces =
-                                         [this, uses_refinements] {
-                                           return fem::coarser_spaces(
-                                               joined_.domain, dofs(),
-                                               filled<std::uint8_t>(dofs().mesh.points.size(), 0),
-                                               uses_refinements && !joined_.domain.lineage.empty());
-                                         },
-                                     .device = {resources_.solver_device(), resources_.solver_memory() / 2}},
+                  solve::SolverSetup{
+                      .settings = input.solver,
+                      .symmetric = is_linear,
+                      .dimension = dimension(),
+                      .options = solve::SolverOptions(input.petsc_prefix),
+                      .coarser_spaces =
+                          [this, uses_refinements] {
+                            return fem::coarser_spaces(joined_.domain, dofs(),
+                                                       filled<std::uint8_t>(dofs().mesh.points.size(), 0),
+                                                       uses_refinements && !joined_.domain.lineage.empty());
+                          },
+                      .device = {resources_.solver_device(), resources_.solver_memory() / 2},
+                      .pressure_smoothing = is_linear ? 0 : pressure_smoothing.at(dofs().mesh.order() - 1)},
                   given_);
 }
 
