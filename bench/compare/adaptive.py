@@ -15,7 +15,9 @@ TOLERANCE = 5e-4
 
 def example_on(mesh: Path, order: int, refine: int | None = None) -> str:
     """With `refine`, in place of its [adapt]."""
-    text = EXAMPLE.read_text().replace('"../meshes/iron-bar.geo"', f"{json.dumps(str(mesh))}\nrefine = {refine or 0}")
+    text = EXAMPLE.read_text().replace(
+        '"../meshes/iron-bar.geo"', f"{json.dumps(str(mesh))}\nrefine = {refine or 0}"
+    )
     return f"[discretization]\norder = {order}\n" + (text if refine is None else text.partition("[adapt]")[0])
 
 
@@ -26,7 +28,12 @@ def run(weft: Weft, text: str) -> Figures:
     case.write_text(text)
     summary = weft.solve(case)["summary"]
     error = abs(summary["reports"]["loss"] / LOSS - 1)
-    return {"seconds": summary["seconds"]["total"], "error": error, "unknowns": summary["unknowns"], "summary": summary}
+    return {
+        "seconds": summary["seconds"]["total"],
+        "error": error,
+        "unknowns": summary["unknowns"],
+        "summary": summary,
+    }
 
 
 def adaptive(weft: Weft, mesh: Path) -> Figures:

@@ -105,7 +105,10 @@ class Measurements:
         case = self._weft.case("solid", meshes.tetrahedra())
         return self._in_turns(
             "assembly, elastic cube",
-            (lambda: self._weft.assemble(case), lambda: self._dolfinx.solid("assemble", meshes.dolfinx_xdmf())),
+            (
+                lambda: self._weft.assemble(case),
+                lambda: self._dolfinx.solid("assemble", meshes.dolfinx_xdmf()),
+            ),
             "ns_per_item",
             2,
         )

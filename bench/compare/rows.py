@@ -217,7 +217,9 @@ ROWS = {
     "adapt-rounds": Row("Iron bar: all rounds", adaptive_overhead, SLOW_DOWN, target=4),
     "solid-assembly": Row("Elastic cube: matrix and load", solid_assembly, target=20),
     "solid-job": Row("Elastic cube: whole job", partial(solid_job, "DOLFINx", SOLUTION_TOLERANCE), target=4),
-    "solid-calculix": Row("Elastic cube: whole job", partial(solid_job, "CalculiX", CALCULIX_TOLERANCE), target=4),
+    "solid-calculix": Row(
+        "Elastic cube: whole job", partial(solid_job, "CalculiX", CALCULIX_TOLERANCE), target=4
+    ),
     "dg": Row("DG of degree 3, with faces", partial(dg_assembly, "dg"), target=5),
     "dg-varying": Row("The same, varying velocity and reaction", partial(dg_assembly, "dg-varying")),
     "euler": Row("Euler: gradients and residual", flow_residual, target=10),

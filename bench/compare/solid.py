@@ -43,15 +43,22 @@ class Calculix:
         best: Figures = {"seconds": 7200}
         for solver in CALCULIX_SOLVERS:
             step = f"*STEP\n*STATIC, SOLVER={solver}\n*DLOAD\nCELLS, GRAV, 1., 0., 0., -1.\n"
-            (self._folder / "cube.inp").write_text(f"{model.read_text()}{step}*NODE FILE\nU\n*EL FILE\nS\n*END STEP\n")
+            (self._folder / "cube.inp").write_text(
+                f"{model.read_text()}{step}*NODE FILE\nU\n*EL FILE\nS\n*END STEP\n"
+            )
             limit = ["timeout", math.ceil(best["seconds"])]
             try:
-                finished = execute_on([self._core], [*limit, "env", "-C", self._folder, "ccx", "cube"], os.environ)
+                finished = execute_on(
+                    [self._core], [*limit, "env", "-C", self._folder, "ccx", "cube"], os.environ
+                )
             except BenchmarkError as error:
                 if f"status {TIMED_OUT}" not in str(error):
                     raise
                 announce(f"CalculiX's {solver} was stopped after {best['seconds']:.0f} s")
                 continue
             if finished.seconds < best["seconds"]:
-                best = finished.cost() | {"solver": solver, "maximum": largest_displacement(self._folder / "cube.frd")}
+                best = finished.cost() | {
+                    "solver": solver,
+                    "maximum": largest_displacement(self._folder / "cube.frd"),
+                }
         return best

@@ -113,7 +113,9 @@ def write_deck(space: fem.FunctionSpace, file: Path) -> dict[str, float]:
         ]:
             numbered = np.column_stack([np.arange(1, len(rows) + 1), rows])
             np.savetxt(deck, numbered, style, ",", header=title, comments="")
-        np.savetxt(deck, np.flatnonzero(points[:, 0] < 1e-9) + 1, "%d", header="*NSET, NSET=WALL", comments="")
+        np.savetxt(
+            deck, np.flatnonzero(points[:, 0] < 1e-9) + 1, "%d", header="*NSET, NSET=WALL", comments=""
+        )
         deck.write(f"*MATERIAL, NAME=STEEL\n*ELASTIC\n{YOUNG:e}, {POISSON_RATIO}\n*DENSITY\n{-WEIGHT:e}\n")
         deck.write("*SOLID SECTION, ELSET=CELLS, MATERIAL=STEEL\n*BOUNDARY\nWALL, 1, 3\n")
     return {}

@@ -82,9 +82,7 @@ void bench_partition(const Comm& comm, const BenchRequest& request) {
       Json& row = rows.emplace_back(
           Json{{"parts", parts}, {"vertices_a_part", domain.total_rows / parts}, {"cluster_size", size}});
       row["weft"] = quality_of(domain, partition(domain.mesh, places, size, parts, true), parts);
-      row["serial_metis"] = std::getenv("W_NOSERIAL")
-                                ? row["weft"]
-                                : quality_of(domain, partition(domain.mesh, places, 1, parts, false), parts);
+      row["serial_metis"] = quality_of(domain, partition(domain.mesh, places, 1, parts, false), parts);
     }
   }
   if (request.json) return print_report(rows.dump(2));

@@ -9,7 +9,7 @@ namespace weft::casefile {
 namespace {
 
 /// Of a parameter. Central differences then have about eight digits.
-constexpr double relative_shift = 1e-4;
+constexpr double relative_shift = 1e-6;
 
 bool has_adjoint(const Report& report) {
   return report.kind == Report::Kind::mean || report.kind == Report::Kind::integral;

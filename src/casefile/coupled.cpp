@@ -144,8 +144,18 @@ void read_member(const Section& root, const Entry& entry, Case& member) {
 void share_boundaries(Case& coupled) {
   for (const Case& member : coupled.members) {
     for (const Patch& patch : member.boundaries) {
-      if (patch.is_own() && std::ranges::count(coupled.boundaries, patch.name, &Patch::name) == 0)
+      if (!patch.is_own()) continue;
+      const auto other = std::ranges::find(coupled.boundaries, patch.name, &Patch::name);
+      const auto meaning = [](const Patch& one) {
+        return std::pair(one.where ? one.where->text : "", one.faces);
+      };
+      if (other == coupled.boundaries.end()) {
         coupled.boundaries.push_back({patch.name, patch.place, {}, patch.where, patch.faces});
+      } else if (meaning(*other) != meaning(patch)) {
+        throw InputError(
+            "{} defines \"{}\" in another way than {}. Give it another name, or leave the definition out.",
+            patch.place, patch.name, other->place);
+      }
     }
   }
   for (Case& member : coupled.members) {

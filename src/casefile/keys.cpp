@@ -186,7 +186,7 @@ constexpr auto keys = std::to_array<Key>({
     {"boundary.NAME/navier-stokes", "type", "\"wall\"", "`inlet`, `outlet`, `symmetry` or `wall`. Every face with none is a wall."},
     {"boundary.NAME/navier-stokes", "velocity", "", "Of an inlet or a moving wall: a coefficient for each axis."},
     {"boundary.NAME/navier-stokes", "flow_rate", "", "The volume that enters an inlet in a unit of time, with the developed profile."},
-    {"boundary.NAME/navier-stokes", "pressure", "", "Of an outlet; 0 if not given."},
+    {"boundary.NAME/navier-stokes", "pressure", "", "Of an outlet, where it is 0 if not given, or of an inlet in place of its flow."},
     {"boundary.NAME/navier-stokes", "where", "", "As for the other types."},
     {"boundary.NAME/navier-stokes", "faces", "", "Likewise."},
 

@@ -47,6 +47,8 @@ Settings read_opening(const Section& section) {
   const std::string type = section["type"].text();
   Settings settings{{"type", {section["type"].place(), type, {0.0}, 0}}};
   section.exclude("velocity", "flow_rate");
+  section.exclude("velocity", "pressure");
+  section.exclude("flow_rate", "pressure");
   const auto takes = [&](const char* key, bool may) {
     if (section.has(key) && !may)
       throw InputError("{} has no place in a boundary of type \"{}\". Remove it.", section[key].place(),
@@ -56,10 +58,10 @@ Settings read_opening(const Section& section) {
   if (takes("velocity", type == "inlet" || type == "wall"))
     settings["velocity"] = read_vector(section["velocity"]);
   if (takes("flow_rate", type == "inlet")) settings["flow_rate"] = read_formula(section["flow_rate"], "t");
-  if (takes("pressure", type == "outlet"))
+  if (takes("pressure", type == "outlet" || type == "inlet"))
     settings["pressure"] = read_coefficient(section["pressure"], "xyzt");
   if (type == "inlet" && settings.size() == 1)
-    throw InputError("{} needs a velocity or a flow_rate.", section.place());
+    throw InputError("{} needs a velocity, a flow_rate or a pressure.", section.place());
   return settings;
 }
 

@@ -132,6 +132,9 @@ partition::RankPart raise_order(const partition::Domain& domain) {
       part.ghost_owners.insert(part.ghost_owners.end(), 1 + keys.length(vertex), owners[vertex]);
   }
   mesh.points = raise_field(linear, mesh, linear.points, linear.curvature);
+  // A ghost that only a joint needs is in no cell.
+  for (Index vertex = 0; vertex < keys.size(); ++vertex)
+    mesh.points[vertex + keys.starts[vertex]] = linear.points[vertex];
   return part;
 }
 

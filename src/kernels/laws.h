@@ -25,6 +25,7 @@ enum FluidCoefficient {
   VISCOSITY,
   FLUID_FORCE,                ///< three
   IS_OPEN = FLUID_FORCE + 3,  ///< on a side, 1 if the fluid may cross it, and else 0
+  HAS_PRESSURE,
   IS_OUTLET,
   IS_SYMMETRY,
   OUTLET_PRESSURE,

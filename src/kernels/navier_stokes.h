@@ -69,8 +69,9 @@ WEFT_FUNCTION Real inflow(const Site* site, const Jet* u) {
   return 0.5 * site->coefficient[DENSITY] * (fabs(outward) - outward);
 }
 
-/// An outlet has mu dv/dn - p n = -p0 n, which a developed flow meets. What flows back in loses its kinetic
-/// energy, and so cannot feed an instability. A plane of symmetry holds v . n by Nitsche's method.
+/// A given pressure p0 means mu dv/dn - p n = -p0 n, which a developed flow meets. What enters an outlet
+/// loses its kinetic energy, and so cannot feed an instability. A plane of symmetry holds v . n by Nitsche's
+/// method.
 WEFT_FUNCTION void boundary_integrand(const Site* site, const Jet* u, SystemTerms* terms) {
   const Real mu = site->coefficient[VISCOSITY];
   const Real outward = inner(u->value, site->normal);
@@ -83,9 +84,9 @@ WEFT_FUNCTION void boundary_integrand(const Site* site, const Jet* u, SystemTerm
       penalty(site, 0) * outward + u->value[PRESSURE] - 2.0 * mu * inner(transposed, site->normal);
   for (int d = 0; d < DIMENSION; ++d) {
     const Real open = site->coefficient[OUTLET_PRESSURE] * site->normal[d] - mu * transposed[d] +
-                      0.5 * inflow(site, u) * u->value[d];
+                      0.5 * site->coefficient[IS_OUTLET] * inflow(site, u) * u->value[d];
     terms->value[d] =
-        site->coefficient[IS_OUTLET] * open + site->coefficient[IS_SYMMETRY] * holding * site->normal[d];
+        site->coefficient[HAS_PRESSURE] * open + site->coefficient[IS_SYMMETRY] * holding * site->normal[d];
   }
   terms->value[PRESSURE] = site->coefficient[IS_OPEN] * outward;
 }

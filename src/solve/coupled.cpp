@@ -8,9 +8,10 @@
 namespace weft::solve {
 namespace {
 
-constexpr int most_coupled_products = 120;
-/// Of the solves within a product, which GMRES takes to be exact.
-constexpr double inner_reduction = 1e-4;
+constexpr int most_coupled_products = 300;
+/// Of the solves within a product, which GMRES takes to be exact. A strong coupling magnifies the errors of
+/// single fields.
+constexpr double block_reduction = 1e-4, field_reduction = 1e-7;
 /// Below this a change may be all rounding, so no test can judge a step.
 constexpr double rounding_change = 1e-6;
 /// What a solution on the way needs, to start the next from.
@@ -22,6 +23,10 @@ FieldVectors zeros_like(FieldVectors vectors) {
 }
 
 }  // namespace
+
+double CoupledSystem::inner_reduction() const {
+  return preconditioner_ != nullptr ? block_reduction : field_reduction;
+}
 
 FieldVectors CoupledSystem::states() const {
   FieldVectors all;
@@ -103,8 +108,8 @@ double CoupledSystem::perturb(const FieldVectors& direction) {
   const double size = size_of_step(direction);
   scales_ = kept;
   if (!(size > 0)) return 0;
-  set_states(moved(1e-7 / size, direction));
-  return 1e-7 / size;
+  set_states(moved(1e-6 / size, direction));
+  return 1e-6 / size;
 }
 
 FieldVectors CoupledSystem::preconditioned(FieldVectors defects, FieldVectors direction, double reduction) {
@@ -133,7 +138,7 @@ FieldVectors CoupledSystem::newton_step(const FieldVectors& preconditioned_defec
     return preconditioned_defects;
   const FieldVectors nothing = zeros_like(base_defects_);
   const auto remainder = [&](std::span<const double> direction) {
-    return combination(1, flattened(preconditioned(nothing, unflattened(direction), inner_reduction)), -1,
+    return combination(1, flattened(preconditioned(nothing, unflattened(direction), inner_reduction())), -1,
                        direction);
   };
   return unflattened(
@@ -145,7 +150,7 @@ FieldVectors CoupledSystem::corrections(const FieldVectors& defects, double redu
   if (preconditioner_ != nullptr) return preconditioner_->corrections(defects, reduction);
   take_base();
   scales_.clear();
-  const FieldVectors first = preconditioned(defects, zeros_like(base_), inner_reduction);
+  const FieldVectors first = preconditioned(defects, zeros_like(base_), inner_reduction());
   find_scales(first);
   FieldVectors result = newton_step(first, reduction);
   set_states(base_);
@@ -161,10 +166,10 @@ bool CoupledSystem::iterate(double tolerance, int patience, double least_part) {
     take_base();
     scales_.clear();
     const FieldVectors first =
-        preconditioned(base_defects_, zeros_like(base_), is_exact_ ? 1e-3 : inner_reduction);
+        preconditioned(base_defects_, zeros_like(base_), is_exact_ ? 1e-3 : inner_reduction());
     find_scales(first);
     const double level = size_of_step(first);
-    const FieldVectors step = newton_step(first, std::clamp(level, 1e-3, 1e-2));
+    const FieldVectors step = newton_step(first, preconditioner_ != nullptr ? 1e-2 : is_stiff_ ? 1e-7 : 1e-3);
     const double change = outcome_.change = std::max(size_of_step(step), 0.1 * level);
     if (!std::isfinite(change)) break;
     if (watch.seconds() > 1)
@@ -179,7 +184,7 @@ bool CoupledSystem::iterate(double tolerance, int patience, double least_part) {
       }
       set_states(moved(part, step));
       const FieldVectors rest =
-          preconditioned(defects(), zeros_like(base_), is_exact_ ? 3e-2 : inner_reduction);
+          preconditioned(defects(), zeros_like(base_), is_exact_ ? 3e-2 : inner_reduction());
       left = size_of_step(rest);
       if (!(left <= (1 - part / 4) * level)) continue;
       if (is_exact_ && part == 1 && left <= tolerance && left < 0.1 * level) {
@@ -240,14 +245,14 @@ double CoupledSystem::amplification() {
     disturbance[i] = 1 + 3 * std::sin(static_cast<double>(i * i % 1009));
   // This leaves nothing where values are given, or in the modes that the equations do not see.
   disturbance =
-      flattened(preconditioned(zeros_like(base_defects_), unflattened(disturbance), inner_reduction));
+      flattened(preconditioned(zeros_like(base_defects_), unflattened(disturbance), inner_reduction()));
   double factor = 0;
   double alignment = 0;
   for (int sweep = 0; sweep < 12 && (sweep < 5 || factor > 0.3); ++sweep) {
     disturbance = scaled(1 / norm_of(comm(), disturbance), disturbance);
     const Array<double> next = combination(
         1, disturbance, -1,
-        flattened(preconditioned(zeros_like(base_defects_), unflattened(disturbance), inner_reduction)));
+        flattened(preconditioned(zeros_like(base_defects_), unflattened(disturbance), inner_reduction())));
     factor = norm_of(comm(), next);
     if (!std::isnormal(factor)) break;
     alignment = dot_product(comm(), next, disturbance) / factor;

@@ -48,10 +48,18 @@ class CoupledSystem {
     virtual FieldVectors corrections(const FieldVectors& defects, double reduction) = 0;
   };
 
-  /// Without a `preconditioner` it takes block Gauss-Seidel. `is_exact` says that there is one field, whose
-  /// matrix is its Jacobian.
-  CoupledSystem(std::vector<Subsystem*> fields, Preconditioner* preconditioner, bool is_exact)
-      : fields_(std::move(fields)), preconditioner_(preconditioner), is_exact_(is_exact) {}
+  enum class Kind : std::uint8_t {
+    exact,  ///< one field, whose matrix is its Jacobian
+    coupled,
+    stiff  ///< a sweep hardly changes some errors
+  };
+
+  /// Without a `preconditioner` it takes block Gauss-Seidel.
+  CoupledSystem(std::vector<Subsystem*> fields, Preconditioner* preconditioner, Kind kind)
+      : fields_(std::move(fields)),
+        preconditioner_(preconditioner),
+        is_exact_(kind == Kind::exact),
+        is_stiff_(kind == Kind::stiff) {}
 
   struct Outcome {
     int iterations = 0;
@@ -77,6 +85,7 @@ class CoupledSystem {
 
  private:
   const Comm& comm() const { return fields_[0]->map().comm; }
+  double inner_reduction() const;
   void take_base();
   FieldVectors defects();
   FieldVectors moved(double distance, const FieldVectors& direction) const;
@@ -94,7 +103,7 @@ class CoupledSystem {
 
   std::vector<Subsystem*> fields_;
   Preconditioner* preconditioner_;
-  bool is_exact_;
+  bool is_exact_, is_stiff_;
   FieldVectors base_, base_defects_;  ///< where the equations are linearised
   std::vector<std::vector<double>> scales_;
   Outcome outcome_;

@@ -67,6 +67,32 @@ def test_bracket(tmp_path):
     assert summary["solution"]["max"] == approx(94.98, abs=0.3)
 
 
+def test_iron_bar(tmp_path):
+    summary = run("iron-bar", tmp_path)
+    assert summary["reports"]["loss"] == approx(0.53998, rel=5e-4)
+    assert summary["estimate"] < 5e-4
+
+
+def test_busbar(tmp_path):
+    fields = run("busbar", tmp_path)["fields"]
+    assert fields["T"]["solution"]["max"] == approx(math.sqrt(293**2 + 0.04**2 / (4 * 2.44e-8)), abs=0.01)
+    assert fields["V"]["inflow"]["right"] == approx(1531.6, rel=1e-3)
+    assert fields["bar"]["reactions"]["left"][0] == approx(4523, rel=2e-3)
+
+
+def test_plume(tmp_path):
+    fields = run("plume", tmp_path)["fields"]
+    assert fields["parent"]["probes"][0] == approx(0.33914, rel=1e-3)
+    assert fields["daughter"]["probes"][0] == approx(0.48615, rel=1e-3)
+    assert fields["daughter"]["probes"][1] == approx(0.20779, rel=2e-3)
+
+
+def test_nafems_le1(tmp_path):
+    summary = run("nafems-le1", tmp_path)
+    assert summary["probes"][0]["stress"]["yy"] == approx(92.7e6, rel=3e-3)
+    assert summary["reactions"]["DC"][1] == approx(-32.5e6, rel=1e-6)
+
+
 def test_heat_sink(tmp_path):
     summary = run("heat-sink", tmp_path)
     # 8 fins of 40 x 20 x 1.5 mm on a base of 40 x 40 x 4 mm: the faces of the fins, their ends, the top

@@ -143,6 +143,35 @@ TEST(Estimates, SeeAnAnisotropyThatCrossesTheCells) {
   }
 }
 
+TEST(Estimates, SayWhenTheyCannotSee) {
+  Study study;
+  const std::string bar = box(3, "triangle") + poisson +
+                          "[boundary.xmin]\nvalue = 0\n[boundary.xmax]\nflux = 1\n[report.goal]\nmean = "
+                          "'u'\n[parameters]\na = 0.4\n" +
+                          no_fields;
+  EXPECT_EQ(study.run(bar + "estimate = true\n", {.overrides = {"equation.diffusivity='x < a ? 1 : 1e4'"}})
+                .warnings(),
+            Codes{"estimate_in_doubt"});
+  EXPECT_EQ(study.run(bar + "estimate = true\n", {.overrides = {"equation.diffusivity='x < 1/3 ? 1 : 1e4'"}})
+                .warnings(),
+            Codes{});
+  EXPECT_TRUE(study.run(bar + "sensitivities = ['a']\n", {.overrides = {"equation.source='x < a'"}})
+                  .warned("estimate_in_doubt"));
+}
+
+TEST(Adapt, IsNotFooledByOneCellOrByAStrongSingularity) {
+  Study study;
+  const Summary square = study.run(box(1, "triangle") + poisson + "source = 1\n[boundary.'*']\nvalue = 0\n" +
+                                   order_2 + goal("mean = 'u'", 1e-3) + no_fields);
+  EXPECT_NEAR(square["reports/goal"], 0.0351442537, 5e-5);
+  // A chequerboard conducts as the geometric mean of its squares.
+  const std::string k = "((x - 0.5) * (y - 0.5) > 0 ? 100 : 1)";
+  const Summary board = study.run(
+      fmt::format("{}{}diffusivity = '{}'\n{}{}{}{}", box(8, "triangle"), poisson, k, unit_drop, order_2,
+                  goal(fmt::format("integral = '{} * (dx(u)^2 + dy(u)^2)'", k), 0.05), no_fields));
+  EXPECT_NEAR(board["reports/goal"], 10, 1);
+}
+
 TEST(Adapt, ReachesTheOptimalRatesAtACorner) {
   for (const int order : {1, 2}) {
     Study study;
@@ -156,6 +185,17 @@ TEST(Adapt, ReachesTheOptimalRatesAtACorner) {
     EXPECT_GT(rate, 0.92 * order / 2) << order;
     RecordProperty(fmt::format("rate at order {}", order), fmt::format("{:.2f}", rate));
   }
+}
+
+TEST(Adapt, EstimatesAcrossAJointAtOrder1) {
+  Study study;
+  const std::string text =
+      study.use(mixed_mesh(2, 8)) + poisson +
+      "source = 'sin(5 * y)'\n[boundary.xmin]\nvalue = 0\n[contact.middle]\nresistance = 0.5\n" + no_fields +
+      "estimate = true\n";
+  const double alone = study.run_alone(text)["estimate"];
+  EXPECT_GT(alone, 0.01);
+  EXPECT_NEAR(study.run(text)["estimate"], alone, 0.05 * alone);
 }
 
 TEST(Adapt, KeepsContactsPeriodicPairsAndGroups) {

@@ -124,6 +124,57 @@ TEST(Coupled, ASteadyFastReaction) {
   EXPECT_GT(summary["fields/B/solution/min"], -1e-3);
 }
 
+// Robertson's reactions run away from any negative concentration.
+TEST(Coupled, SpeciesThatAreUsedUpStaySo) {
+  Study study;
+  const Summary summary = study.run(box(1, "quad") + field("A", "initial = 1\nsource = '-0.04*A + 1e4*B*C'") +
+                                    field("B", "source = '0.04*A - 1e4*B*C - 3e7*B^2'") +
+                                    field("C", "source = '3e7*B^2'") + "[time]\nend = 4e10\n" + no_fields);
+  EXPECT_NEAR(summary["fields/A/solution/mean"], 5.2e-8, 1e-5);
+  EXPECT_NEAR(summary["fields/C/solution/mean"], 1, 1e-4);
+}
+
+// The flux into a deep layer is the root of twice the integral of the rate.
+TEST(Coupled, AnUptakeThatSaturatesFindsItsPositiveRoot) {
+  const double flux = std::sqrt(200 * (1 - 0.01 * std::log(101.0)));
+  Study study;
+  const Summary alone = study.run(
+      strip(200) + poisson + "source = '-100 * u / (0.01 + u)'\n[boundary.xmin]\nvalue = 1\n" + no_fields);
+  EXPECT_NEAR(alone["inflow/xmin"] * 200, flux, 0.01);
+  const Summary loop =
+      study.run(strip(200) + field("A", "source = '-100 * A / (0.01 + A) * B'\nboundary.xmin.value = 1") +
+                field("B", "source = '-1e-6 * A * B'\nboundary.xmin.value = 1") + no_fields);
+  EXPECT_NEAR(loop["fields/A/inflow/xmin"] * 200, flux, 0.01);
+}
+
+TEST(Coupled, FieldsOnUnlikeNodesExchange) {
+  Study study;
+  const Summary summary = study.run(
+      study.use(mixed_mesh(2, 8)) +
+      field("A", "boundary.xmin.value = 300\nregion.right.source = '1e5 * (B - A)'") +
+      field("B", "regions = ['right']\nsource = '1e5 * (A - B)'\nboundary.xmax.flux = 1") + no_fields);
+  EXPECT_NEAR(summary["fields/A/by_boundary/middle/mean"], 300.5, 1e-4);
+}
+
+TEST(Coupled, WellsAndRechargeAreInTheBalance) {
+  Study study;
+  const Summary summary = study.run(
+      box(10, "triangle") +
+      field("head", "source = 2\nboundary.xmin.value = 0\npoint.well = { at = [0.72, 0.53], power = -0.5 }") +
+      species("c", "diffusivity = 0.01\nvelocity = { flux_of = 'head' }\nsource = 6") + no_fields);
+  EXPECT_NEAR(summary["fields/c/advected/xmin"], -4.5, 1e-5);
+  EXPECT_NEAR(summary["fields/c/advected/ymin"], 0, 1e-6);
+  EXPECT_NEAR(summary["fields/c/balance/sources"], 4.5, 1e-5);
+  EXPECT_EQ(summary.warnings(), Codes{});
+  EXPECT_EQ(
+      study
+          .run(study.use(mixed_mesh(2, 2)) +
+               field("V", "contact.middle.resistance = 1\nboundary = { xmin.value = 0, xmax.value = 1 }") +
+               field("T", "source = 'dissipation(V)'\nboundary.xmin.value = 0") + no_fields)
+          .warnings(),
+      Codes{"contact_heat"});
+}
+
 TEST(Coupled, DarcyFlowConservesWhatItCarries) {
   for (const std::string& method : {std::string(), order_2}) {
     Study study;

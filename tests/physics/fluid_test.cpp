@@ -66,6 +66,32 @@ TEST(Fluid, APeriodicChannelIsDrivenByAJumpOrAForce) {
   EXPECT_NEAR(study.run(channel + pair + "[boundary.ymax]\nvelocity = [2, 0]\n")["forces/ymin/0"], 2, 1e-6);
 }
 
+TEST(Fluid, PressuresAtTheEndsDriveAChannel) {
+  Study study;
+  const std::string ends = water + order_2 + no_fields + outlet + "[boundary.xmin]\ntype = 'inlet'\n";
+  EXPECT_NEAR(study.run(rectangle(8, 4, 0.1, 0.01) + ends + "pressure = 0.12\n")["flow_rate/xmin"], 1e-4,
+              1e-10);
+  EXPECT_EQ(
+      study
+          .run(rectangle(8, 4, 0.1, 0.01) + ends + "velocity = [0.1, 0]\n[boundary.'*']\ntype = 'symmetry'\n")
+          .warnings(),
+      Codes{});
+}
+
+TEST(Fluid, ACurvedSlipWallNeedsCurvedCells) {
+  Study study;
+  const std::string turning = fluid +
+                              "density = 0\nviscosity = 1\n[boundary.xmin]\nvelocity = ['-y', "
+                              "'x']\n[boundary.xmax]\ntype = 'symmetry'\n"
+                              "[periodic.round]\nfrom = 'ymin'\nto = 'ymax'\n" +
+                              order_2 + no_fields;
+  const Summary curved = study.run(study.use(curved_mesh(2, 8)) + turning);
+  EXPECT_NEAR(curved["solution/max"], 2, 2e-3);
+  EXPECT_EQ(curved.warnings(), Codes{});
+  EXPECT_TRUE(
+      study.run(study.use(curved_mesh(2, 8)) + "curved = false\n" + turning).warned("coarse_geometry"));
+}
+
 // Couette's flow between radii 1 and 2, in a quarter that is periodic by a turn.
 TEST(Fluid, ACurvedWallTurns) {
   Study study;
@@ -169,6 +195,30 @@ TEST(Fluid, BuoyancyDrivesACavityOrUnsettlesALayer) {
   const Summary layer = study.run(air(1e4) + below);
   EXPECT_TRUE(layer.warned("unstable_steady_state") ||
               std::abs(layer["fields/T/inflow/ymin"] - 2.158) < 0.02);
+}
+
+TEST(Fluid, WaterThatIsHeatedFromAboveOnlyConducts) {
+  Study study;
+  const Summary summary = study.run(
+      rectangle(16, 16, 0.05, 0.05) +
+      flow_field("density = 998\nviscosity = 1e-3\nbody_force = [0, '1.958 * (T - 293)']") +
+      heat("diffusivity = 0.6\ncapacity = 4.17e6\nboundary = { ymin.value = 293, ymax.value = 294 }") +
+      no_fields);
+  EXPECT_NEAR(summary["fields/T/inflow/ymax"], 0.6, 0.01);
+  EXPECT_EQ(summary["fields/T/advected/ymax"], 0);
+}
+
+// The fluid is at rest until its lid starts, and its slight buoyancy makes it a loop with the temperature.
+TEST(Fluid, AQuasiSteadyFlowFollowsItsWalls) {
+  Study study;
+  const std::string pair = "periodic.along = { from = 'xmin', to = 'xmax' }";
+  const Summary summary =
+      study.run(box(2, "quad") + order_2 +
+                flow_field("steady = true\ndensity = 1\nviscosity = 1\nbody_force = [0, '1e-3 * "
+                           "T']\nboundary.ymax.velocity = ['3 * t', 0]\n" +
+                           pair) +
+                heat("boundary.ymax.value = 't'\n" + pair) + "[time]\nend = 1\nstep = 0.25\n" + no_fields);
+  EXPECT_NEAR(summary["fields/water/forces/ymin/0"], 3, 1e-4);
 }
 
 TEST(Fluid, ASteadyFlowCarriesATransientTemperature) {

@@ -13,7 +13,7 @@ constexpr double unseen_energy = 0.25;
 /// Errors in different places may cancel in a report, but are not trusted to leave less than this of their
 /// sum.
 constexpr double least_uncancelled = 0.1;
-constexpr int most_estimator_iterations = 60;
+constexpr int most_estimator_iterations = 400;
 
 Array<std::uint64_t> cell_keys(const mesh::Mesh& mesh) {
   Array<std::uint64_t> keys;
@@ -109,12 +109,13 @@ Estimate ErrorEstimator::in_energy() {
   const auto& [error, iterations, converged] = this->error();
   Estimate estimate{std::sqrt(sum_over_cells(dofs.comm, dofs.mesh, energies_of(equations_)))};
   estimate.shares = solve::scaled(1 / (1 - unseen_energy), energies(error));
+  const double square = sum_over_cells(dofs.comm, dofs.mesh, estimate.shares);
   // A uniform u has neither, but for rounding.
   const expression::Interval range = range_of(equations_.system, equations_.solution.u);
-  if (range.width() <= 1e-2 * noise_in(range, equations_.system.problem.level) &&
+  if (std::isfinite(square) && range.width() <= 1e-2 * noise_in(range, equations_.system.problem.level) &&
       solve::largest_of(dofs.comm, space_.restricted(error)) <= 1e-7 * range.size())
     return estimate;
-  estimate.error = estimate.bound = std::sqrt(sum_over_cells(dofs.comm, dofs.mesh, estimate.shares));
+  estimate.error = estimate.bound = std::sqrt(square);
   estimate.is_settled = converged || estimate.relative() < 1e-7;
   return estimate;
 }

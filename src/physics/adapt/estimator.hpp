@@ -13,6 +13,12 @@ struct Estimate {
   bool is_settled =
       true;  ///< false if the error's own equations did not converge, so that it may be far larger
 
+  /// Of a report or, with a `power` of 2, of the energy norm.
+  void multiply(double factor, int power) {
+    error *= factor;
+    bound *= factor;
+    for (double& share : shares) share *= std::pow(factor, power);
+  }
   double relative() const { return bound == 0 ? 0 : bound / std::abs(value); }
 };
 

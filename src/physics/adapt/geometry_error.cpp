@@ -67,8 +67,9 @@ double geometry_error(const Linearisation& equations) {
       for (const Index corner : side.cell_nodes(mesh).first(corners_of(side.cell_shape)))
         height = std::max(
             height, std::abs(dot(mesh.points[corner] - mesh.points[vertex], side.area)) / length(side.area));
-      const double gap = kink / (mesh.blocks[side.cell_shape].is_curved(side.cell) ? 60 : 12) *
-                         (mesh.dimension == 2 ? length(side.area) : std::sqrt(2 * length(side.area)));
+      const double gap =
+          kink / (mesh.dimension == 2 && mesh.blocks[side.cell_shape].is_curved(side.cell) ? 60 : 12) *
+          (mesh.dimension == 2 ? length(side.area) : std::sqrt(2 * length(side.area)));
       const double volume_over_area = height / (is_simplex(side.cell_shape) ? mesh.dimension : 1);
       between += energies[layout.place_of(side.cell_shape, side.cell)] * gap / volume_over_area /
                  corners_of(side.shape);

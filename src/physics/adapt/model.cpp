@@ -4,8 +4,10 @@
 #include "base/text.hpp"
 #include "base/warnings.hpp"
 #include "fem/shared_field.hpp"
+#include "physics/adapt/calibration.hpp"
 #include "physics/adapt/estimator.hpp"
 #include "physics/adapt/geometry_error.hpp"
+#include "physics/adapt/jumps.hpp"
 #include "physics/adapt/refiner.hpp"
 #include "physics/adapt/sensitivities.hpp"
 #include "physics/scalar/setup.hpp"
@@ -35,13 +37,16 @@ class Round {
   const partition::DofMap& dofs() const { return setup.system->dofs(); }
   double unknowns() const { return static_cast<double>(dofs().unknowns()); }
 
+  /// On so few cells, symmetry alone may make an estimate vanish.
+  bool is_tiny() const { return setup.loaded.domain.total_rows < (dofs().mesh.dimension == 2 ? 9 : 27); }
+
   Linearisation& equations() {
     return equations_ ? *equations_
                       : equations_.emplace(dynamic_cast<ContinuousGalerkin&>(*setup.system), solution);
   }
 
   /// In the energy norm, if there is no report.
-  const Estimate& estimate(std::optional<Index> report) {
+  Estimate& estimate(std::optional<Index> report) {
     const auto [entry, is_new] = estimates_.try_emplace(report);
     if (!is_new) return entry->second;
     return entry->second = setup.problem.timings.measure(Phase::solve, [&] {
@@ -140,14 +145,15 @@ class AdaptiveModel final : public Model {
     return report ? input_.reports[*report].name : "energy norm";
   }
 
-  const Estimate& solve_round(int number) {
+  const Estimate& solve_round(int number, Calibration& calibration) {
     {
       const WithoutReport quiet(Verbosity::silent);
       if (number > 1) start_round();
       round_->solution = solve_steady(*round_->setup.system);
       round_->estimate(goal());
     }
-    const Estimate& estimate = round_->estimate(goal());
+    Estimate& estimate = round_->estimate(goal());
+    estimate.multiply(calibration.add(round_->unknowns(), estimate.value, estimate.bound), goal() ? 1 : 2);
     report("{:<10}{:>8.3f} s   {}, {} {:.7g}, estimated error {:.1e}", fmt::format("round {}", number),
            inputs_.timings.total(), counted(round_->dofs().unknowns(), "unknown"), title_of(goal()),
            estimate.value, estimate.relative());
@@ -175,7 +181,7 @@ class AdaptiveModel final : public Model {
   std::optional<Refiner::Limit> refine(Refiner& refiner, const Estimate& estimate, double tolerance) {
     const WithoutReport quiet(Verbosity::silent);
     const partition::DofMap& dofs = round_->dofs();
-    Array<double> owned = estimate.shares;
+    Array<double> owned = round_->is_tiny() ? filled(estimate.shares.size(), 1.0) : estimate.shares;
     for (auto next = owned.begin(); const mesh::Block<Index>& block : dofs.mesh.cells()) {
       for (Index cell = 0; cell < block.size(); ++cell) *next++ *= dofs.mesh.owns(block[cell]) ? 1 : 0;
     }
@@ -189,8 +195,9 @@ class AdaptiveModel final : public Model {
     std::optional<Estimate> before;
     std::optional<Refiner::Limit> limit;
     double of_geometry = 0;
+    Calibration calibration(goal() ? 0 : 1.0 * input_.discretisation.order / refiner.domain().mesh.dimension);
     for (int number = 1; !limit; ++number) {
-      const Estimate& estimate = solve_round(number);
+      const Estimate& estimate = solve_round(number, calibration);
       if (!std::isfinite(estimate.bound + estimate.value))
         throw RunError("{}: the {} or its error is not a finite number. Bound the formulas with min or max.",
                        settings.place, title_of(goal()));
@@ -203,12 +210,22 @@ class AdaptiveModel final : public Model {
           goal() && before &&
           std::abs(estimate.value - before->value) >
               3 * (estimate.bound + before->bound) + settings.tolerance * std::abs(estimate.value);
-      if (estimate.relative() <= settings.tolerance && estimate.is_settled && !has_leapt) break;
+      const bool has_stayed = before && std::abs(estimate.value - before->value) <
+                                            0.5 * settings.tolerance * std::abs(estimate.value);
+      if (estimate.relative() <= settings.tolerance && !has_leapt &&
+          ((estimate.is_settled && !round_->is_tiny()) || has_stayed))
+        break;
       before = {estimate.value, estimate.error, estimate.bound};
       limit = number < most_rounds ? refine(refiner, estimate, settings.tolerance) : Refiner::Limit::rounding;
     }
     warnings_.show_last();
-    if (limit) warn_of_limit(*limit, settings);
+    if (limit && round_->estimate(goal()).relative() > settings.tolerance) warn_of_limit(*limit, settings);
+    if (limit && round_->estimate(goal()).relative() <= settings.tolerance &&
+        round_->estimate(goal()).is_settled)
+      warn("estimate_in_doubt",
+           "the {} has moved by more than its estimates allowed, and no finer mesh can check the last. Raise "
+           "adapt.max_unknowns.",
+           title_of(goal()));
     if (of_geometry * (goal() ? 1 : 0.5) > settings.tolerance) {
       warn("coarse_geometry",
            "the faces of {} seem to stand for curved surfaces, which no refinement brings back. That may "
@@ -250,6 +267,9 @@ class AdaptiveModel final : public Model {
            "the equations of the error did not settle, as where a strong anisotropy crosses the cells, so it "
            "may be far above its estimate. "
            "Align the mesh with the anisotropy, or use order 2.");
+    if (round_->is_tiny())
+      warn("estimate_in_doubt", "the mesh has too few cells for an estimate. Refine it.");
+    warn_of_jumps_in_cells(round_->equations());
     if (!input_.enclosures.empty())
       warn("estimate_in_doubt",
            "the estimate leaves out the exchange of radiation between the faces of an enclosure. Compare "

@@ -1,6 +1,7 @@
 #include "physics/adapt/sensitivities.hpp"
 
 #include "base/log.hpp"
+#include "physics/adapt/jumps.hpp"
 #include "solve/algebra.hpp"
 
 namespace weft::physics {
@@ -69,6 +70,7 @@ nlohmann::ordered_json sensitivities_of(Linearisation& equations, std::span<cons
 
   nlohmann::ordered_json all;
   for (const casefile::Sensitivity& sensitivity : parameters) {
+    warn_of_moving_jumps(equations.system.problem.input, sensitivity);
     auto [change, of_reports] = partial_derivatives(equations, sensitivity);
     if (!by_adjoint) change = equations.tangent(std::move(change));
     for (std::size_t i = 0; i < reports.size(); ++i) {

@@ -2,6 +2,7 @@
 
 #include "base/parallel.hpp"
 #include "base/subject.hpp"
+#include "base/warnings.hpp"
 
 namespace weft::physics {
 
@@ -79,9 +80,15 @@ void Member::set_state(Array<double> values) {
 }
 
 void Member::start() {
-  if (std::exchange(is_started_, true)) return;
+  if (is_started_) return;
   look();
   about(input.name, [&] { take_first_state(); });
+  is_started_ = true;
+}
+
+void Member::impose_given() {
+  look();
+  set_state(with_given(state_));
 }
 
 void Member::solve(int max_iterations, bool looks) {
@@ -117,6 +124,14 @@ void Member::add_given(std::span<const double> defect, Array<double>& correction
     correction[i] += is_given[i] != 0 ? defect[i] : 0;
   });
   map().update_ghosts(correction);
+}
+
+void warn_if_stalled(double change, double tolerance) {
+  if (change > 10 * tolerance)
+    warn("rounding",
+         "the nonlinear iteration got no further than a change of {:.1e}, where solver.nonlinear_tolerance "
+         "is {:g}. Raise that, if this is enough for you.",
+         change, tolerance);
 }
 
 }  // namespace weft::physics

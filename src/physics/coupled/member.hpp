@@ -52,6 +52,8 @@ class Member : public solve::Subsystem {
   double time() const { return time_; }
   /// Takes a first state from its data, unless it has one.
   void start();
+  /// Puts the given values of its present time into its state.
+  void impose_given();
   /// Solves them for the other fields as they stand or, without `looks`, as they were last published. Throws
   /// `NotConverged`.
   void solve(int max_iterations, bool looks = true);
@@ -64,6 +66,8 @@ class Member : public solve::Subsystem {
   virtual void check() = 0;
   /// If it `has_strength`: a cause and a remedy, where the equations were solved only up to that.
   virtual std::string why_unsolved(double /*strength*/) const { return ""; }
+  /// Likewise, it is told of an iteration that has solved it with others.
+  virtual void record(const solve::CoupledSystem::Outcome& /*outcome*/) {}
 
   std::span<const double> state() const final { return state_; }
   void set_state(Array<double> values) final;
@@ -122,5 +126,12 @@ class Member : public solve::Subsystem {
   std::vector<const casefile::Symbol*> symbols_;
   int shared_components_ = 0;
 };
+
+/// Warns if Newton's method has ended far above its tolerance, because no step made it better.
+void warn_if_stalled(double change, double tolerance);
+
+/// Why Newton's method has failed, if the cause is not in the equations.
+inline constexpr std::string_view linear_failure =
+    "A linear solve failed. Try solver.method = \"direct\", or raise solver.max_iterations.";
 
 }  // namespace weft::physics

@@ -4,6 +4,7 @@
 
 #include "base/log.hpp"
 #include "base/subject.hpp"
+#include "base/warnings.hpp"
 #include "fem/shared_field.hpp"
 #include "partition/slicing.hpp"
 #include "physics/scalar/contacts.hpp"
@@ -13,20 +14,43 @@ namespace weft::physics {
 namespace {
 
 /// Over that of a scalar, from the peak resident memory of `weft run`.
-double memory_factor(casefile::Physics physics, Shape shape) {
+double memory_factor(casefile::Physics physics, Shape shape, int order) {
   const double components = dimension_of(shape) + (physics == casefile::Physics::navier_stokes ? 1 : 0);
-  return physics == casefile::Physics::scalar ? 1 : 1 + 0.45 * components * components;
+  return physics == casefile::Physics::scalar
+             ? 1
+             : 1 + (physics == casefile::Physics::elasticity ? 0.4 : 0.75) * order * components * components;
 }
 
 /// Clean water enters at the wells of a carrier.
 void add_wells(const casefile::Case& carrier, casefile::Case& carried) {
   for (const casefile::PointSource& well : carrier.points) {
-    casefile::Setting rate = well.settings.at("power");
-    if (rate.scalar().constant().value_or(1) <= 0) continue;
-    const casefile::Setting nothing{rate.place, "0", {0.0}, 0};
-    rate.values[0] = select(less(0.0, rate.scalar()), rate.scalar(), 0.0);
+    const casefile::Setting& rate = well.settings.at("power");
+    const casefile::Setting injected{
+        rate.place, rate.text, {select(less(0.0, rate.scalar()), rate.scalar(), 0.0)}, 0};
     carried.points.push_back(
-        {{well.name, well.place, {{"power", nothing}, {"reaction", rate}}, {}}, well.at});
+        {{well.name,
+          well.place,
+          {{"power", {rate.place, "0", {0.0}, 0}}, {"reaction", injected}, {"recharge", rate}},
+          {}},
+         well.at});
+  }
+}
+
+void warn_of_contact_heat(const casefile::Case& coupled, const casefile::Case& heated,
+                          const Symbols& symbols) {
+  for (const casefile::Settings* settings : heated.all_settings()) {
+    for (const casefile::Symbol* symbol : settings->contains("source")
+                                              ? symbols.in(settings->at("source"))
+                                              : std::vector<const casefile::Symbol*>()) {
+      for (const casefile::Contact& contact : coupled.members[symbol->member].contacts) {
+        if (symbol->kind != Symbols::Kind::dissipation || contact.settings.at("resistance").scalar().is(0))
+          continue;
+        warn("contact_heat",
+             "{} has none of the heat of the contact \"{}\", which is its flow times its jump. If that "
+             "matters, give field {} a power on its faces.",
+             symbol->stand_in->place, contact.name, heated.name);
+      }
+    }
   }
 }
 
@@ -55,6 +79,7 @@ std::vector<MemberPlan> plan_members(const casefile::Case& coupled, const Symbol
   for (const casefile::Case& member : coupled.members) {
     for (const int carrier : carriers_of(member, symbols)) pairs.push_back({carrier, count_of(plans)});
     plans.push_back({member, true});
+    warn_of_contact_heat(coupled, member, symbols);
   }
   for (const auto& [carrier, carried] : pairs) {
     if (plans[carrier].input.physics != casefile::Physics::scalar) continue;
@@ -87,7 +112,8 @@ LoadedMesh load_whole(const ModelInputs& inputs, std::span<const MemberPlan> mem
   distribution.cell_bytes = [&](Shape shape) {
     double bytes = 0;
     for (const MemberPlan& member : members)
-      bytes += (member.input.lives_in.empty() ? 1 : 0.5) * memory_factor(member.input.physics, shape) *
+      bytes += (member.input.lives_in.empty() ? 1 : 0.5) *
+               memory_factor(member.input.physics, shape, order_of(member)) *
                scalar_cell_bytes(shape, order_of(member));
     return bytes;
   };

@@ -19,10 +19,11 @@ class CoupledModel final : public Model {
 
   const mesh::Mesh* output_mesh() const override { return &coupled_.output().dofs().mesh; }
 
-  double check(const std::optional<io::Checkpoint>& /*start*/) override {
+  double check(const std::optional<io::Checkpoint>& start) override {
     std::vector<std::string> unchecked;
     for (Member* member : coupled_.members) {
       const WithoutReport quiet;
+      if (start && member->input.time) start->field(member->input.name + ".u");
       member->producers.empty() ? about(member->input.name, [&] { member->check(); })
                                 : unchecked.push_back(member->input.name);
     }

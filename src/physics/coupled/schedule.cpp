@@ -100,7 +100,9 @@ std::string Group::names() const {
 }
 
 solve::CoupledSystem Group::system(bool with_blocks) {
-  return {{members_.begin(), members_.end()}, with_blocks ? blocks_.get() : nullptr, false};
+  return {{members_.begin(), members_.end()},
+          with_blocks ? blocks_.get() : nullptr,
+          is_stiff_ ? solve::CoupledSystem::Kind::stiff : solve::CoupledSystem::Kind::coupled};
 }
 
 solve::FieldVectors Group::corrections(const solve::FieldVectors& defects, double reduction) {
@@ -118,7 +120,7 @@ bool Group::sweep_until_settled(int max_iterations) {
     try {
       for (Member* member : members_) member->solve(max_iterations);
     } catch (const NotConverged&) {
-      fields.set_states(before);
+      if (sweep > 0) fields.set_states(before);
       return false;
     }
     ++iterations_;
@@ -136,27 +138,41 @@ bool Group::sweep_until_settled(int max_iterations) {
   return false;
 }
 
-void Group::fail(const solve::CoupledSystem::Outcome& outcome) const {
+std::string Group::failure_of(const solve::CoupledSystem::Outcome& outcome) const {
+  if (!std::isfinite(outcome.change))
+    return fmt::format("{} did not converge together. {}", names(), linear_failure);
   std::string cause =
-      "A source that rises with its own effect may have no steady state, as in thermal runaway. If there is "
-      "a solution, give "
-      "the fields an \"initial\" near it, or raise solver.max_nonlinear_iterations.";
+      "There may be no steady state, as past thermal runaway, or nothing may fix their level. If there is "
+      "one, give the fields an \"initial\" near it.";
+  for (const Member* member : members_) {
+    if (member->input.time && member->time() > 0)
+      cause = "If the case has a time.step, remove it or shorten it.";
+  }
+  if (is_stiff_ && !blocks_) cause += " For a fast exchange, give them the same regions, order and joints.";
   for (const Member* member : members_) {
     if (member->has_strength()) cause = member->why_unsolved(outcome.strength);
   }
-  throw NotConverged("{} did not converge together: after {} they still change by {:.1e}. {}", names(),
+  return fmt::format("{} did not converge together: after {} they still change by {:.1e}. {}", names(),
                      counted(outcome.iterations, "iteration"), outcome.change, cause);
 }
 
 void Group::solve_by_newton(int max_iterations) {
   for (Member* member : members_) {
     member->start();
+    member->impose_given();
     if (is_buoyant_ && !member->has_strength() && iterations_ == 0) member->solve(max_iterations);
   }
+  solve::CoupledSystem fields = system(true);
+  const solve::FieldVectors before = fields.states();
   const solve::CoupledSystem::Outcome outcome =
-      system(true).solve(members_[0]->input.nonlinear.tolerance, max_iterations);
+      fields.solve(members_[0]->input.nonlinear.tolerance, max_iterations);
   iterations_ += outcome.iterations;
-  if (!outcome.converged) fail(outcome);
+  change_ = outcome.change;
+  for (Member* member : members_) member->record(outcome);
+  if (outcome.converged) return;
+  const std::string message = failure_of(outcome);
+  fields.set_states(before);  // A shorter time step may try again.
+  throw NotConverged("{}", message);
 }
 
 // A last solve of each gives it the reactions and the balance of its own equations. After Newton's method
@@ -179,6 +195,7 @@ void Group::solve(int max_iterations, const std::function<void(Member&)>& solved
 }
 
 void Group::judge() {
+  warn_if_stalled(change_, members_[0]->input.nonlinear.tolerance);
   for (Member* member : members_) member->judge();
   if (sweeps_fail_ || is_stiff_ || is_buoyant_) {
     for (Member* member : members_) member->linearise();

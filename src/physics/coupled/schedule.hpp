@@ -33,7 +33,7 @@ class Group {
   solve::CoupledSystem system(bool with_blocks);
   bool sweep_until_settled(int max_iterations);
   void solve_by_newton(int max_iterations);
-  [[noreturn]] void fail(const solve::CoupledSystem::Outcome& outcome) const;
+  std::string failure_of(const solve::CoupledSystem::Outcome& outcome) const;
 
   std::vector<Member*> members_;
   bool is_loop_;
@@ -42,6 +42,7 @@ class Group {
   bool sweeps_fail_ = false;
   std::unique_ptr<ExchangeBlocks> blocks_;
   int iterations_ = 0;
+  double change_ = 0;  ///< at which Newton's method last ended
 };
 
 /// The groups of the members that are wanted, each after those that it depends on. The others count as given.

@@ -125,6 +125,8 @@ void Symbols::carry_by_flux(int carrier, const mesh::Label& label, casefile::Set
   for (Expression& component : settings.at("velocity").values) component = component / capacity.scalar();
 
   const Expression recharge = supply(*material).substituted(expression::Variable::u, value_of(carrier));
+  if (coupled_.members[carrier].time) settings["unsteady_carrier"] = {capacity.place, "1", {1.0}, 0};
+  if (!recharge.is(0)) settings["recharge"] = {capacity.place, "the recharge", {recharge}, 0};
   if (recharge.constant().value_or(1) <= 0) return;
   casefile::Setting& reaction =
       settings.try_emplace("reaction", casefile::Setting{capacity.place, "0", {0.0}, 0}).first->second;

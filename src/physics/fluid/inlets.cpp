@@ -2,6 +2,7 @@
 
 #include "base/parallel.hpp"
 #include "base/text.hpp"
+#include "base/warnings.hpp"
 #include "mesh/curvature.hpp"
 #include "mesh/mapping.hpp"
 #include "physics/vector/surfaces.hpp"
@@ -27,6 +28,8 @@ std::vector<Opening> openings_of(const casefile::Case& input, const mesh::Mesh& 
     openings.push_back(!label.is_wall()     ? Opening::none
                        : boundaries.empty() ? Opening::wall
                                             : types.at(settings.at("type").text));
+    if (openings.back() == Opening::inlet && settings.contains("pressure"))
+      openings.back() = Opening::pressure_inlet;
   }
   return openings;
 }
@@ -36,7 +39,7 @@ Inlets::Inlets(const casefile::Case& input, const partition::DofMap& dofs,
     : dofs_(dofs), simd_(simd) {
   for (int i = 0; i < count_of(input.boundaries); ++i) {
     const casefile::Patch& patch = input.boundaries[i];
-    if (patch.settings.at("type").text != "inlet") continue;
+    if (patch.settings.at("type").text != "inlet" || patch.settings.contains("pressure")) continue;
     Inlet& inlet = inlets_.emplace_back(Inlet{&patch, std::vector<bool>(labels.size())});
     for (std::size_t label = 0; label < labels.size(); ++label)
       inlet.has_label[label] = std::ranges::count(labels[label].boundaries, i) > 0;
@@ -147,7 +150,13 @@ void Inlets::apply(double time, std::span<double> u) const {
         shape[first + d] = inlet.profile.empty() ? u[first + d] : inlet.profile[i][d];
     }
     dofs_.halo.start(shape, size).wait();
-    const double factor = (*wanted - rate_of(inlet, u)) / rate_of(inlet, shape);
+    const double of_rim = rate_of(inlet, u);
+    if (inlet.patch->settings.contains("flow_rate") && inlets_.size() == 1 &&
+        std::abs(of_rim) > 1e-6 * std::abs(*wanted))
+      warn("inlet_profile",
+           "{} has the developed profile of walls at rest, but a wall moves through it. Give its velocity.",
+           inlet.patch->place);
+    const double factor = (*wanted - of_rim) / rate_of(inlet, shape);
     if (!std::isfinite(factor))
       throw InputError("{} has no node at which its flow could enter. Refine the mesh there.",
                        inlet.patch->place);

@@ -6,7 +6,11 @@
 namespace weft::physics {
 
 /// What a flow's faces are.
-enum class Opening : std::uint8_t { none, wall, inlet, outlet, symmetry };
+enum class Opening : std::uint8_t { none, wall, inlet, pressure_inlet, outlet, symmetry };
+
+inline bool has_pressure(Opening opening) {
+  return opening == Opening::pressure_inlet || opening == Opening::outlet;
+}
 
 /// Of each label. Refuses a condition on faces inside the fluid.
 std::vector<Opening> openings_of(const casefile::Case& input, const mesh::Mesh& mesh,

@@ -35,17 +35,18 @@ FluidMember::FluidMember(const casefile::Case& the_input, LoadedMesh mesh,
   Definition definition{{},
                         std::vector(dimension() + 1, std::vector<LabelSettings>(labels().size())),
                         {uniform_pressure},
-                        [&](Index label) { return openings_[label] == Opening::outlet; },
+                        [&](Index label) { return has_pressure(openings_[label]); },
                         dimension()};
   for (Index label = 0; label < count_of(labels()); ++label) {
     const casefile::Settings& settings = labels()[label].settings;
     const Opening opening = openings_[label];
     std::optional<assembly::SystemCoefficients>& c = definition.coefficients.emplace_back();
     if (dofs().mesh.is_cell_label(label)) c = fluid_of(settings);
-    if (opening == Opening::inlet || opening == Opening::outlet) c.emplace()[IS_OPEN] = 1.0;
+    if (opening == Opening::inlet || has_pressure(opening)) c.emplace()[IS_OPEN] = 1.0;
     if (opening == Opening::symmetry) c.emplace()[IS_SYMMETRY] = 1.0;
-    if (opening == Opening::outlet)
-      std::tie((*c)[IS_OUTLET], (*c)[OUTLET_PRESSURE]) =
+    if (opening == Opening::outlet) (*c)[IS_OUTLET] = 1.0;
+    if (has_pressure(opening))
+      std::tie((*c)[HAS_PRESSURE], (*c)[OUTLET_PRESSURE]) =
           std::pair(1.0, entry_of(settings, "pressure") - level_);
     for (int d = 0; d < dimension() && (opening == Opening::wall || opening == Opening::inlet); ++d) {
       casefile::Setting value = settings.contains("velocity") ? settings.at("velocity")
@@ -56,6 +57,13 @@ FluidMember::FluidMember(const casefile::Case& the_input, LoadedMesh mesh,
     }
   }
   define(std::move(definition));
+  if (!dofs().comm.any(std::ranges::any_of(std::views::iota(0, dofs().rows()), [&](Index node) {
+        return given()[node * (dimension() + 1) + 1] == 0;
+      })))
+    throw InputError(
+        "{} has all its nodes on walls and inlets, so nothing can flow. Refine the mesh, or set "
+        "discretization.order = 2.",
+        input.place);
   full_form_ = form_;
   inlets_.emplace(input, dofs(), labels(), held(), resources.simd);
 }
@@ -64,7 +72,7 @@ FluidMember::FluidMember(const casefile::Case& the_input, LoadedMesh mesh,
 void FluidMember::find_level() {
   std::optional<double> least;
   for (Index label = 0; label < count_of(labels()); ++label) {
-    if (openings_[label] != Opening::outlet) continue;
+    if (!has_pressure(openings_[label])) continue;
     const expression::Expression pressure = entry_of(labels()[label].settings, "pressure");
     const double own =
         pressure.uses_field()
@@ -132,7 +140,7 @@ std::vector<double> FluidMember::scales(std::span<const double> values) const {
   const auto [density, viscosity] = properties_;
   const double driven =
       pressure == 0 ? 0 : std::min(std::sqrt(pressure / density), pressure * diameter_ / viscosity);
-  std::vector<double> all(dimension(), std::max(speed, 1e-4 * driven));
+  std::vector<double> all(dimension(), std::max(speed, 1e-2 * driven));
   all.push_back(std::max({pressure, density * speed * speed, viscosity * speed / diameter_}));
   return all;
 }
@@ -228,17 +236,22 @@ std::string FluidMember::why_unsolved(double strength) const {
           : fmt::format("The Reynolds number is about {:.3g}.", reynolds));
 }
 
+void FluidMember::record(const solve::CoupledSystem::Outcome& outcome) {
+  iterations_ += outcome.iterations;
+  convergence_.residual = outcome.change;
+}
+
 void FluidMember::solve_own(int max_iterations) {
   set_state(with_given(copied(state())));
-  const int earlier = outcome_.iterations;
-  const std::vector<Member*> others = std::exchange(producers, {});  // They stay as they have been published.
-  outcome_ = solve::CoupledSystem({this}, nullptr, true).solve(input.nonlinear.tolerance, max_iterations);
-  producers = others;
-  if (!outcome_.converged)
-    throw NotConverged("the flow did not converge in {}. {}", counted(outcome_.iterations, "iteration"),
-                       why_unsolved(outcome_.strength));
-  outcome_.iterations += earlier;
-  convergence_.residual = outcome_.change;
+  const solve::CoupledSystem::Outcome outcome =
+      solve::CoupledSystem({this}, nullptr, solve::CoupledSystem::Kind::exact)
+          .solve(input.nonlinear.tolerance, max_iterations);
+  record(outcome);
+  if (!outcome.converged) {
+    throw NotConverged("the flow did not converge in {}. {}{}", counted(outcome.iterations, "iteration"),
+                       why_unsolved(outcome.strength),
+                       std::isfinite(outcome.change) ? "" : fmt::format(" {}", linear_failure));
+  }
 }
 
 Array<double> FluidMember::pressures() const {
@@ -270,20 +283,47 @@ void FluidMember::warn_of_backflow() const {
         all[label].inflow > 0.99 * all[label].gross)
       continue;
     warn("backflow",
-         "{:.0f}% of the flow enters through the outlet \"{}\", where Weft can only guess its profile and "
-         "its pressure. Move the outlet downstream, or make it an inlet.",
-         100 * entering / through, input.boundaries[labels()[label].boundaries.back()].name);
+         "{:.0f}% of the flow enters through the outlet \"{}\", and loses pressure there. Move the outlet "
+         "downstream, or make it an inlet with that pressure.{}",
+         100 * entering / through, input.boundaries[labels()[label].boundaries.back()].name,
+         input.has_material("body_force")
+             ? " An outlet's pressure must have the hydrostatic part of the body_force."
+             : "");
   }
+}
+
+// Where two flat faces meet at an angle, neither lets the other's flow pass.
+void FluidMember::warn_of_faceted_symmetry() const {
+  const mesh::Mesh& mesh = dofs().mesh;
+  std::map<Index, Point> normals;
+  bool has_kink = false;
+  for (const mesh::CellSide& side :
+       mesh::outer_faces(mesh, [&](Index label) { return openings_[label] == Opening::symmetry; })) {
+    if (mesh.order() == 2 && mesh.blocks[side.cell_shape].is_curved(side.cell)) continue;
+    const Point normal = 1 / length(side.area) * side.area;
+    for (const Index node : side.nodes(mesh)) {
+      const double cosine = dot(normal, normals.try_emplace(node, normal).first->second);
+      has_kink |= cosine > 0.75 && cosine < 1 - 1e-6;
+    }
+  }
+  if (dofs().comm.any(has_kink))
+    warn("coarse_geometry",
+         "a boundary of type \"symmetry\" is curved but has flat faces, whose edges brake the flow as a wall "
+         "would. Use a mesh of second order, with discretization.order = 2.");
 }
 
 void FluidMember::warn_of_coarse_cells(const Regime& flow) const {
   const fem::CellValues values = derived(assembly::SystemAssembler::Where::projected);
   const double numerical =
       fem::tally_of(dofs().comm, dofs().mesh, values.part(NUMERICAL_DISSIPATION, 1)).cells.integral;
-  const double viscous =
-      fem::tally_of(dofs().comm, dofs().mesh, values.part(VISCOUS_DISSIPATION, 1)).cells.integral;
-  const double least = 1e-2 * scales(state())[0];
-  if (numerical > most_numerical_dissipation * viscous && flow.speed > least) {
+  const mesh::Tally dissipation =
+      fem::tally_of(dofs().comm, dofs().mesh, values.part(VISCOUS_DISSIPATION, 1)).cells;
+  const double viscous = dissipation.integral;
+  // A flow that moves as a whole, or not at all, has only the rounding of both.
+  const double speed = scales(state())[0];
+  const double least =
+      1e-4 * properties_[1] * speed * speed / (flow.diameter * flow.diameter) * dissipation.measure;
+  if (numerical > most_numerical_dissipation * viscous + least && flow.speed > 1e-2 * speed) {
     warn("unresolved_flow",
          "the mesh is too coarse for this flow, at a Reynolds number of {:.3g}: its stabilisation takes "
          "{:.0f}% as much energy as the viscosity does. Refine it{}.",
@@ -296,10 +336,12 @@ void FluidMember::judge() {
   const Subject subject(input.name);
   look();
   if (producers.empty() && !uses_time()) drop_solver();
+  warn_if_stalled(convergence_.residual, input.nonlinear.tolerance);
   const Regime flow = regime();
   warn_if_not_laminar(flow, dofs().mesh.axisymmetric ? 3 : dimension());
   warn_of_coarse_cells(flow);
   warn_of_backflow();
+  warn_of_faceted_symmetry();
 }
 
 Columns FluidMember::columns(const mesh::Probes& probes) {
@@ -309,7 +351,7 @@ Columns FluidMember::columns(const mesh::Probes& probes) {
 }
 
 nlohmann::ordered_json FluidMember::summary(const mesh::Probes& probes) {
-  nlohmann::ordered_json all = common_summary(outcome_.iterations, outcome_.change);
+  nlohmann::ordered_json all = common_summary(iterations_, convergence_.residual);
   all["reynolds"] = regime().reynolds();
   const std::vector<Point> forces = surface_forces(dofs(), held(), residual(form_, state()),
                                                    derived(assembly::SystemAssembler::Where::nodes), true);

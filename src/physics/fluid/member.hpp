@@ -16,6 +16,7 @@ class FluidMember final : public VectorMember {
   bool has_strength() const override { return true; }
   void set_strength(double strength) override;
   std::string why_unsolved(double strength) const override;
+  void record(const solve::CoupledSystem::Outcome& outcome) override;
   void check() override;
   void judge() override;
 
@@ -41,6 +42,7 @@ class FluidMember final : public VectorMember {
   std::vector<Crossing> crossings() const;
   void refuse_impossible_velocities() const;
   void warn_of_backflow() const;
+  void warn_of_faceted_symmetry() const;
   void warn_of_coarse_cells(const Regime& flow) const;
   Array<double> pressures() const;
 
@@ -57,7 +59,7 @@ class FluidMember final : public VectorMember {
   std::optional<Inlets> inlets_;
   std::array<double, 2> properties_{};  ///< their means at the start
   double diameter_ = 0;
-  solve::CoupledSystem::Outcome outcome_;
+  int iterations_ = 0;  ///< of Newton's method
 };
 
 }  // namespace weft::physics

@@ -79,6 +79,7 @@ Regime regime_of(const partition::DofMap& dofs, std::span<const Opening> opening
     if (sums[first + wall_area] > 0)
       regime.speed = std::max(regime.speed, sums[first + wall_speed] / sums[first + wall_area]);
   }
+  regime.has_walls = walls > 0;
   const double of_walls = mesh::bounds_of(dofs.comm, on_walls).extent();
   if (walls > 0) regime.diameter = std::min(4 * totals[4] / walls, of_walls > 0 ? of_walls : regime.diameter);
   const bool has_wake = dofs.comm.any(std::ranges::any_of(std::views::iota(0, mesh.owned), [&](Index node) {
@@ -95,7 +96,7 @@ void warn_if_not_laminar(const Regime& regime, int dimension) {
          "the flow passes a body at a Reynolds number of {:.3g}, where it probably sheds vortices. This "
          "steady flow is then not the real one, and has too little drag.",
          of_body);
-  } else if (regime.reynolds() > turbulent_reynolds) {
+  } else if (regime.has_walls && regime.reynolds() > turbulent_reynolds) {
     warn("not_laminar",
          "at a Reynolds number of {:.3g} the flow is probably turbulent, and this laminar one then has too "
          "little friction and mixing. Check the units.",

@@ -11,6 +11,7 @@ struct Regime {
   double viscosity = 0;  ///< kinematic, and the mean
   /// The width of a body that the flow goes round and leaves a wake behind, or 0.
   double body_width = 0;
+  bool has_walls = true;
 
   double reynolds() const { return speed * diameter / viscosity; }
 };

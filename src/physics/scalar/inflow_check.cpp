@@ -133,9 +133,10 @@ void warn_of_carried_inflow(const Discretisation& system, const Solution& soluti
   if (!problem.is_carried) return;
   std::vector<double> net(problem.labels.size(), 0.0);
   double gross = 0;
+  const bool is_exact = distinct_settings(problem, {"unsteady_carrier"}).empty();
   const NodalFlows flows(system.problem, system.dofs());
   for (const auto& [node, label, inflow, apparent] : flows.at(solution.time, solution.u.values)) {
-    net[label] += inflow;
+    net[label] += is_exact ? inflow : apparent;
     gross += std::abs(inflow);
   }
   problem.domain.comm.reduce(net, MPI_SUM);
@@ -153,7 +154,7 @@ void warn_of_carried_inflow(const Discretisation& system, const Solution& soluti
   const std::vector<double> parts = fem::integrate(
       problem.domain.comm, {system.dofs().mesh, solution.u.values, solution.time, problem.resources.simd},
       speeds, mesh::Accuracy::centroid);
-  const double least = 0.01 * problem.domain.comm.sum(gross) +
+  const double least = (is_exact ? 0.01 : 0.1) * problem.domain.comm.sum(gross) +
                        1e-3 * std::reduce(parts.begin(), parts.end()) / problem.domain.mesh.bounds.extent();
   warn_of_labels(problem, [&](std::size_t label) { return labels[label].is_wall() && net[label] > least; });
   warn_of_dry_inlets(problem, own_outer_faces(problem.domain.mesh));

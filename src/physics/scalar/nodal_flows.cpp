@@ -3,14 +3,21 @@
 #include <map>
 
 #include "assembly/enriched_operator.hpp"
+#include "physics/scalar/range.hpp"
 
 namespace weft::physics {
+
+bool NodalFlows::suit(const Problem& problem) {
+  return problem.is_carried && problem.terms.carried.empty() &&
+         distinct_settings(problem, {"unsteady_carrier"}).empty();
+}
 
 NodalFlows::NodalFlows(const Problem& problem, const partition::DofMap& dofs)
     : dofs_(dofs), simd_(problem.resources.simd), flows_{3, {}} {
   const mesh::Mesh& mesh = dofs.mesh;
   for (const LabelSettings& label : problem.labels) {
     std::vector<expression::Expression>& flow = flows_.of_label.emplace_back();
+    recharges_.push_back(label.settings.contains("recharge") ? label.settings.at("recharge").scalar() : 0.0);
     if (!label.settings.contains("velocity")) continue;
     flow.resize(3);
     for (int d = 0; d < mesh.dimension; ++d)
@@ -36,6 +43,7 @@ const std::vector<NodalFlows::Share>& NodalFlows::at(double time, std::span<cons
   const auto form = [&](Index label, Index cell_label) -> std::optional<assembly::LinearTerms> {
     if (label != cell_label || flows_.of_label[label].empty()) return {};
     assembly::LinearTerms terms;
+    terms[assembly::term_f] = recharges_[label].substituted(expression::Variable::t, time);
     for (int d = 0; d < 3; ++d)
       terms[assembly::term_flux + d] = flows_.of_label[label][d].substituted(expression::Variable::t, time);
     return terms;
@@ -65,11 +73,13 @@ const std::vector<NodalFlows::Share>& NodalFlows::at(double time, std::span<cons
   }
   dofs_.comm.reduce(alone, MPI_SUM);
   const auto openness = [&](Index label) {
-    return alone[2 * label] >= 0.1 * alone[2 * label + 1] ? 1 : 1e-12;
+    return alone[2 * label] >= 0.1 * alone[2 * label + 1] ? 1.0 : 0.0;
   };
   std::vector<Share>& shares = shares_.emplace();
   for (const auto& [node, of_label] : patches) {
-    double rest = -outflows[node];
+    const bool is_closed =
+        std::ranges::none_of(of_label | std::views::keys, [&](Index label) { return openness(label) == 1; });
+    double rest = is_closed ? 0 : -outflows[node];
     double area = 0;
     const auto weight_of = [&](Index label, const Patch& patch) {
       return openness(label) * (patch.crossing > 0 ? 1 : 1e-12) * patch.area;
@@ -79,8 +89,10 @@ const std::vector<NodalFlows::Share>& NodalFlows::at(double time, std::span<cons
       area += weight_of(label, patch);
     }
     for (const auto& [label, patch] : of_label)
-      shares.push_back({node, label, openness(label) * patch.inflow + rest * weight_of(label, patch) / area,
-                        patch.apparent});
+      shares.push_back(
+          {node, label,
+           openness(label) * patch.inflow + (is_closed ? 0 : rest * weight_of(label, patch) / area),
+           patch.apparent});
   }
   return shares;
 }

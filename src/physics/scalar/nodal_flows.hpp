@@ -10,8 +10,8 @@ namespace weft::physics {
 /// a node is taken from the cells round it, as the equations have it. Every call is collective.
 class NodalFlows {
  public:
-  /// Whether a problem has such a velocity, and carries capacity times u.
-  static bool suit(const Problem& problem) { return problem.is_carried && problem.terms.carried.empty(); }
+  /// Whether a problem has such a velocity, with a known divergence, and carries capacity times u.
+  static bool suit(const Problem& problem);
 
   NodalFlows(const Problem& problem, const partition::DofMap& dofs);
 
@@ -26,7 +26,8 @@ class NodalFlows {
  private:
   const partition::DofMap& dofs_;
   Simd simd_;
-  fem::Formulas flows_;  ///< capacity times velocity
+  fem::Formulas flows_;                            ///< capacity times velocity
+  std::vector<expression::Expression> recharges_;  ///< its divergence, by label
   std::vector<mesh::CellSide> sides_;
   mutable std::optional<std::vector<Share>> shares_;
 };

@@ -9,6 +9,7 @@
 #include "expression/evaluator.hpp"
 #include "kernels/basis.hpp"
 #include "physics/scalar/diagnosis.hpp"
+#include "physics/scalar/range.hpp"
 #include "solve/algebra.hpp"
 
 namespace weft::physics {
@@ -140,11 +141,23 @@ void NonlocalTerms::add_carried(std::size_t part, const assembly::State& state, 
 
 void NonlocalTerms::add_supplies(const assembly::State& state, const Solution& solution, Supplies& supplies) {
   std::vector<double> powers = of_points("power", state.time);
-  if (const std::vector<double> reaction = of_points("reaction", state.time);
-      std::ranges::count(reaction, 0.0) < std::ssize(reaction)) {
-    double lost = 0;
-    for (const auto [point, row, weight] : points_) lost += weight * reaction[point] * solution.u.values[row];
-    powers.push_back(-dofs_.comm.sum(lost));
+  // The dilution by a carrier's sources is no loss, and what its sinks take out is one.
+  if (!distinct_settings(problem_, {"recharge"}).empty()) {
+    const Array<double> rates =
+        solve::combination(1, of_points("recharge", state.time), -1, of_points("reaction", state.time));
+    double gained = 0;
+    for (const auto [point, row, weight] : points_) gained += weight * rates[point] * solution.u.values[row];
+    powers.push_back(dofs_.comm.sum(gained));
+    fem::Formulas gains;
+    for (const LabelSettings& label : problem_.labels) {
+      std::vector<expression::Expression>& own = gains.of_label.emplace_back();
+      if (label.settings.contains("recharge"))
+        own = {label.settings.at("recharge").scalar() * expression::Variable::u};
+    }
+    solve::add_scaled(
+        supplies.of_label, 1,
+        fem::integrate(dofs_.comm, {dofs_.mesh, solution.u.values, state.time, problem_.resources.simd},
+                       gains, mesh::Accuracy::assembly));
   }
   if (inlets_) {
     std::vector<double> missed(supplies.of_label.size(), 0.0);

@@ -161,6 +161,8 @@ void AllowedRange::settle(const Interval& u, double time) {
                : std::numeric_limits<double>::infinity();
   };
   allowed_ = {-bound(-1, -data.low, -u.low), bound(1, data.high, u.high)};
+  if (!std::isfinite(allowed_.low) && u.high > 0 && problem_.nonlinear() && stops_at_zero(time))
+    allowed_.low = 0;
 }
 
 // A side that a source has left without a bound gets one again when that ends.

@@ -30,6 +30,11 @@ class AllowedRange {
   /// For a step over `times` from a state in the range `before`.
   void advance(const expression::Interval& times, const expression::Interval& before);
 
+  /// Whether nothing takes u below 0 once it is there, as with a concentration.
+  bool stops_at_zero(double time) const {
+    return !(boundary_values({time, time}).low < 0) && is_barrier(-1, 0, {time, time});
+  }
+
   const expression::Interval& range() const { return allowed_; }
 
   /// How far u is outside, over the range that it has had.

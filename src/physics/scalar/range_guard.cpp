@@ -40,12 +40,26 @@ bool RangeGuard::mend(const Step& step, const TimeState& before, const TimeState
   return retries;
 }
 
+void RangeGuard::note(const TimeState& state) {
+  const Problem& problem = system_.problem;
+  largest_ = std::max(largest_, state.range.high);
+  stops_at_zero_ = (problem.is_coupled || problem.flows_nonlinearly()) && system_.dirichlet() != nullptr &&
+                   state.range.low >= 0 && allowed_.stops_at_zero(state.solution.time);
+}
+
 bool RangeGuard::bound(TimeState& next) {
+  // The tolerance is far above such values, and some kinetics run away from a negative one.
+  const bool is_used_up = stops_at_zero_ && next.range.low < 0 && next.range.size() < 1e-3 * largest_;
+  if (is_used_up) {
+    for (double& value : next.solution.u.values) value = std::max(value, 0.0);
+    next.solution.departure = system_.plus(next.solution.u.values, -system_.problem.level);
+    next.range = {0, std::max(0.0, next.range.high)};
+  }
   next.solution.allowed = allowed_.range();
 
   const Problem& problem = system_.problem;
   if (!problem.input.discretisation.bounded || allowed_.range().with(next.range) == allowed_.range())
-    return false;
+    return is_used_up;
   allowed_.warn_if_oscillating(next.range);
   Solution& solution = next.solution;
   next.increment = combination(1, next.increment, 1,

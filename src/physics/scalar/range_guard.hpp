@@ -23,8 +23,11 @@ class RangeGuard {
   /// Tries a step that has left the range with a lumped mass and, if `may_lower_order`, at first order.
   bool mend(const Step& step, const TimeState& before, const TimeState& next, const Retry& retry,
             bool may_lower_order);
-  /// Applies `discretization.bounded`.
+  /// Applies `discretization.bounded`, and keeps a species that has been used up from going below 0.
   bool bound(TimeState& next);
+  /// Call it for each state that is kept, while the coefficients are those of that.
+  void note(const TimeState& state);
+
   void warn_if_left(const expression::Interval& u, double time) { allowed_.warn_if_left(u, time); }
 
   /// Calls `visit(name, number)` for all that a checkpoint keeps. After those have been set, call `resume`.
@@ -32,6 +35,8 @@ class RangeGuard {
   static void for_each_number(Self& self, Visit&& visit) {
     visit("tolerated_excess", self.tolerated_);
     visit("lumped", self.lumped_);
+    visit("stops_at_zero", self.stops_at_zero_);
+    visit("largest", self.largest_);
     AllowedRange::for_each_number(self.allowed_, visit);
   }
   void resume() { lumped_ = lumped_ && system_.storage().lump(true); }
@@ -41,6 +46,8 @@ class RangeGuard {
   AllowedRange allowed_;
   double tolerated_ = 0;  ///< an excess over that range which nothing has mended
   bool lumped_ = false, lowered_order_ = false;
+  bool stops_at_zero_ = false;
+  double largest_ = 0;  ///< of u so far
 };
 
 }  // namespace weft::physics

@@ -44,6 +44,14 @@ void StageEquations::solve(int max_iterations) {
   if (is_only_capturing() || (floating_ != nullptr && floating_->any()))
     return solve_by_picard(max_iterations);
   solve_by_newton(max_iterations);
+  // A rate such as u / (K + u) has a second branch beyond its pole, which Newton's method may leap to.
+  const expression::Interval range = range_of(system_, solution_.u);
+  if (stage_.weight != 0 || !(range.low < -0.01 * range.width() && range.high > 0) ||
+      !AllowedRange(problem_).stops_at_zero(stage_.time))
+    return;
+  solution_.u.values = values_of(system_.plus(system_.zero().values, -problem_.level));
+  solution_.frozen.clear();
+  solve_by_newton(max_iterations);
 }
 
 std::string StageEquations::invalid_coefficient() const {

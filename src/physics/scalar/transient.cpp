@@ -145,6 +145,7 @@ void TimeStepper::watch(std::size_t field, bool is_listed) {
   const Subject subject(track.name());
   const Problem& problem = track.system.problem;
   const expression::Interval& range = now_[field].range;
+  track.guard.note(now_[field]);
   expression::Interval written =
       is_written(now(), problem.input.output) || !settings_.adaptive() ? range : expression::Interval();
   for (const double value : written.empty() ? track.system.probes(solution(field).u) : std::vector<double>())

@@ -59,7 +59,7 @@ expression::Expression VectorMember::entry_of(const casefile::Settings& settings
   if (found == settings.end() || component >= dimension()) return 0.0;
   const casefile::Setting& setting = found->second;
   if (component && (setting.rows < dimension() || (setting.rows > dimension() && !setting.values[2].is(0) &&
-                                                   !setting.values[2].uses_field())))
+                                                   !setting.values[2].node().field)))
     throw InputError("{} has {} components, but the mesh is {}D.", setting.place, setting.rows, dimension());
   return setting.values[component.value_or(0)];
 }
