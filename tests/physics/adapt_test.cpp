@@ -145,17 +145,18 @@ TEST(Estimates, SeeAnAnisotropyThatCrossesTheCells) {
 
 TEST(Estimates, SayWhenTheyCannotSee) {
   Study study;
-  const std::string bar = box(3, "triangle") + poisson +
-                          "[boundary.xmin]\nvalue = 0\n[boundary.xmax]\nflux = 1\n[report.goal]\nmean = "
-                          "'u'\n[parameters]\na = 0.4\n" +
-                          no_fields;
-  EXPECT_EQ(study.run(bar + "estimate = true\n", {.overrides = {"equation.diffusivity='x < a ? 1 : 1e4'"}})
+  const std::string strip = box(3, "triangle") + poisson +
+                            "[boundary.xmin]\nvalue = 0\n[boundary.xmax]\nflux = 1\n[report.goal]\nmean = "
+                            "'u'\n[parameters]\na = 0.4\n" +
+                            no_fields;
+  EXPECT_EQ(study.run(strip + "estimate = true\n", {.overrides = {"equation.diffusivity='x < a ? 1 : 1e4'"}})
                 .warnings(),
             Codes{"estimate_in_doubt"});
-  EXPECT_EQ(study.run(bar + "estimate = true\n", {.overrides = {"equation.diffusivity='x < 1/3 ? 1 : 1e4'"}})
-                .warnings(),
-            Codes{});
-  EXPECT_TRUE(study.run(bar + "sensitivities = ['a']\n", {.overrides = {"equation.source='x < a'"}})
+  EXPECT_EQ(
+      study.run(strip + "estimate = true\n", {.overrides = {"equation.diffusivity='x < 1/3 ? 1 : 1e4'"}})
+          .warnings(),
+      Codes{});
+  EXPECT_TRUE(study.run(strip + "sensitivities = ['a']\n", {.overrides = {"equation.source='x < a'"}})
                   .warned("estimate_in_doubt"));
 }
 

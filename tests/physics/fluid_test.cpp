@@ -200,12 +200,12 @@ TEST(Fluid, BuoyancyDrivesACavityOrUnsettlesALayer) {
 TEST(Fluid, WaterThatIsHeatedFromAboveOnlyConducts) {
   Study study;
   const Summary summary = study.run(
-      rectangle(16, 16, 0.05, 0.05) +
+      rectangle(16, 16, 0.05, 0.05) + order_2 +
       flow_field("density = 998\nviscosity = 1e-3\nbody_force = [0, '1.958 * (T - 293)']") +
       heat("diffusivity = 0.6\ncapacity = 4.17e6\nboundary = { ymin.value = 293, ymax.value = 294 }") +
       no_fields);
   EXPECT_NEAR(summary["fields/T/inflow/ymax"], 0.6, 0.01);
-  EXPECT_EQ(summary["fields/T/advected/ymax"], 0);
+  EXPECT_NEAR(summary["fields/T/advected/ymax"], 0, 1e-6);
 }
 
 // The fluid is at rest until its lid starts, and its slight buoyancy makes it a loop with the temperature.

@@ -73,8 +73,10 @@ std::optional<mesh::MeshSlice> Refiner::bisected(std::span<const double> shares,
   for (int attempt = 0;; ++attempt) {
     mesh::MeshSlice slice = partition::bisect(domain(), marking.grading(growth));
     const double reached = unknowns_of(slice, unknowns);
-    if (reached <= allowed || attempt == 4) return slice;
-    growth = 1 + 0.9 * (growth - 1) * (allowed - unknowns) / (reached - unknowns);
+    // Of very few cells, a small growth may halve none.
+    const bool has_grown = reached > unknowns;
+    if ((has_grown && reached <= allowed) || attempt == 4) return slice;
+    growth = has_grown ? 1 + 0.9 * (growth - 1) * (allowed - unknowns) / (reached - unknowns) : 1.5 * growth;
   }
 }
 

@@ -320,7 +320,7 @@ void FluidMember::warn_of_coarse_cells(const Regime& flow) const {
       fem::tally_of(dofs().comm, dofs().mesh, values.part(VISCOUS_DISSIPATION, 1)).cells;
   const double viscous = dissipation.integral;
   // A flow that moves as a whole, or not at all, has only the rounding of both.
-  const double speed = scales(state())[0];
+  const double speed = std::max(flow.speed, 1e-2 * scales(state())[0]);
   const double least =
       1e-4 * properties_[1] * speed * speed / (flow.diameter * flow.diameter) * dissipation.measure;
   if (numerical > most_numerical_dissipation * viscous + least && flow.speed > 1e-2 * speed) {
