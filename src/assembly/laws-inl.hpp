@@ -49,7 +49,7 @@ struct LawText<Law::elasticity, DIMENSION, Real> {
 
 template <int DIMENSION, class Real>
 struct LawText<Law::navier_stokes, DIMENSION, Real> {
-#include "kernels/system.h"
+#include "kernels/system.h"  // NOLINT(readability-duplicate-include): each law has its own copy
 #include "kernels/navier_stokes.h"
 };
 // clang-format on

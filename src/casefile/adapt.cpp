@@ -73,8 +73,8 @@ std::vector<double> geometry_of(const Case& input) {
 void read_adaptivity(const Section& root, Case& result) {
   const Section output = root.section("output");
   std::string estimator;
-  if ((result.output.estimate = output.has("estimate") && output["estimate"].flag()))
-    estimator = output["estimate"].place();
+  result.output.estimate = output.has("estimate") && output["estimate"].flag();
+  if (result.output.estimate) estimator = output["estimate"].place();
   if (root.has("adapt")) {
     const Section section = root.section("adapt");
     estimator = section.place();

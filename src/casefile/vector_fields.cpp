@@ -91,7 +91,7 @@ void read_vector_field(const Section& equation, const Section& owner, Case& resu
   result.equation.settings = read_properties(equation);
   if (equation.has("plane"))
     result.equation.plane_stress = equation["plane"].choice({"strain", "stress"}) == 1;
-  for_each_of_type(owner, "region", type, [&](Patch patch, const Section& section) {
+  for_each_of_type(owner, "region", type, [&](const Patch& patch, const Section& section) {
     result.regions.push_back({patch.name, place_of(section.entry().node()), read_properties(section), {}});
   });
   result.boundaries =

@@ -222,7 +222,8 @@ CoupledSystem::Outcome CoupledSystem::solve(double tolerance, int max_iterations
     const bool is_cold = !is_exact_ && outcome_.strength == 0;
     if (iterate(goal < 1 ? passing_tolerance : tolerance, 8, is_cold ? 1 : 0.25)) {
       outcome_.strength = goal;
-      if ((outcome_.converged = goal == 1)) return outcome_;
+      outcome_.converged = goal == 1;
+      if (outcome_.converged) return outcome_;
       reached = states();
       if (outcome_.iterations <= before + 2) factor = std::min(8.0, factor * factor);
     } else {

@@ -1,3 +1,5 @@
+#include <numbers>
+
 #include <cmath>
 
 #include "support/cases.hpp"
@@ -244,7 +246,7 @@ TEST(Adapt, SaysWhenItStopsShort) {
 TEST(Adapt, FollowsCurvedCellsAndWarnsOfFacets) {
   Study study;
   const std::string text = poisson + unit_drop + order_2 + no_fields;
-  const double mean = 4.0 / 3 - 0.5 / std::log(2.0);
+  const double mean = 4.0 / 3 - 0.5 / std::numbers::ln2;
   const Summary curved = study.run(study.use(curved_mesh(2, 8)) + text + goal("mean = 'u'", 1e-5));
   EXPECT_NEAR(curved["reports/goal"], mean, 2e-5);
   EXPECT_EQ(curved.warnings(), Codes{});

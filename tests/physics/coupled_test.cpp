@@ -103,7 +103,7 @@ TEST(Coupled, AStiffExchangeKeepsItsSum) {
           study.run(box(3, "quad") + field("A", fmt::format("initial = 1\nsource = '{} * (B - 2*A)'", rate)) +
                     field("B", fmt::format("reaction = 1\nsource = '{} * (2*A - B)'", rate)) +
                     "[time]\nend = 1\n" + steps + no_fields);
-      const double root = std::sqrt(2.0);
+      const double root = std::numbers::sqrt2;
       const double sum =
           rate > 1 ? std::exp(-2.0 / 3) : std::exp(-2.0) * (std::cosh(root) + root * std::sinh(root));
       EXPECT_NEAR(summary["fields/A/solution/mean"] + summary["fields/B/solution/mean"], sum, 2e-3)

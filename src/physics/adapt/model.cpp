@@ -75,9 +75,9 @@ class RoundWarnings {
 
   void start_round() const { replace_by(lasting_); }
   void show_last() const {
-    const std::vector<Warning> all = warnings();
+    const std::vector<Warning> last(warnings().begin() + std::ssize(lasting_), warnings().end());
     start_round();
-    for (const Warning& warning : std::span(all).subspan(lasting_.size())) add_warning(warning);
+    std::ranges::for_each(last, add_warning);
   }
 
  private:

@@ -32,6 +32,7 @@ CoupledCase::CoupledCase(const ModelInputs& inputs)
     const mesh::Mesh& mesh = output_->dofs().mesh;
     locate_probes(input.output, comm, mesh);
     std::vector<Point> points;
+    points.reserve(input.output.probes.size());
     for (const std::vector<double>& probe : input.output.probes)
       points.push_back(point_of(probe, mesh, input.output.probes_place, "the probe"));
     for (const Member* member : members) probes_.emplace_back(comm, member->dofs().mesh, points);
@@ -41,6 +42,7 @@ CoupledCase::CoupledCase(const ModelInputs& inputs)
     link(formulas);
   });
   std::vector<std::string> sizes;
+  sizes.reserve(members.size());
   for (const Member* member : members)
     sizes.push_back(fmt::format("{}{}{}", member->input.name.empty() ? "" : member->input.name + ": ",
                                 counted(member->map().unknowns(), "unknown"),

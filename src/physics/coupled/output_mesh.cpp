@@ -76,7 +76,7 @@ OutputMesh::OutputMesh(LoadedMesh whole, std::span<Member* const> members)
     order = std::max(order, member->dofs().mesh.order());
     is_curved |= comm.any(!member->joined().domain.mesh.curvature.empty());
   }
-  const std::vector<partition::Cut> cuts = all_cuts(members, whole_.domain);
+  std::vector<partition::Cut> cuts = all_cuts(members, whole_.domain);
   for (const Member* member : members) {
     if (cuts.empty() && member->input.lives_in.empty() && member->dofs().mesh.order() == order &&
         is_curved == comm.any(!member->joined().domain.mesh.curvature.empty()) && borrowed_ == nullptr)

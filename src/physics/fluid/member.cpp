@@ -65,7 +65,7 @@ FluidMember::FluidMember(const casefile::Case& the_input, LoadedMesh mesh,
         "discretization.order = 2.",
         input.place);
   full_form_ = form_;
-  inlets_.emplace(input, dofs(), labels(), held(), resources.simd);
+  inlets_ = std::make_unique<Inlets>(input, dofs(), labels(), held(), resources.simd);
 }
 
 // Pressures that differ by a millipascal at one atmosphere then keep their digits.
@@ -205,11 +205,12 @@ void FluidMember::take_first_state() {
   assembly::SystemForm creeping = full_form_;
   bool has_forces = false;
   for (std::size_t label = 0; label < form_.of_label.size(); ++label) {
-    if (!creeping.of_label[label]) continue;
-    (*creeping.of_label[label])[DENSITY] = 0.0;
-    form_.of_label[label] = creeping.of_label[label];
+    std::optional<assembly::SystemCoefficients>& forced = creeping.of_label[label];
+    if (!forced) continue;
+    (*forced)[DENSITY] = 0.0;
+    assembly::SystemCoefficients& unforced = form_.of_label[label].emplace(*forced);
     for (const int force : {+FLUID_FORCE, FLUID_FORCE + 1, FLUID_FORCE + 2, +OUTLET_PRESSURE})
-      has_forces |= !std::exchange((*form_.of_label[label])[force], 0.0).is(0);
+      has_forces |= !std::exchange(unforced[force], 0.0).is(0);
   }
   linearise_own();
   Array<double> u = solve::combination(1, state(), 1, own_correction(own_defect(), 1e-3));

@@ -56,7 +56,7 @@ class FluidMember final : public VectorMember {
   std::vector<Opening> openings_;
   double level_ = 0;
   assembly::SystemForm full_form_;  ///< at strength 1
-  std::optional<Inlets> inlets_;
+  std::unique_ptr<Inlets> inlets_;
   std::array<double, 2> properties_{};  ///< their means at the start
   double diameter_ = 0;
   int iterations_ = 0;  ///< of Newton's method

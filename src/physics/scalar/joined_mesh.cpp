@@ -149,7 +149,7 @@ JoinedMesh::JoinedMesh(const casefile::Case& input, LoadedMesh& loaded, Simd sim
     report_bodies(loaded, input.enclosures.empty());
 }
 
-JoinedMesh::JoinedMesh(const JoinedMesh& base, const casefile::Case& varied) : JoinedMesh(base) {
+JoinedMesh::JoinedMesh(JoinedMesh base, const casefile::Case& varied) : JoinedMesh(std::move(base)) {
   for (auto own = junctions.begin(); const Junction& junction : junctions_of(varied, domain.mesh)) {
     std::tie(own->patch, own->setting, own->law) = std::tuple(junction.patch, junction.setting, junction.law);
     ++own;

@@ -25,7 +25,7 @@ struct JoinedMesh {
   /// Collective.
   JoinedMesh(const casefile::Case& input, LoadedMesh& loaded, Simd simd);
   /// The same, for a case that differs only in its coefficients.
-  JoinedMesh(const JoinedMesh& base, const casefile::Case& varied);
+  JoinedMesh(JoinedMesh base, const casefile::Case& varied);
 
   /// The nodes that shape the cells: those of order 2 if there are any, and else the vertices.
   const partition::DofMap& geometry() const { return quadratic ? std::as_const(*quadratic) : domain; }

@@ -88,7 +88,8 @@ void Schemes::prepare_trapezoid(TimeStates& states) {
 
 // Just after the step's start, where the data have jumped if they do.
 void Schemes::start_errors(TimeStates& states, const Step& step) {
-  if (!states[0].error || (states[0].error->started() && states[0].smooth_steps > 0)) return;
+  const TimeState& first = states[0];
+  if (!first.error || (first.error->started() && first.smooth_steps > 0)) return;
   const double time = step.from + 1e-2 * step.length;
   coupling_.show(time, solutions_of(states));
   for (std::size_t i = 0; i < states.size(); ++i) {

@@ -35,9 +35,11 @@ VectorMember::VectorMember(const casefile::Case& the_input, assembly::Law law, L
 
 void VectorMember::define(Definition definition) {
   form_.of_label = std::move(definition.coefficients);
-  given_ = held_.emplace(dofs(), std::move(definition.held), resources_.simd).mask();
-  modes_.emplace(joined_, map_.block_size, std::move(definition.modes), given_, definition.anchors)
-      .pin(given_);
+  held_ = std::make_unique<HeldComponents>(dofs(), std::move(definition.held), resources_.simd);
+  given_ = held_->mask();
+  modes_ = std::make_unique<FreeModes>(joined_, map_.block_size, std::move(definition.modes), given_,
+                                       definition.anchors);
+  modes_->pin(given_);
 
   std::vector<assembly::SystemJoint> joints;
   for (const Junction& junction : joined_.junctions) {
@@ -50,7 +52,7 @@ void VectorMember::define(Definition definition) {
       joint.jump[definition.first_jump + d] =
           entry_of(settings, "jump", is_vector ? std::optional(d) : std::nullopt);
   }
-  assembler_.emplace(dofs(), form_, std::move(joints), resources_);
+  assembler_ = std::make_unique<assembly::SystemAssembler>(dofs(), form_, std::move(joints), resources_);
 }
 
 expression::Expression VectorMember::entry_of(const casefile::Settings& settings, std::string_view key,
@@ -89,25 +91,27 @@ Array<double> VectorMember::own_defect() {
 
 void VectorMember::make_solver() {
   const bool is_linear = assembly::info_of(form_.law).is_linear;
-  solve::SparseMatrix& matrix =
-      matrix_.emplace(map_, make_values(map_.pattern.size() * map_.block_size * map_.block_size));
+  matrix_ = std::make_unique<solve::SparseMatrix>(
+      map_, make_values(map_.pattern.size() * map_.block_size * map_.block_size));
+  solve::SparseMatrix& matrix = *matrix_;
   if (is_linear) matrix.near_null_space = modes_->candidates();
   const bool uses_refinements = input.solver.method == solve::SolverMethod::multigrid;
-  solver_.emplace(matrix,
-                  solve::SolverSetup{
-                      .settings = input.solver,
-                      .symmetric = is_linear,
-                      .dimension = dimension(),
-                      .options = solve::SolverOptions(input.petsc_prefix),
-                      .coarser_spaces =
-                          [this, uses_refinements] {
-                            return fem::coarser_spaces(joined_.domain, dofs(),
-                                                       filled<std::uint8_t>(dofs().mesh.points.size(), 0),
-                                                       uses_refinements && !joined_.domain.lineage.empty());
-                          },
-                      .device = {resources_.solver_device(), resources_.solver_memory() / 2},
-                      .pressure_smoothing = is_linear ? 0 : pressure_smoothing.at(dofs().mesh.order() - 1)},
-                  given_);
+  solver_ = std::make_unique<solve::BlockSolver>(
+      matrix,
+      solve::SolverSetup{
+          .settings = input.solver,
+          .symmetric = is_linear,
+          .dimension = dimension(),
+          .options = solve::SolverOptions(input.petsc_prefix),
+          .coarser_spaces =
+              [this, uses_refinements] {
+                return fem::coarser_spaces(joined_.domain, dofs(),
+                                           filled<std::uint8_t>(dofs().mesh.points.size(), 0),
+                                           uses_refinements && !joined_.domain.lineage.empty());
+              },
+          .device = {resources_.solver_device(), resources_.solver_memory() / 2},
+          .pressure_smoothing = is_linear ? 0 : pressure_smoothing.at(dofs().mesh.order() - 1)},
+      given_);
 }
 
 void VectorMember::drop_solver() {

@@ -79,12 +79,12 @@ class VectorMember : public Member {
   JoinedMesh joined_;
   std::vector<LabelSettings> labels_;
   partition::IndexMap map_;
-  std::optional<HeldComponents> held_;
-  std::optional<FreeModes> modes_;
+  std::unique_ptr<HeldComponents> held_;
+  std::unique_ptr<FreeModes> modes_;
   Array<std::uint8_t> given_;
-  std::optional<assembly::SystemAssembler> assembler_;
-  std::optional<solve::SparseMatrix> matrix_;
-  std::optional<solve::BlockSolver> solver_;
+  std::unique_ptr<assembly::SystemAssembler> assembler_;
+  std::unique_ptr<solve::SparseMatrix> matrix_;
+  std::unique_ptr<solve::BlockSolver> solver_;
 };
 
 }  // namespace weft::physics
