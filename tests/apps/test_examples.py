@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import re
 import shutil
 import subprocess
@@ -78,6 +79,14 @@ def test_busbar(tmp_path):
     assert fields["T"]["solution"]["max"] == approx(math.sqrt(293**2 + 0.04**2 / (4 * 2.44e-8)), abs=0.01)
     assert fields["V"]["inflow"]["right"] == approx(1531.6, rel=1e-3)
     assert fields["bar"]["reactions"]["left"][0] == approx(4523, rel=2e-3)
+
+
+@pytest.mark.gmsh
+def test_cold_plate(tmp_path):
+    command = [os.environ["WEFT"], "run", EXAMPLES / "cold-plate.toml", "-o", tmp_path, "--threads", "2"]
+    subprocess.run(command, check=True, timeout=900)
+    bulk = json.loads((tmp_path / "summary.json").read_text())["fields"]["T"]["bulk"]
+    assert bulk["out"] - 20 == approx(100 / (4.18e6 * 0.1 * math.pi * 3e-3**2), rel=1e-3)
 
 
 def test_plume(tmp_path):

@@ -140,7 +140,7 @@ void warn_of_carried_inflow(const Discretisation& system, const Solution& soluti
     gross += std::abs(inflow);
   }
   problem.domain.comm.reduce(net, MPI_SUM);
-  // In a closed body all of that is rounding.
+  // In a closed body all of that is rounding. At rest the velocity is too, so diffusion sets a floor.
   const std::vector<mesh::Label>& labels = problem.domain.mesh.labels;
   fem::Formulas speeds{1, std::vector<std::vector<expression::Expression>>(labels.size())};
   for (std::size_t label = 0; label < labels.size(); ++label) {
@@ -149,7 +149,11 @@ void warn_of_carried_inflow(const Discretisation& system, const Solution& soluti
     expression::Expression speed;
     for (const expression::Expression& part : settings.at("velocity").values)
       speed = speed + expression::Expression(expression::Operation::abs, {part});
-    speeds.of_label[label] = {speed * settings.at("capacity").scalar()};
+    const expression::Expression diffusivity =
+        settings.contains("diffusivity") ? settings.at("diffusivity").values[0] : expression::Expression();
+    speeds.of_label[label] = {speed * settings.at("capacity").scalar() +
+                              diffusivity *
+                                  expression::Expression(1e-3 / problem.domain.mesh.bounds.extent())};
   }
   const std::vector<double> parts = fem::integrate(
       problem.domain.comm, {system.dofs().mesh, solution.u.values, solution.time, problem.resources.simd},
