@@ -105,12 +105,10 @@ TEST(Estimates, AreNearTheErrorOfAGoal) {
               "reaction = 25e6\n[boundary.xmin]\nvalue = 80\n[boundary.xmax]\ntransfer = 5e3\nambient = 0\n",
           "mean = 'u'", 16 * (1 - std::exp(-5.0)), 5e-4);
     // Each half has a source of 1, and all of it leaves through x = 0.
-    check("contact and contrast",
+    check("a large contrast",
           box(4, "triangle") + poisson +
-              "source = 1\ndiffusivity = 'x < 0.5 ? 1000 : 1'\nreaction = 0\n[boundary.xmin]\nvalue = 0\n",
-          "integral = 'x * u'",
-          (1.0 / 24 - 1.0 / 128) / 1000 + 0.375 * 0.375 / 1000 + (7.0 / 24 - 15.0 / 128 - 0.375 * 0.375),
-          5e-4);
+              "source = 'x'\ndiffusivity = 'x < 0.5 ? 1000 : 1'\nreaction = 0\n[boundary.xmin]\nvalue = 0\n",
+          "integral = 'x * u'", 203.0 / 1920 / 1000 + (2.0 / 15 - 203.0 / 1920), 5e-4);
     check("heated rod",
           box(4, "triangle") + "axisymmetric = true\n" + poisson +
               "source = '9 * x'\n[boundary.xmax]\nvalue = 0\n",
