@@ -48,10 +48,12 @@ double von_mises_of(std::span<const double> stress) {
 
 fem::CellValues averaged(const partition::DofMap& dofs, const fem::CellValues& stress,
                          std::span<const int> materials) {
-  const auto [table, slots] = materials_at_nodes(dofs, materials);
+  const auto at_nodes = materials_at_nodes(dofs, materials);
+  const auto& table = at_nodes.first;
+  const auto slots = at_nodes.second;
   constexpr std::size_t width = STRESS_ENTRIES + 1;  // with the count
   Array<double> sums = filled(table.size() * width, 0.0);
-  const auto for_each_corner = [&, &table = table, slots = slots](auto&& visit) {
+  const auto for_each_corner = [&](auto&& visit) {
     for_each_cell(dofs.mesh, [&](Shape shape, Index cell, Index label, std::span<const Index> nodes) {
       for (int r = 0; r < count_of(nodes) && materials[label] >= 0; ++r) {
         const int* first = &table[nodes[r] * slots];

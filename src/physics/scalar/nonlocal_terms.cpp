@@ -94,9 +94,10 @@ void NonlocalTerms::for_each_missed_inflow(const assembly::State& state, Visit&&
     if (problem_.labels[share.label].settings.contains("inlet") && share.apparent != 0)
       of_label[share.label].push_back(share);
   }
-  for (const auto& [label, shares] : of_label) {
-    const Array<Index> rows =
-        tabulated(shares.size(), [&, &shares = shares](std::size_t i) { return shares[i].node; });
+  for (const auto& entry : of_label) {
+    const Index label = entry.first;
+    const std::vector<NodalFlows::Share>& shares = entry.second;
+    const Array<Index> rows = tabulated(shares.size(), [&](std::size_t i) { return shares[i].node; });
     const Array<double> values =
         expression::evaluate(problem_.labels[label].settings.at("inlet").scalar(),
                              permuted(dofs_.mesh.points, rows), state.time, problem_.resources.simd);
