@@ -31,8 +31,7 @@ inline constexpr int most_batch_points = 64;
 class Batch {
  public:
   struct Geometry {
-    Pack offset[3];      ///< from node 0
-    Pack inverse[3][3];  ///< the gradient of each reference coordinate
+    Pack offset[3];  ///< from node 0
     Pack weight;
     Pack normal[3], thickness;  ///< on a side: outward, and the cell's volume over the side's area
   };
@@ -44,9 +43,20 @@ class Batch {
         mesh_(mesh),
         run_(run),
         rule_(rule),
-        has_offsets_(positions || !run.is_affine || mesh.axisymmetric) {}
+        has_offsets_(positions || !run.is_affine || mesh.axisymmetric) {
+    for (int q = 0; q < points && run.is_affine; ++q) {
+      corner_weights_[q] = {};
+      for (int r = 0; r < nodes; ++r) {
+        const CornerSet parents = rule.order == 1 ? 1U << r : quadratic_nodes(run.shape).parents[r];
+        for (unsigned left = parents; left != 0; left &= left - 1)
+          corner_weights_[q][std::countr_zero(left)] += basis(q).value[r] / std::popcount(parents);
+      }
+    }
+  }
 
   const Basis& basis(int q) const { return rule_.points[q].basis; }
+  /// The gradient of each reference coordinate.
+  WEFT_INLINE const auto& inverse_at(int q) const { return inverses_[run_.is_affine ? 0 : q]; }
 
   /// Takes the run's cells from `first` on.
   void start(Index first) {
@@ -96,7 +106,7 @@ class Batch {
   /// A gradient in real coordinates, from that in the reference ones.
   template <class Slope>
   WEFT_INLINE void push_forward(int q, const Slope* slopes, Pack* gradient) const {
-    const auto& inverse = at[q].inverse;
+    const auto& inverse = inverse_at(q);
     WEFT_UNROLL
     for (int d = 0; d < 3; ++d)
       gradient[d] =
@@ -129,7 +139,7 @@ class Batch {
     const Basis& functions = basis(q);
     Pack pulled[3];
     WEFT_UNROLL
-    for (int axis = 0; axis < 3; ++axis) pulled[axis] = Space::dot_product(at[q].inverse[axis], flux);
+    for (int axis = 0; axis < 3; ++axis) pulled[axis] = Space::dot_product(inverse_at(q)[axis], flux);
     for (int r = 0; r < nodes; ++r)
       terms[r] = mul_add(
           functions.value[r], value,
@@ -148,7 +158,7 @@ class Batch {
       factors[k][3] = at[q].weight * values[k];
       WEFT_UNROLL
       for (int axis = 0; axis < 3; ++axis)
-        factors[k][axis] = at[q].weight * Space::dot_product(at[q].inverse[axis], fluxes[k]);
+        factors[k][axis] = at[q].weight * Space::dot_product(inverse_at(q)[axis], fluxes[k]);
     }
     for (int r = 0, end = nodes; r < end; ++r) {
       const Pack own[4]{functions.gradient[0][r], functions.gradient[1][r], functions.gradient[2][r],
@@ -181,14 +191,16 @@ class Batch {
     const Basis& functions = basis(q);
     const int axes = mesh_.dimension;
     const int shaping = run_.is_affine ? axes + 1 : nodes;
-    for (int d = 0; d < 3 && has_offsets_; ++d) {
-      here.offset[d] = 0.0;
-      for (int r = 1; r < nodes; ++r)
-        here.offset[d] = mul_add(functions.value[r], arms[r][d], here.offset[d]);
+    if (has_offsets_) {
+      const double* weights = run_.is_affine ? corner_weights_[q].data() : functions.value.data();
+      Pack offset[3]{0.0, 0.0, 0.0};
+      for (int r = 1; r < shaping; ++r) {
+        WEFT_UNROLL
+        for (int d = 0; d < 3; ++d) offset[d] = mul_add(weights[r], arms[r][d], offset[d]);
+      }
+      std::copy_n(offset, 3, here.offset);
     }
-    if (run_.is_affine && q > 0) {
-      std::copy_n(at[0].inverse[0], 9, here.inverse[0]);
-    } else {
+    if (!run_.is_affine || q == 0) {
       Pack tangents[3][3];
       for (int axis = 0; axis < 3; ++axis) {
         for (int d = 0; d < 3; ++d) {
@@ -199,7 +211,7 @@ class Batch {
         }
       }
       const Space::Jacobian jacobian = Space::jacobian_of(tangents);
-      Space::invert_jacobian(&jacobian, here.inverse);
+      Space::invert_jacobian(&jacobian, inverses_[q]);
       measure = fabs(jacobian.determinant);
     }
     here.weight = rule_.points[q].weight * measure;
@@ -220,6 +232,8 @@ class Batch {
   const CellRun& run_;
   const RunRule& rule_;
   bool has_offsets_;
+  Pack inverses_[most_batch_points][3][3];
+  std::array<double, 4> corner_weights_[most_batch_points];  ///< of an affine cell, at each point
 };
 
 }  // namespace weft::assembly::HWY_NAMESPACE

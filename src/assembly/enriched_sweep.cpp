@@ -11,13 +11,13 @@ HWY_BEFORE_NAMESPACE();
 namespace weft::assembly::HWY_NAMESPACE {
 namespace {
 
+template <int Moments>
 class EnrichedKernel {
  public:
   explicit EnrichedKernel(const EnrichedSweep& sweep)
       : sweep_(sweep),
         batch_(sweep.mesh, sweep.run, sweep.rule),
         evaluator_(sweep.program, batch_.points * lanes, sweep.simd),
-        moments_(sweep.width - 1),
         corners_(corners_of(sweep.run.shape)),
         sums_each_(sweep.pass == EnrichedPass::diagonal ? 6 : sweep.width) {
     for (int which = 0; which < term_count; ++which) terms_[which] = evaluator_.output(which);
@@ -38,7 +38,9 @@ class EnrichedKernel {
       for (int k = 0; k < sweep_.width && !sweep_.operand.empty(); ++k)
         batch_.gather(sweep_.operand.data(), sweep_.width, k, operand_[k]);
       for (int k = 0; k < sums_each_; ++k) std::fill_n(sums_[k], batch_.nodes, Pack(0.0));
+      if (!sweep_.operand.empty()) move_operand_to_origin();
       for (int q = 0; q < batch_.points; ++q) add_point(q);
+      if (sweep_.pass != EnrichedPass::diagonal) move_sums_to_nodes();
       scatter();
     }
   }
@@ -109,31 +111,53 @@ class EnrichedKernel {
     }
   }
 
-  WEFT_INLINE Pack interpolate(int q, Pack* gradient) const {
-    if (moments_ == 0) return batch_.interpolate(q, operand_[0], gradient);
-    Pack values[max_nodes];
-    Pack own[3]{0.0, 0.0, 0.0};
-    std::copy_n(operand_[0], batch_.nodes, values);
+  // The loops over the points take the moments about node 0, and so need no lever for each node.
+  void move_operand_to_origin() {
     for (int r = corners_; r < batch_.nodes; ++r) {
-      WEFT_UNROLL
-      for (int d = 0; d < 3; ++d) {
-        if (d >= moments_) continue;
-        values[r] = mul_add(operand_[1 + d][r], batch_.at[q].offset[d] - batch_.arms[r][d], values[r]);
-        own[d] = mul_add(batch_.basis(q).value[r], operand_[1 + d][r], own[d]);
-      }
+      for (int d = 0; d < Moments; ++d)
+        operand_[0][r] = operand_[0][r] - operand_[1 + d][r] * batch_.arms[r][d];
     }
-    const Pack value = batch_.interpolate(q, values, gradient);
-    for (int d = 0; d < 3; ++d) gradient[d] = gradient[d] + own[d];
-    return value;
+  }
+  void move_sums_to_nodes() {
+    for (int r = corners_; r < batch_.nodes; ++r) {
+      for (int d = 0; d < Moments; ++d) sums_[1 + d][r] = sums_[1 + d][r] - sums_[0][r] * batch_.arms[r][d];
+    }
+  }
+
+  WEFT_INLINE Pack interpolate(int q, Pack* gradient) const {
+    const Basis& basis = batch_.basis(q);
+    Pack value = 0.0;
+    Pack slopes[3]{0.0, 0.0, 0.0};
+    Pack own[3]{0.0, 0.0, 0.0};
+    for (int r = 1; r < batch_.nodes; ++r) {
+      Pack rise = operand_[0][r] - operand_[0][0];
+      if (r >= corners_) {
+        WEFT_UNROLL
+        for (int d = 0; d < Moments; ++d) {
+          rise = mul_add(operand_[1 + d][r], batch_.at[q].offset[d], rise);
+          own[d] = mul_add(basis.value[r], operand_[1 + d][r], own[d]);
+        }
+      }
+      value = mul_add(basis.value[r], rise, value);
+      WEFT_UNROLL
+      for (int axis = 0; axis < 3; ++axis)
+        slopes[axis] = mul_add(basis.gradient[axis][r], rise, slopes[axis]);
+    }
+    batch_.push_forward(q, slopes, gradient);
+    WEFT_UNROLL
+    for (int d = 0; d < Moments; ++d) gradient[d] = gradient[d] + own[d];
+    return operand_[0][0] + value;
   }
 
   WEFT_INLINE void test(int q, Pack value, const Pack* flux) {
     Pack terms[max_nodes];
     batch_.test(q, value, flux, terms);
-    for (int r = 0; r < batch_.nodes; ++r) sums_[0][r] = sums_[0][r] + terms[r];
-    for (int d = 0; d < moments_; ++d) {
-      for (int r = corners_; r < batch_.nodes; ++r)
-        sums_[1 + d][r] = mul_add(terms[r], batch_.at[q].offset[d] - batch_.arms[r][d],
+    for (int r = 0; r < corners_; ++r) sums_[0][r] = sums_[0][r] + terms[r];
+    for (int r = corners_; r < batch_.nodes; ++r) {
+      sums_[0][r] = sums_[0][r] + terms[r];
+      WEFT_UNROLL
+      for (int d = 0; d < Moments; ++d)
+        sums_[1 + d][r] = mul_add(terms[r], batch_.at[q].offset[d],
                                   mul_add(batch_.basis(q).value[r], flux[d], sums_[1 + d][r]));
     }
   }
@@ -146,11 +170,12 @@ class EnrichedKernel {
       batch_.gradient_of_node(q, r, slope);
       Pack values[3];
       Pack gradients[3][3];
-      for (int i = 0; i < std::max(1, moments_); ++i) {
-        const Pack lever = moments_ == 0 ? 1.0 : batch_.at[q].offset[i] - batch_.arms[r][i];
+      WEFT_UNROLL
+      for (int i = 0; i < Moments + (Moments == 0 ? 1 : 0); ++i) {
+        const Pack lever = Moments == 0 ? 1.0 : batch_.at[q].offset[i] - batch_.arms[r][i];
         values[i] = shape * lever;
         for (int d = 0; d < 3; ++d)
-          gradients[i][d] = mul_add(lever, slope[d], moments_ > 0 && d == i ? shape : 0.0);
+          gradients[i][d] = mul_add(lever, slope[d], Moments > 0 && d == i ? shape : 0.0);
         Pack flux[3];
         for (int d = 0; d < 3; ++d) flux[d] = Space::dot_product(medium.k[d], gradients[i]);
         for (int j = 0; j <= i; ++j) {
@@ -207,13 +232,16 @@ class EnrichedKernel {
   const EnrichedSweep& sweep_;
   Batch batch_;
   expression::Evaluator evaluator_;
-  int moments_, corners_, sums_each_;
+  int corners_, sums_each_;
   const double* terms_[term_count];
   bool flows_, has_lower_terms_;
   Pack operand_[4][max_nodes], sums_[6][max_nodes];
 };
 
-void enriched_loop(const EnrichedSweep& sweep) { EnrichedKernel(sweep).run(); }
+void enriched_loop(const EnrichedSweep& sweep) {
+  if (sweep.width == 1) return EnrichedKernel<0>(sweep).run();
+  sweep.width == 3 ? EnrichedKernel<2>(sweep).run() : EnrichedKernel<3>(sweep).run();
+}
 
 }  // namespace
 }  // namespace weft::assembly::HWY_NAMESPACE

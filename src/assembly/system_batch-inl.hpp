@@ -66,7 +66,7 @@ class SystemBatch : public Batch {
     for (int a = 0; a < 3; ++a) {
       for (int b = a; b < 3; ++b)
         products[symmetric_place(a, b)] =
-            (a == b ? 1.0 : 2.0) * Space::dot_product(at[q].inverse[a], at[q].inverse[b]);
+            (a == b ? 1.0 : 2.0) * Space::dot_product(inverse_at(q)[a], inverse_at(q)[b]);
     }
     Pack of_map[3]{-site.inverse_radius, 0.0, 0.0};
     for (int r = 0; r < nodes; ++r) {
@@ -107,7 +107,7 @@ class SystemBatch : public Batch {
     const Shape shape = sweep_.run.shape;
     const int simplex = is_affine(shape) ? Dimension : shape == Shape::prism ? 2 : 0;
     const double nodes_to_edge = sweep_.mesh.order() * sweep_.mesh.order();
-    const auto& inverse = at[q].inverse;
+    const auto& inverse = inverse_at(q);
     Pack last[3]{0.0, 0.0, 0.0};
     for (int d = 0; d < Dimension; ++d) {
       for (int axis = 0; axis < simplex; ++axis) last[d] = last[d] + inverse[axis][d];

@@ -160,6 +160,23 @@ TEST(Estimates, SayWhenTheyCannotSee) {
                   .warned("estimate_in_doubt"));
 }
 
+// A chequerboard conducts as the geometric mean of its squares.
+TEST(Estimates, FindTheErrorOfAChequerboard) {
+  for (const int order : {1, 2}) {
+    for (const double contrast : {10, 100, 10'000}) {
+      const std::string k = fmt::format("((x - 0.5) * (y - 0.5) > 0 ? {} : 1)", contrast);
+      const Summary summary = Study().run(fmt::format(
+          "{}{}diffusivity = '{}'\n{}{}[report.goal]\nintegral = '{} * dx(u)'\n{}estimate = true\n",
+          box(16, "triangle"), poisson, k, unit_drop, at_order(order), k, no_fields));
+      const double error = std::abs(summary["reports/goal"]) - std::sqrt(contrast);
+      const double effectivity = std::abs(summary["estimates/goal/error"]) / error;
+      EXPECT_GT(effectivity, 0.5) << contrast << " at order " << order;
+      EXPECT_LT(effectivity, contrast < 1000 ? 2 : 6) << contrast << " at order " << order;
+      EXPECT_EQ(summary.warnings(), contrast > 10 ? Codes{"estimate_in_doubt"} : Codes{});
+    }
+  }
+}
+
 TEST(Adapt, IsNotFooledByOneCellOrByAStrongSingularity) {
   Study study;
   const Summary square = study.run(box(1, "triangle") + poisson + "source = 1\n[boundary.'*']\nvalue = 0\n" +

@@ -2,6 +2,7 @@
 
 #include "base/log.hpp"
 #include "io/output_order.hpp"
+#include "physics/adapt/cross_points.hpp"
 #include "physics/scalar/range.hpp"
 #include "solve/algebra.hpp"
 
@@ -74,7 +75,8 @@ ErrorEstimator::ErrorEstimator(Linearisation& equations)
       jacobian_(equations.operator_on(space_.dofs(), space_.junctions(), space_.u(), space_.width())),
       smoother_(space_, jacobian_.diagonal(), space_.free_nodes(), 0),
       boundary_error_(space_.boundary_error()),
-      defect_(jacobian_.load()) {
+      defect_(jacobian_.load()),
+      cross_point_factors_(cross_point_factors(equations)) {
   space_.add_nonlocal_loads(defect_);
   if (boundary_error_) solve::add_scaled(defect_, -1, jacobian_.product(*boundary_error_));
 }
@@ -97,6 +99,15 @@ Array<double> ErrorEstimator::energies(std::span<const double> function) const {
                         space_.dofs().mesh);
 }
 
+double ErrorEstimator::raise_cross_points(Estimate& estimate) const {
+  const partition::DofMap& dofs = space_.dofs();
+  const double before = sum_over_cells(dofs.comm, dofs.mesh, estimate.shares);
+  parallel_for(estimate.shares.size(), [&](std::size_t i) { estimate.shares[i] *= cross_point_factors_[i]; });
+  const double sum = sum_over_cells(dofs.comm, dofs.mesh, estimate.shares);
+  if (before > 0) estimate.by_cross_points = sum / before;
+  return sum;
+}
+
 const solve::DirectionOutcome& ErrorEstimator::error() {
   if (error_) return *error_;
   solve::DirectionOutcome& outcome = error_.emplace(solve(defect_, false, 0.15));
@@ -109,7 +120,7 @@ Estimate ErrorEstimator::in_energy() {
   const auto& [error, iterations, converged] = this->error();
   Estimate estimate{std::sqrt(sum_over_cells(dofs.comm, dofs.mesh, energies_of(equations_)))};
   estimate.shares = solve::scaled(1 / (1 - unseen_energy), energies(error));
-  const double square = sum_over_cells(dofs.comm, dofs.mesh, estimate.shares);
+  const double square = raise_cross_points(estimate);
   // A uniform u has neither, but for rounding.
   const expression::Interval range = range_of(equations_.system, equations_.solution.u);
   if (std::isfinite(square) && range.width() <= 1e-2 * noise_in(range, equations_.system.problem.level) &&
@@ -151,8 +162,8 @@ Estimate ErrorEstimator::of(const NamedReport& report) {
     estimate.error += sum_over_cells(dofs.comm, dofs.mesh, parts);
     parallel_for(parts.size(), [&](std::size_t i) { estimate.shares[i] += std::abs(parts[i]); });
   }
-  estimate.error /= 1 - unseen_energy;
-  const double sum = sum_over_cells(dofs.comm, dofs.mesh, estimate.shares);
+  const double sum = raise_cross_points(estimate);
+  estimate.error *= estimate.by_cross_points / (1 - unseen_energy);
   estimate.bound = std::max(std::abs(estimate.error), least_uncancelled * sum);
   if (sum > 0) estimate.shares = solve::scaled(estimate.bound / sum, estimate.shares);
   estimate.is_settled = converged || estimate.relative() < 1e-9;

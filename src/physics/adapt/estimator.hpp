@@ -10,8 +10,9 @@ struct Estimate {
   double bound = 0;  ///< the size of the error, with no trust in parts of it that cancel
   /// Where it comes from: each cell's part of the bound or, in the energy norm, of its square.
   Array<double> shares{};
-  bool is_settled =
-      true;  ///< false if the error's own equations did not converge, so that it may be far larger
+  /// False if the error's own equations did not converge, so that it may be far larger.
+  bool is_settled = true;
+  double by_cross_points = 1;  ///< how many times they have raised the sum of the shares
 
   /// Of a report or, with a `power` of 2, of the energy norm.
   void multiply(double factor, int power) {
@@ -40,6 +41,8 @@ class ErrorEstimator {
   /// The correction that the richer space makes to the solution.
   const solve::DirectionOutcome& error();
   Array<double> energies(std::span<const double> function) const;
+  /// Raises the shares of the cells at cross points, and returns the sum of all.
+  double raise_cross_points(Estimate& estimate) const;
 
   Linearisation& equations_;
   RicherSpace space_;
@@ -48,6 +51,7 @@ class ErrorEstimator {
   std::optional<Array<double>> boundary_error_;
   Array<double> defect_;  ///< of the solution with that added
   std::optional<solve::DirectionOutcome> error_;
+  Array<double> cross_point_factors_;
 };
 
 /// The integral of grad u . K grad u over each cell. Collective.

@@ -24,6 +24,8 @@ class Linearisation {
   /// Of the equation itself, with no stabilisation: its defect as the load, and J.
   assembly::LinearForm form() const;
   bool is_symmetric() const { return is_symmetric_; }
+  /// Marks the nodes with given values, ghosts too.
+  std::span<const std::uint8_t> fixed() const { return fixed_; }
   /// That form with its joints, on a dof map of the same cells. u is on that.
   assembly::EnrichedOperator operator_on(const partition::DofMap& dofs, std::span<const Junction> junctions,
                                          std::span<const double> u, int width) const;

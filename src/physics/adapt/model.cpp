@@ -256,17 +256,24 @@ class AdaptiveModel final : public Model {
     const Estimate& main = round_->estimate(goal());
     summary["estimate"] = main.relative();
     bool is_settled = main.is_settled;
+    double by_cross_points = main.by_cross_points;
     for (Index i = 0; i < count_of(input_.reports); ++i) {
       if (round_->setup.reports.named()[i].is_extreme() || (!input_.output.estimate && goal() != i)) continue;
       const Estimate& estimate = round_->estimate(i);
       summary["estimates"][title_of(i)] = {{"error", estimate.error}, {"relative", estimate.relative()}};
       is_settled &= estimate.is_settled;
+      by_cross_points = std::max(by_cross_points, estimate.by_cross_points);
     }
     if (!is_settled)
       warn("estimate_in_doubt",
            "the equations of the error did not settle, as where a strong anisotropy crosses the cells, so it "
            "may be far above its estimate. "
            "Align the mesh with the anisotropy, or use order 2.");
+    if (by_cross_points > 2 && !input_.adapt)
+      warn(
+          "estimate_in_doubt",
+          "most of the error is where good conductors touch only in a corner, as on a chequerboard. It falls "
+          "very slowly there, and its estimate is rough. Use [adapt], or give the contact a width.");
     if (round_->is_tiny())
       warn("estimate_in_doubt", "the mesh has too few cells for an estimate. Refine it.");
     warn_of_jumps_in_cells(round_->equations());
