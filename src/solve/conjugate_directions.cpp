@@ -20,7 +20,7 @@ DirectionOutcome solve_by_directions(const Comm& comm, const VectorMap& product,
     Direction next{preconditioner(b), {}, 0};
     const double size = std::sqrt(std::abs(dot_product(comm, b, next.along)));
     if (outcome.iterations == 0) {
-      first = size;
+      first = std::clamp(settings.reference, 1e-6 * size, size);
       outcome.solution = filled(next.along.size(), 0.0);
     }
     outcome.converged = size <= settings.reduction * first;

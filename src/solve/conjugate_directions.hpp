@@ -14,6 +14,8 @@ struct DirectionSettings {
   double reduction;  ///< of the residual, in the preconditioner's norm
   int max_iterations;
   bool symmetric;
+  /// The reduction is from this norm of the residual, if the first is larger, by up to a million times.
+  double reference = HUGE_VAL;
 };
 
 struct DirectionOutcome {

@@ -160,6 +160,26 @@ TEST(Estimates, SayWhenTheyCannotSee) {
                   .warned("estimate_in_doubt"));
 }
 
+// u is 1/3 - x^2, with its mean of 0.
+TEST(Estimates, KnowTheLevelOfAFloatingBody) {
+  const std::string text = "[parameters]\nq = 2\n" + box(8, "triangle") + poisson +
+                           "source = 'q'\n[boundary.xmax]\nflux = '-q'\n" +
+                           goal("mean = 'u'\nover = 'xmin'", 1e-3) + no_fields + "sensitivities = ['q']\n";
+  const Summary summary = Study().run(text);
+  EXPECT_NEAR(summary["reports/goal"], 1.0 / 3, 1e-3 / 3);
+  expect_within_two("floating", 1, in_goal(summary, 1.0 / 3));
+  EXPECT_NEAR(summary["sensitivities/goal/q"], summary["reports/goal"] / 2, 1e-6);
+}
+
+TEST(Estimates, DoubtThemselvesUnderAnExtremeAnisotropy) {
+  const Summary summary = Study().run(
+      box(4, "triangle") + poisson +
+      "diffusivity = [1, 1e8]\nsource = 1\n[boundary.xmin]\nvalue = 0\n[solver]\ntolerance = 1e-6\n" +
+      goal("mean = 'u'", 1e-3) + "max_unknowns = 3000\n" + no_fields);
+  EXPECT_NEAR(summary["reports/goal"], 1.0 / 3, 1e-3);
+  EXPECT_EQ(summary.warnings(), Codes{"estimate_in_doubt"});
+}
+
 // A chequerboard conducts as the geometric mean of its squares.
 TEST(Estimates, FindTheErrorOfAChequerboard) {
   for (const int order : {1, 2}) {

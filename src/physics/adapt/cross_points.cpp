@@ -89,7 +89,7 @@ double part_found(double contrast, int order) {
 
 }  // namespace
 
-Array<double> cross_point_factors(const Linearisation& equations) {
+Array<double> parts_found_at_cross_points(const Linearisation& equations) {
   const partition::DofMap& dofs = equations.system.dofs();
   const std::vector<ConductingCell> cells = conducting_cells(equations);
   const auto at_vertex = bucket_sort<Index>(count_of(cells), dofs.rows(), [&](Index cell, auto&& put) {
@@ -97,7 +97,7 @@ Array<double> cross_point_factors(const Linearisation& equations) {
       if (corner < dofs.rows()) put(corner, cell);
     }
   });
-  Array<double> factors = filled(dofs.ghosted_size(), 1.0);
+  Array<double> parts = filled(dofs.ghosted_size(), 1.0);
   parallel_for(dofs.rows(), [&](Index vertex) {
     const std::span<const Index> own = at_vertex[vertex];
     if (std::ranges::all_of(own,
@@ -106,12 +106,11 @@ Array<double> cross_point_factors(const Linearisation& equations) {
     std::vector<ConductingCell> around(own.size());
     std::ranges::transform(own, around.begin(), [&](Index cell) { return cells[cell]; });
     const double contrast = contrast_round(std::move(around), vertex, equations.fixed(), dofs.mesh.dimension);
-    const int order = dofs.mesh.order();
-    factors[vertex] = std::max(1.0, part_found(least_contrast, order) / part_found(contrast, order));
+    if (contrast > least_contrast) parts[vertex] = part_found(contrast, dofs.mesh.order());
   });
-  dofs.update_ghosts(factors);
+  dofs.update_ghosts(parts);
   return tabulated(cells.size(), [&](std::size_t cell) {
-    return factors[std::ranges::max(cells[cell].corners, {}, [&](Index corner) { return factors[corner]; })];
+    return parts[std::ranges::min(cells[cell].corners, {}, [&](Index corner) { return parts[corner]; })];
   });
 }
 

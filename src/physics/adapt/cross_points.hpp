@@ -4,10 +4,10 @@
 
 namespace weft::physics {
 
-/// For each cell, over the blocks in turn: the energy of its error, over the part of that which one order
-/// more finds. It is 1 but at the cross points, where good conductors touch only in a vertex or an edge, as
-/// on a chequerboard, or touch a given value so. Elsewhere the diffusivity is quasi-monotone, and u is no
-/// worse than r^(1/4) (Petzoldt, 2002). Collective.
-Array<double> cross_point_factors(const Linearisation& equations);
+/// For each cell at a cross point, the part of its error's energy that one order more finds, and 1 for the
+/// others, over the blocks in turn. At a cross point good conductors touch only in a vertex or an edge, as on
+/// a chequerboard, or touch a given value so. Elsewhere the diffusivity is quasi-monotone, and u is no worse
+/// than r^(1/4) (Petzoldt, 2002). Collective.
+Array<double> parts_found_at_cross_points(const Linearisation& equations);
 
 }  // namespace weft::physics

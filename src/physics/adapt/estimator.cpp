@@ -15,6 +15,10 @@ constexpr double unseen_energy = 0.25;
 /// sum.
 constexpr double least_uncancelled = 0.1;
 constexpr int most_estimator_iterations = 400;
+/// The most that well-shaped cells have. See `Linearisation::stiffened_energy`.
+constexpr double usual_stiffening = 100;
+/// Where caution asks for a smaller one, the preconditioner may not see the soft modes at all.
+constexpr double least_trusted_reduction = 1e-3;
 
 Array<std::uint64_t> cell_keys(const mesh::Mesh& mesh) {
   Array<std::uint64_t> keys;
@@ -76,8 +80,9 @@ ErrorEstimator::ErrorEstimator(Linearisation& equations)
       smoother_(space_, jacobian_.diagonal(), space_.free_nodes(), 0),
       boundary_error_(space_.boundary_error()),
       defect_(jacobian_.load()),
-      cross_point_factors_(cross_point_factors(equations)) {
+      parts_found_(parts_found_at_cross_points(equations)) {
   space_.add_nonlocal_loads(defect_);
+  space_.spread_mismatch(defect_);
   if (boundary_error_) solve::add_scaled(defect_, -1, jacobian_.product(*boundary_error_));
 }
 
@@ -88,10 +93,30 @@ solve::DirectionOutcome ErrorEstimator::solve(Array<double> load, bool transpose
                       space_.raised(equations_.precondition(space_.restricted(residual), transposed, 0.3)));
     return correction;
   };
-  return solve::solve_by_directions(
+  // What a solver has left in the solution's own space may be far more than the bubbles' part, and would hide
+  // it.
+  const double of_bubbles = std::sqrt(solve::dot_product(space_.dofs().comm, load, smoother_(load)));
+  solve::DirectionOutcome outcome = solve::solve_by_directions(
       space_.dofs().comm,
       [&](std::span<const double> function) { return jacobian_.product(function, transposed); },
-      preconditioner, std::move(load), {reduction, most_estimator_iterations, equations_.is_symmetric()});
+      preconditioner, std::move(load),
+      {reduction, most_estimator_iterations, equations_.is_symmetric(), of_bubbles});
+  outcome.converged &= reduction > least_trusted_reduction;
+  return outcome;
+}
+
+// The smoother takes every mode for as stiff as the stiffest, so a small residual may stand for a large soft
+// error.
+double ErrorEstimator::caution_for(std::span<const double> function, double energy) const {
+  const double stiffened = equations_.stiffened_energy(function);
+  return stiffened > usual_stiffening * energy && energy > 0
+             ? std::sqrt(usual_stiffening * energy / stiffened)
+             : 1;
+}
+
+double ErrorEstimator::energy() {
+  if (!energy_) energy_ = sum_over_cells(space_.dofs().comm, space_.dofs().mesh, energies_of(equations_));
+  return *energy_;
 }
 
 Array<double> ErrorEstimator::energies(std::span<const double> function) const {
@@ -102,7 +127,9 @@ Array<double> ErrorEstimator::energies(std::span<const double> function) const {
 double ErrorEstimator::raise_cross_points(Estimate& estimate) const {
   const partition::DofMap& dofs = space_.dofs();
   const double before = sum_over_cells(dofs.comm, dofs.mesh, estimate.shares);
-  parallel_for(estimate.shares.size(), [&](std::size_t i) { estimate.shares[i] *= cross_point_factors_[i]; });
+  parallel_for(estimate.shares.size(), [&](std::size_t i) {
+    estimate.shares[i] *= std::max(1.0, (1 - unseen_energy) / parts_found_[i]);
+  });
   const double sum = sum_over_cells(dofs.comm, dofs.mesh, estimate.shares);
   if (before > 0) estimate.by_cross_points = sum / before;
   return sum;
@@ -110,7 +137,8 @@ double ErrorEstimator::raise_cross_points(Estimate& estimate) const {
 
 const solve::DirectionOutcome& ErrorEstimator::error() {
   if (error_) return *error_;
-  solve::DirectionOutcome& outcome = error_.emplace(solve(defect_, false, 0.15));
+  solve::DirectionOutcome& outcome =
+      error_.emplace(solve(defect_, false, 0.15 * caution_for(equations_.solution.departure, energy())));
   if (boundary_error_) solve::add_scaled(outcome.solution, 1, *boundary_error_);
   return outcome;
 }
@@ -118,7 +146,7 @@ const solve::DirectionOutcome& ErrorEstimator::error() {
 Estimate ErrorEstimator::in_energy() {
   const partition::DofMap& dofs = space_.dofs();
   const auto& [error, iterations, converged] = this->error();
-  Estimate estimate{std::sqrt(sum_over_cells(dofs.comm, dofs.mesh, energies_of(equations_)))};
+  Estimate estimate{std::sqrt(energy())};
   estimate.shares = solve::scaled(1 / (1 - unseen_energy), energies(error));
   const double square = raise_cross_points(estimate);
   // A uniform u has neither, but for rounding.
@@ -134,12 +162,16 @@ Estimate ErrorEstimator::in_energy() {
 Estimate ErrorEstimator::of(const NamedReport& report) {
   const partition::DofMap& dofs = space_.dofs();
   const fem::Snapshot snapshot = equations_.snapshot();
-  const Array<double> load = assembly::EnrichedOperator(dofs, report.derivative(snapshot), space_.u(),
-                                                        {.width = space_.width()}, snapshot.simd)
-                                 .load();
-  const Array<double> adjoint = space_.raised(equations_.adjoint(space_.restricted(load), 1e-4));
+  Array<double> load = assembly::EnrichedOperator(dofs, report.derivative(snapshot), space_.u(),
+                                                  {.width = space_.width()}, snapshot.simd)
+                           .load();
+  space_.spread_mismatch(load);
+  const Array<double> coarse_load = space_.restricted(load);
+  const Array<double> coarse_adjoint = equations_.adjoint(coarse_load, 1e-4);
+  const Array<double> adjoint = space_.raised(coarse_adjoint);
   const auto [correction, iterations, converged] =
-      solve(solve::combination(1, load, -1, jacobian_.product(adjoint, true)), true, 0.1);
+      solve(solve::combination(1, load, -1, jacobian_.product(adjoint, true)), true,
+            0.1 * caution_for(coarse_adjoint, solve::dot_product(dofs.comm, coarse_load, coarse_adjoint)));
 
   Estimate estimate{report.value(snapshot)};
   estimate.error = solve::dot_product(dofs.comm, defect_, solve::combination(1, adjoint, 1, correction));

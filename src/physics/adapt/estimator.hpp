@@ -38,6 +38,10 @@ class ErrorEstimator {
 
  private:
   solve::DirectionOutcome solve(Array<double> load, bool transposed, double reduction);
+  /// By what factor the residual must fall further for the error of a function of the solution's space.
+  double caution_for(std::span<const double> function, double energy) const;
+  /// Of the solution.
+  double energy();
   /// The correction that the richer space makes to the solution.
   const solve::DirectionOutcome& error();
   Array<double> energies(std::span<const double> function) const;
@@ -51,7 +55,8 @@ class ErrorEstimator {
   std::optional<Array<double>> boundary_error_;
   Array<double> defect_;  ///< of the solution with that added
   std::optional<solve::DirectionOutcome> error_;
-  Array<double> cross_point_factors_;
+  std::optional<double> energy_;
+  Array<double> parts_found_;
 };
 
 /// The integral of grad u . K grad u over each cell. Collective.

@@ -105,16 +105,23 @@ Array<double> Linearisation::load_of(const NamedReport& report) const {
 Array<double> Linearisation::solve(const solve::VectorMap& product, Array<double> load, bool transposed,
                                    double reduction) {
   if (!problem_.nonlinear() && reduction >= 1e-6) return precondition(std::move(load), transposed, reduction);
-  bool is_first = !problem_.nonlinear();
+  bool is_first = true;
   const auto preconditioner = [&](std::span<const double> residual) {
-    return precondition(copied(residual), transposed, std::exchange(is_first, false) ? reduction / 10 : 1e-2);
+    // A linear problem's product has the springs of the floating bodies, so those must stay where they are
+    // held.
+    return problem_.nonlinear()
+               ? precondition(copied(residual), transposed, 1e-2)
+               : solver_for(transposed)
+                     .correction(residual, std::exchange(is_first, false) ? reduction / 10 : 1e-2);
   };
+  floating_.spread_mismatch(load);
   solve::DirectionOutcome outcome = solve::solve_by_directions(
       system.dofs().comm, product, preconditioner, std::move(load), {reduction, 100, is_symmetric_});
   if (!outcome.converged)
     warn("tolerance_not_reached",
          "the linearised equations did not converge, so estimates and sensitivities may be wrong. Try "
          "solver.method = \"direct\".");
+  floating_.centre(outcome.solution);
   return std::move(outcome.solution);
 }
 
@@ -154,10 +161,27 @@ Array<double> Linearisation::adjoint(Array<double> load, double reduction) {
   return solve(product, std::move(load), true, reduction);
 }
 
-// The weights of SUPG and of Nitsche's method follow u, and an enclosure's radiation couples all its faces.
+// The weights of SUPG and of Nitsche's method follow u, an enclosure's radiation couples all its faces, and
+// the level of a floating body changes its coefficients.
 bool Linearisation::has_exact_adjoint() const {
-  return !problem_.nonlinear() ||
-         (problem_.symmetric() && problem_.junctions.empty() && problem_.enclosures.empty());
+  return !problem_.nonlinear() || (problem_.symmetric() && problem_.junctions.empty() &&
+                                   problem_.enclosures.empty() && !floating_.any());
+}
+
+double Linearisation::stiffened_energy(std::span<const double> function) const {
+  const partition::DofMap& dofs = system.dofs();
+  Array<double> diagonal = filled(dofs.ghosted_size(), 0.0);
+  dofs.for_each_row(
+      [&](Index row) { diagonal[row] = fixed_[row] != 0 ? 0 : std::abs(system.jacobian().diagonal(row)); });
+  dofs.update_ghosts(diagonal);
+  return solve::sum_of(dofs, [&](Index row) {
+    double stiffest = 0;
+    dofs.pattern.for_each_entry(row, [&](Index column, std::size_t /*place*/) {
+      const double rise = function[column] - function[row];
+      stiffest = std::max(stiffest, std::min(diagonal[row], diagonal[column]) * rise * rise);
+    });
+    return stiffest;
+  });
 }
 
 }  // namespace weft::physics

@@ -26,6 +26,7 @@ class Linearisation {
   bool is_symmetric() const { return is_symmetric_; }
   /// Marks the nodes with given values, ghosts too.
   std::span<const std::uint8_t> fixed() const { return fixed_; }
+  const FloatingBodies& floating() const { return floating_; }
   /// That form with its joints, on a dof map of the same cells. u is on that.
   assembly::EnrichedOperator operator_on(const partition::DofMap& dofs, std::span<const Junction> junctions,
                                          std::span<const double> u, int width) const;
@@ -40,6 +41,10 @@ class Linearisation {
   Array<double> adjoint(Array<double> load, double reduction);
   /// False where only `tangent` knows all of J, and the adjoint is that of the equation without the rest.
   bool has_exact_adjoint() const;
+  /// The energy that a function would have if its cells were as stiff in every direction as in their
+  /// stiffest. It is a few times its true one, unless the function varies along thin cells or where the
+  /// diffusivity is weakest.
+  double stiffened_energy(std::span<const double> function) const;
 
  private:
   Array<double> solve(const solve::VectorMap& product, Array<double> load, bool transposed, double reduction);

@@ -212,8 +212,10 @@ class AdaptiveModel final : public Model {
               3 * (estimate.bound + before->bound) + settings.tolerance * std::abs(estimate.value);
       const bool has_stayed = before && std::abs(estimate.value - before->value) <
                                             0.5 * settings.tolerance * std::abs(estimate.value);
+      // No refinement gains so much at once, unless the new mesh holds the solution.
+      const bool has_vanished = before && estimate.bound < 1e-3 * before->bound;
       if (estimate.relative() <= settings.tolerance && !has_leapt &&
-          ((estimate.is_settled && !round_->is_tiny()) || has_stayed))
+          ((estimate.is_settled && !round_->is_tiny() && !has_vanished) || has_stayed))
         break;
       before = {estimate.value, estimate.error, estimate.bound};
       limit = number < most_rounds ? refine(refiner, estimate, settings.tolerance) : Refiner::Limit::rounding;
@@ -227,12 +229,13 @@ class AdaptiveModel final : public Model {
            "adapt.max_unknowns.",
            title_of(goal()));
     if (of_geometry * (goal() ? 1 : 0.5) > settings.tolerance) {
-      warn("coarse_geometry",
-           "the faces of {} seem to stand for curved surfaces, which no refinement brings back. That may "
-           "make an error of {:.1e}, "
-           "where adapt.tolerance is {:g}. Start from a finer mesh, from one of second order or from the "
-           "geometry.",
-           refiner.domain().mesh.name, of_geometry, settings.tolerance);
+      warn(
+          "coarse_geometry",
+          "the faces of {} seem to stand for curved surfaces, which no refinement brings back. That may "
+          "make an error of {:.1e}, "
+          "where adapt.tolerance is {:g}. Start from a finer mesh, as with a smaller mesh.size{}.",
+          refiner.domain().mesh.name, of_geometry, settings.tolerance,
+          input_.discretisation.order == 1 ? ", or from curved cells at order 2" : ", and from curved cells");
     }
     return rounds;
   }
@@ -244,11 +247,16 @@ class AdaptiveModel final : public Model {
         "Refining no longer helps, as where two values meet and the flow between them is infinite. Give one "
         "of them a transfer, or name a goal."};
     const Estimate& estimate = round_->estimate(goal());
+    const bool is_at_cross_point = limit == Refiner::Limit::rounding && estimate.by_cross_points > 2;
     warn("tolerance_not_reached", "the estimated error of the {} is {:.1e}, not {:g}, with {}. {}{}",
          title_of(goal()), estimate.relative(), settings.tolerance,
-         counted(round_->dofs().unknowns(), "unknown"), causes.at(static_cast<int>(limit)),
-         estimate.relative() > 0.5 && goal() ? " The tolerance is relative, so a goal of 0 never meets it."
-                                             : "");
+         counted(round_->dofs().unknowns(), "unknown"),
+         is_at_cross_point ? "The cells are as small as they can be where good conductors touch in a corner. "
+                             "Give that contact a width."
+                           : causes.at(static_cast<int>(limit)),
+         estimate.relative() > 0.5 && goal() && estimate.by_cross_points <= 2
+             ? " If the goal should be 0, it cannot meet a relative tolerance."
+             : "");
   }
 
   /// Returns each cell's share of the main one, as a field.
@@ -266,9 +274,8 @@ class AdaptiveModel final : public Model {
     }
     if (!is_settled)
       warn("estimate_in_doubt",
-           "the equations of the error did not settle, as where a strong anisotropy crosses the cells, so it "
-           "may be far above its estimate. "
-           "Align the mesh with the anisotropy, or use order 2.");
+           "the equations of the error did not settle, as on very thin cells or with a strong anisotropy, so "
+           "it may be far above its estimate. Compare with a finer mesh, or with the other order.");
     if (by_cross_points > 2 && !input_.adapt)
       warn(
           "estimate_in_doubt",

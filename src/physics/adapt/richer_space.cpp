@@ -30,6 +30,7 @@ Lists<Index> parents_of_nodes(const mesh::Mesh& linear, const mesh::Mesh& quadra
 RicherSpace::RicherSpace(const Linearisation& equations)
     : system_(equations.system),
       solution_(equations.solution),
+      floating_(equations.floating()),
       own_dofs_(system_.dofs().mesh.order() == 1 ? quadratic_nodes_of(system_.problem.domain, true)
                                                  : std::nullopt),
       own_junctions_(own_dofs_ ? couple_junctions(system_.problem.input, *own_dofs_)
@@ -106,6 +107,23 @@ void RicherSpace::add_nonlocal_loads(std::span<double> load) const {
     if (!own_dofs_ || parents_.length(node) == 1)
       load[std::size_t{1} * node * width()] += gains[own_dofs_ ? parents_[node][0] : node];
   }
+}
+
+void RicherSpace::spread_mismatch(std::span<double> load) const {
+  if (!floating_.any()) return;
+  Array<double> mismatch = floating_.mismatch_of(restricted(load));
+  mismatch.resize(system_.dofs().ghosted_size());
+  system_.dofs().update_ghosts(mismatch);
+  if (own_dofs_) mismatch = raised(mismatch);
+  const auto source = [](Index label, Index cell_label) -> std::optional<assembly::LinearTerms> {
+    if (label != cell_label) return {};
+    assembly::LinearTerms terms;
+    terms[assembly::term_f] = expression::Variable::u;
+    return terms;
+  };
+  const assembly::EnrichedOperator cells(dofs(), source, mismatch, {.width = width()},
+                                         system_.problem.resources.simd);
+  solve::add_scaled(load, -1, cells.load());
 }
 
 Array<std::uint8_t> RicherSpace::free_nodes() const {

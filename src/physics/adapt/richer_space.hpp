@@ -25,6 +25,9 @@ class RicherSpace {
   Array<double> restricted(std::span<const double> load) const;
   /// Adds what the point sources and the radiation within enclosures put in.
   void add_nonlocal_loads(std::span<double> load) const;
+  /// Takes each floating body's net out of a load evenly. In a report's, that stands for the body's mean of
+  /// 0.
+  void spread_mismatch(std::span<double> load) const;
 
   /// Block Jacobi on the bubbles of some nodes.
   class Smoother {
@@ -52,6 +55,7 @@ class RicherSpace {
 
   const ContinuousGalerkin& system_;
   const Solution& solution_;
+  const FloatingBodies& floating_;
   std::optional<partition::DofMap> own_dofs_;
   std::vector<Junction> own_junctions_;
   Lists<Index> parents_;  ///< of each owned node, among the solution's

@@ -196,14 +196,18 @@ void FloatingBodies::settle(std::span<const double> departure, Array<double>& u)
   centre(u);
 }
 
+Array<double> FloatingBodies::mismatch_of(std::span<const double> load) const {
+  const std::vector<double> net = sums([&](std::size_t i) { return constants_.one[i] * load[i]; });
+  return tabulated(load.size(), [&](std::size_t i) {
+    const Index body = constants_.bodies[i];
+    return std::ranges::binary_search(floating_, body) ? net[body] / volumes_[body] : 0;
+  });
+}
+
 void FloatingBodies::spread_mismatch(std::span<double> load) const {
   if (floating_.empty()) return;
-  const std::vector<double> net = sums([&](std::size_t i) { return constants_.one[i] * load[i]; });
-  for (std::size_t i = 0; i < load.size(); ++i) {
-    const Index body = constants_.bodies[i];
-    if (std::ranges::binary_search(floating_, body))
-      load[i] -= net[body] / volumes_[body] * constants_.integrals[i];
-  }
+  const Array<double> mismatch = mismatch_of(load);
+  for (std::size_t i = 0; i < load.size(); ++i) load[i] -= mismatch[i] * constants_.integrals[i];
 }
 
 void FloatingBodies::centre(Array<double>& u) const {

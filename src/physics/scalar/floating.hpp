@@ -29,6 +29,8 @@ class FloatingBodies {
   void settle(std::span<const double> departure, Array<double>& u) const;
 
   // For equations that are linearised about such a solution.
+  /// At each owned unknown, its body's net of a load over its volume, or 0 if that does not float. Some must.
+  Array<double> mismatch_of(std::span<const double> load) const;
   /// Takes each body's net out of a load evenly.
   void spread_mismatch(std::span<double> load) const;
   /// Shifts each body's values to a mean of zero, ghosts too.
