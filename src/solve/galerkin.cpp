@@ -76,19 +76,6 @@ class GhostedRows {
   std::optional<RankRows> extended_;
 };
 
-SparseRows transposed_rows(const RowsView& matrix, Index columns) {
-  struct Entry {
-    Index row, place;
-  };
-  Lists<Entry> entries = bucket_sort<Entry>(matrix.size(), columns, [&](Index row, auto&& put) {
-    for (Index k = matrix.columns.starts[row]; k < matrix.columns.starts[row + 1]; ++k)
-      put(matrix.columns.items[k], Entry{row, k});
-  });
-  const Array<Entry>& all = entries.items;
-  return {{std::move(entries.starts), tabulated(all.size(), [&](std::size_t k) { return all[k].row; })},
-          tabulated(all.size(), [&](std::size_t k) { return matrix.values[all[k].place]; })};
-}
-
 /// The rows of an aggregate have the same columns, so their products are found together.
 constexpr int widest_bundle = 6;
 
@@ -159,6 +146,19 @@ int blocks_for_product(const RowsView& left) {
 }
 
 }  // namespace
+
+SparseRows transposed_rows(const RowsView& matrix, Index columns) {
+  struct Entry {
+    Index row, place;
+  };
+  Lists<Entry> entries = bucket_sort<Entry>(matrix.size(), columns, [&](Index row, auto&& put) {
+    for (Index k = matrix.columns.starts[row]; k < matrix.columns.starts[row + 1]; ++k)
+      put(matrix.columns.items[k], Entry{row, k});
+  });
+  const Array<Entry>& all = entries.items;
+  return {{std::move(entries.starts), tabulated(all.size(), [&](std::size_t k) { return all[k].row; })},
+          tabulated(all.size(), [&](std::size_t k) { return matrix.values[all[k].place]; })};
+}
 
 RankRows transposed(const Comm& comm, const RankView& matrix) {
   const Columns& rows = matrix.columns;

@@ -6,6 +6,9 @@
 // row in no order.
 namespace weft::solve {
 
+/// Of one rank's rows alone, and so not collective.
+SparseRows transposed_rows(const RowsView& matrix, Index columns);
+
 RankRows transposed(const Comm& comm, const RankView& matrix);
 
 RankRows product(const Comm& comm, const RankView& left, const RankView& right);

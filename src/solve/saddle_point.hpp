@@ -21,7 +21,7 @@ Array<double> values_to_smooth(const RowsView& matrix, std::span<const int> comp
 RankRows aggregation_by_components(const Comm& comm, const RankView& matrix, std::span<const int> components,
                                    NearNullSpace& constants);
 
-/// Multiplies the pressure's own couplings.
+/// For a coarser level: multiplies the pressure's own couplings, and adds some upwinding to the velocity's.
 void stabilise(SparseRows& matrix, std::span<const int> components, int pressure, double factor);
 
 }  // namespace weft::solve

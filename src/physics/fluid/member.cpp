@@ -230,11 +230,12 @@ std::string FluidMember::why_unsolved(double strength) const {
   const double reynolds = regime().reynolds();
   return fmt::format(
       "{} There is probably no steady laminar flow here, or the mesh is too coarse for it. Check the units, "
-      "or refine the mesh.",
+      "or refine the mesh{}.",
       strength > 0
           ? fmt::format("The flow was found only up to {:.2g} of its Reynolds number, which may be {:.3g}.",
                         strength, reynolds)
-          : fmt::format("The Reynolds number is about {:.3g}.", reynolds));
+          : fmt::format("The Reynolds number is about {:.3g}.", reynolds),
+      dofs().mesh.order() == 1 ? ", or set discretization.order = 2, as a stratified fluid needs" : "");
 }
 
 void FluidMember::record(const solve::CoupledSystem::Outcome& outcome) {

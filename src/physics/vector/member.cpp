@@ -14,7 +14,7 @@ namespace {
 
 /// By order. More makes multigrid slower, and less lets its smoother grow along the long sweeps of a large
 /// mesh.
-constexpr std::array pressure_smoothing{7.0, 3.5};
+constexpr std::array pressure_smoothing{7.0, 6.0};
 
 }  // namespace
 
