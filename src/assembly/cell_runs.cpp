@@ -56,6 +56,19 @@ void RunRule::lower(Shape shape) {
   for (int q = 0; q < rule.size; ++q) points[q] = {rule.weight[q], basis_at(shape, order, rule.point[q])};
 }
 
+void RunRule::average() {
+  mesh::QuadraturePoint mean{};
+  for (const mesh::QuadraturePoint& point : points) mean.weight += point.weight;
+  for (const mesh::QuadraturePoint& point : points) {
+    for (std::size_t r = 0; r < mean.basis.value.size(); ++r) {
+      mean.basis.value[r] += point.weight / mean.weight * point.basis.value[r];
+      for (int axis = 0; axis < 3; ++axis)
+        mean.basis.gradient[axis][r] += point.weight / mean.weight * point.basis.gradient[axis][r];
+    }
+  }
+  points = {mean};
+}
+
 RunRule::RunRule(const CellRun& run, int the_order, mesh::Accuracy accuracy) : order(the_order) {
   if (run.side < 0) {
     points = mesh::quadrature(run.shape, order, accuracy);

@@ -31,6 +31,9 @@ struct RunRule {
 
   /// Of a quadratic simplex, it keeps only the points that integrate quadratics.
   void lower(Shape shape);
+  /// Leaves one point with the means of the shape functions, which is exact for uniform terms on an affine
+  /// cell.
+  void average();
 
   int order;
 

@@ -10,40 +10,87 @@
 namespace weft::assembly {
 namespace {
 
-Array<std::uint32_t> places_of(const partition::DofMap& dofs, const CellRun& run, Index first, Index end,
+/// Calls `visit(row, cell, node)` for the sweep's own rows of its cells, each counted from the sweep's first.
+template <class Visit>
+void for_each_own_node(const SystemSweep& sweep, Visit&& visit) {
+  const mesh::Block<Index>& block = sweep.mesh.blocks[sweep.run.shape];
+  for (Index cell = 0; cell < count_of(sweep.run.cells); ++cell) {
+    for (Index node = 0; const Index row : block[sweep.run.cells[cell]]) {
+      if (row >= sweep.first_node && row < sweep.end_node) visit(row - sweep.first_node, cell, node);
+      ++node;
+    }
+  }
+}
+
+/// The `cell` and the `node` at which the sweep meets each of its rows. Going by rows spares a search for
+/// each entry.
+template <class Slot>
+Lists<Slot> slots_by_row(const SystemSweep& sweep) {
+  Lists<Slot> lists{Array<Index>(sweep.end_node - sweep.first_node + 2, 0), {}};
+  for_each_own_node(sweep, [&](Index row, Index /*cell*/, Index /*node*/) { ++lists.starts[row + 2]; });
+  std::partial_sum(lists.starts.begin(), lists.starts.end(), lists.starts.begin());
+  lists.items.resize(lists.starts.back());
+  for_each_own_node(sweep, [&](Index row, Index cell, Index node) {
+    Slot& slot = lists.items[lists.starts[row + 1]++];
+    slot.cell = cell;
+    slot.node = node;
+  });
+  lists.starts.pop_back();
+  return lists;
+}
+
+Array<std::uint32_t> places_of(const SystemSweep& sweep, const partition::Pattern& pattern,
                                std::span<std::uint8_t> is_touched) {
-  const mesh::Block<Index>& block = dofs.mesh.blocks[run.shape];
-  Array<std::uint32_t> places((run.cells.size() + 1) * block.nodes() * block.nodes(), 0);
-  Array<std::uint32_t> of_column(dofs.mesh.points.size());
-  // Row by row, which spares a search for each entry.
-  const Lists<std::uint32_t> slots = [&] {
-    Lists<std::uint32_t> lists{Array<Index>(end - first + 2, 0), {}};
-    const auto for_each_slot = [&](auto&& visit) {
-      for (std::uint32_t slot = 0; const Index cell : run.cells) {
-        for (const Index node : block[cell]) {
-          if (node >= first && node < end) visit(node - first, slot);
-          ++slot;
-        }
-      }
-    };
-    for_each_slot([&](Index row, std::uint32_t /*slot*/) { ++lists.starts[row + 2]; });
-    std::partial_sum(lists.starts.begin(), lists.starts.end(), lists.starts.begin());
-    lists.items.resize(lists.starts.back());
-    for_each_slot([&](Index row, std::uint32_t slot) { lists.items[lists.starts[row + 1]++] = slot; });
-    return lists;
-  }();
-  for (Index row = first; row < end; ++row) {
-    if (slots[row - first].empty()) continue;
-    dofs.pattern.for_each_entry(
-        row, [&](Index column, std::size_t place) { of_column[column] = static_cast<std::uint32_t>(place); });
-    for (const std::size_t slot : slots[row - first])
+  struct Slot {
+    Index cell, node;
+  };
+  const Lists<Slot> slots = slots_by_row<Slot>(sweep);
+  const mesh::Block<Index>& block = sweep.mesh.blocks[sweep.run.shape];
+  const std::size_t nodes = block.nodes();
+  Array<std::uint32_t> places((sweep.run.cells.size() + 1) * nodes * nodes, 0);
+  Array<std::uint32_t> of_column(sweep.mesh.points.size());
+  for (Index row = 0; row < slots.size(); ++row) {
+    if (slots[row].empty()) continue;
+    pattern.for_each_entry(sweep.first_node + row, [&](Index column, std::size_t place) {
+      of_column[column] = static_cast<std::uint32_t>(place);
+    });
+    for (const Slot& slot : slots[row])
       std::ranges::transform(
-          block[run.cells[slot / block.nodes()]], &places[slot * block.nodes()], [&](Index column) {
+          block[sweep.run.cells[slot.cell]], &places[(slot.cell * nodes + slot.node) * nodes],
+          [&](Index column) {
             return of_column[column] |
                    (std::exchange(is_touched[of_column[column]], 1) == 0 ? is_first_term : 0);
           });
   }
   return places;
+}
+
+QuadraticRowPlan row_plan_of(const SystemSweep& sweep, const partition::Pattern& pattern,
+                             std::span<std::uint8_t> is_touched) {
+  QuadraticRowPlan plan{slots_by_row<RowOfCell>(sweep), {}};
+  const mesh::Block<Index>& block = sweep.mesh.blocks[sweep.run.shape];
+  Array<Index> of_column(sweep.mesh.points.size());
+  for (Index row = 0; row < plan.cells.size(); ++row) {
+    if (plan.cells[row].empty()) continue;
+    Index entries = 0;
+    pattern.for_each_entry(sweep.first_node + row, [&](Index column, std::size_t place) {
+      of_column[column] = entries++;
+      plan.is_first.push_back(std::exchange(is_touched[place], 1) == 0 ? 1 : 0);
+    });
+    for (RowOfCell& slot :
+         std::span(plan.cells.items).subspan(plan.cells.starts[row], plan.cells.length(row)))
+      std::ranges::transform(block[sweep.run.cells[slot.cell]], slot.entries.begin(),
+                             [&](Index column) { return of_column[column]; });
+  }
+  return plan;
+}
+
+bool has_uniform_material(const SystemForm& form, const mesh::Mesh& mesh, Index label) {
+  const SystemCoefficients coefficients = form.coefficients_of(label, label);
+  return info_of(form.law).is_linear && !mesh.axisymmetric &&
+         std::ranges::none_of(std::span(coefficients).first(FIRST_LOAD), [](const expression::Expression& c) {
+           return c.varies_in_space() || c.uses_field();
+         });
 }
 
 /// The projection in the reference cell from the quadrature points onto the shape functions, as
@@ -99,7 +146,8 @@ void SystemAssembler::for_each_sweep(Works& works, const SystemForm& form, doubl
       if (is_new)
         entry->second = expression::compile(form.coefficients_of(work.run.label, work.run.cell_label), time);
       visit(SystemSweep{form.law, dofs_.mesh, work.run, entry->second, u, dofs_.tiling.thread_start(thread),
-                        dofs_.tiling.thread_start(thread + 1), resources_.simd},
+                        dofs_.tiling.thread_start(thread + 1), resources_.simd,
+                        has_uniform_material(form, dofs_.mesh, work.run.cell_label)},
             work);
     }
   });
@@ -109,7 +157,10 @@ Array<double> SystemAssembler::residual(const SystemForm& form, double time,
                                         std::span<const double> u) const {
   Array<double> sums =
       filled(static_cast<std::size_t>(dofs_.rows()) * components_of(form.law, dofs_.mesh.dimension), 0.0);
-  for_each_sweep(works_, form, time, u,
+  // A linear solve starts from rest. All ranks agree on that, since the load alone is rounded differently.
+  const bool is_at_rest = info_of(form.law).is_linear &&
+                          !dofs_.comm.any(std::ranges::any_of(u, [](double value) { return value != 0; }));
+  for_each_sweep(works_, form, time, is_at_rest ? u.first(0) : u,
                  [&](const SystemSweep& sweep, const Work& /*work*/) { add_residual(sweep, sums); });
   for (const SystemJoint& joint : joints_)
     joint.add(dofs_.mesh, form, time, u, resources_.simd, sums, nullptr);
@@ -127,16 +178,20 @@ Effort SystemAssembler::jacobian(const SystemForm& form, double time, std::span<
     assemble_system_rows(dofs_, form, time, resources_, matrix);
   } else {
     Array<std::uint8_t> is_touched =
-        filled<std::uint8_t>(std::exchange(has_places_, true) ? 0 : dofs_.pattern.size(), 0);
+        filled<std::uint8_t>(std::exchange(has_plans_, true) ? 0 : dofs_.pattern.size(), 0);
     // A joint couples nodes that share no cell.
     if (!joints_.empty())
       parallel_for(dofs_.pattern.size(),
                    [&](std::size_t place) { std::fill_n(matrix.at(place), matrix.area, 0.0); });
     for_each_sweep(works_, form, time, u, [&](const SystemSweep& sweep, Work& work) {
       if (is_linear && work.run.side >= 0) return;
-      if (work.places.empty())
-        work.places = places_of(dofs_, work.run, sweep.first_node, sweep.end_node, is_touched);
-      add_jacobian(sweep, work.places, matrix);
+      if (sweep.has_uniform_material && work.run.is_affine && dofs_.mesh.order() == 2) {
+        if (work.rows.is_first.empty()) work.rows = row_plan_of(sweep, dofs_.pattern, is_touched);
+        add_quadratic_rows(sweep, work.rows, matrix);
+      } else {
+        if (work.places.empty()) work.places = places_of(sweep, dofs_.pattern, is_touched);
+        add_jacobian(sweep, work.places, matrix);
+      }
     });
   }
   for (const SystemJoint& joint : joints_) joint.add(dofs_.mesh, form, time, u, resources_.simd, {}, &matrix);

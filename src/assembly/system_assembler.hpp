@@ -1,6 +1,7 @@
 #pragma once
 
 #include "assembly/assembler.hpp"
+#include "assembly/quadratic_rows.hpp"
 #include "assembly/resources.hpp"
 #include "assembly/system_joint.hpp"
 #include "partition/dof_map.hpp"
@@ -11,11 +12,12 @@ namespace weft::assembly {
 /// whole by its owner and in the mesh's order, so the bits depend on no layout. The dof map must outlive it.
 class SystemAssembler {
  public:
-  /// For the forms that have terms on the same facets as this one.
+  /// For the forms that have terms on the same facets as this one, and whose materials vary in the same
+  /// regions.
   SystemAssembler(const partition::DofMap& dofs, const SystemForm& form, std::vector<SystemJoint> joints,
                   const Resources& resources);
 
-  /// In the owned rows. u is [node][component], ghosts too.
+  /// In the owned rows. u is [node][component], ghosts too. Collective.
   Array<double> residual(const SystemForm& form, double time, std::span<const double> u) const;
   /// Sets the blocks of a matrix on the dof map's pattern. A rank that drives a device has that assemble the
   /// cells of a linear law.
@@ -33,6 +35,7 @@ class SystemAssembler {
   struct Work {
     CellRun run;
     Array<std::uint32_t> places{};  ///< see `add_jacobian`
+    QuadraticRowPlan rows{};        ///< in their place, for `add_quadratic_rows`
   };
 
   /// Calls `visit(sweep, work)` for each run, on its thread.
@@ -44,7 +47,7 @@ class SystemAssembler {
   const Resources& resources_;
   std::vector<SystemJoint> joints_;
   std::vector<std::vector<Work>> works_;  ///< [thread]: the cells, and then the sides
-  bool has_places_ = false;
+  bool has_plans_ = false;
 };
 
 }  // namespace weft::assembly

@@ -133,6 +133,44 @@ class SystemBatch : public Batch {
   Pack field_[components][max_nodes];
 };
 
+/// A linear law in a uniform material, which is three numbers.
+template <int Dimension>
+class Isotropic {
+ public:
+  template <Law L>
+  explicit Isotropic(const SystemBatch<L, Dimension>& batch) {
+    using Text = LawText<L, Dimension, double>;
+    typename Text::Site site{};
+    for (int which = 0; which < FIRST_LOAD; ++which)
+      site.coefficient[which] = batch.uniform_coefficient(which);
+    typename Text::Jet unit{};
+    unit.gradient[1][0] = unit.gradient[1][1] = 1;
+    typename Text::SystemTerms terms{};
+    Text::integrand(&site, &unit, &terms);
+    straight_ = terms.gradient[0][0];
+    crossed_ = terms.gradient[0][1];
+    diagonal_ = terms.gradient[1][0];
+  }
+
+  /// From the integrals of the products of two shape functions' derivatives. Both are [column][row].
+  template <class Products, class Real>
+  WEFT_INLINE void find_block(const Products& products, Real* block) const {
+    Real trace = products[0][0];
+    WEFT_UNROLL
+    for (int d = 1; d < Dimension; ++d) trace = trace + products[d][d];
+    WEFT_UNROLL_NODES
+    for (int k = 0; k < Dimension * Dimension; ++k) {
+      const int column = k / Dimension;
+      const int row = k % Dimension;
+      block[k] = row == column ? mul_add(straight_ + crossed_, products[row][row], diagonal_ * trace)
+                               : mul_add(straight_, products[column][row], crossed_ * products[row][column]);
+    }
+  }
+
+ private:
+  double straight_, crossed_, diagonal_;
+};
+
 }  // namespace weft::assembly::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 // NOLINTEND(*-c-arrays)

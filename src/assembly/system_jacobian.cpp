@@ -11,37 +11,6 @@ HWY_BEFORE_NAMESPACE();
 namespace weft::assembly::HWY_NAMESPACE {
 namespace {
 
-/// On a straight simplex of one material, each block of order 2 is a sum of up to four of order 1.
-struct RaisedBlock {
-  int terms = 0;
-  int blocks[4]{};
-  double weights[4]{};
-};
-
-/// The gradient of a corner's shape function is (4 l - 1) grad l, for its weight l, and that of an edge's is
-/// 4 (l grad m + m grad l).
-template <int Dimension>
-constexpr RaisedBlock raised_block(int r, int s) {
-  constexpr int corners = Dimension + 1;
-  const NodeOrder& nodes = quadratic_nodes(Dimension == 2 ? Shape::triangle : Shape::tetrahedron);
-  const auto other = [&](int node, int corner) {
-    return node < corners ? corner : std::countr_zero(nodes.parents[node] & ~(1U << corner));
-  };
-  RaisedBlock block;
-  for (int a = 0; a < corners; ++a) {
-    for (int b = 0; b < corners; ++b) {
-      if (!has_corner(nodes.parents[r], a) || !has_corner(nodes.parents[s], b)) continue;
-      const int of_corners = (r < corners ? 1 : 0) + (s < corners ? 1 : 0);
-      const int product = other(r, a) == other(s, b) ? 32 : 16;
-      constexpr int whole = corners * (corners + 1);
-      block.blocks[block.terms] = a * corners + b;
-      block.weights[block.terms++] =
-          (product - 4.0 * (corners + 1) * of_corners + (of_corners == 2 ? whole : 0)) / whole;
-    }
-  }
-  return block;
-}
-
 /// The matrices of a batch's cells. Four entries of a block lie together for each lane, so that the scatter,
 /// which must go cell by cell, reads few lines of the cache.
 template <int Components>
@@ -63,22 +32,12 @@ class CellMatrices {
     const Target matrix(values);
     for (int lane = 0; lane < batch.count; ++lane) {
       for (int r = 0; r < nodes_; ++r, places += nodes_) {
-        if (!is_mine(sweep, batch.nodes_of_lane[lane][r])) continue;
+        const Index row = batch.nodes_of_lane[lane][r];
+        if (row < sweep.first_node || row >= sweep.end_node) continue;
         for (int s = 0; s < nodes_; ++s)
-          add({1, {0}, {1}}, of_lane(lane, r * nodes_ + s), matrix, places + s, nodes_ * nodes_);
+          add(of_lane(lane, r * nodes_ + s), matrix, places + s, nodes_ * nodes_);
       }
     }
-  }
-
-  /// Those of order 2, from these of order 1.
-  template <int Dimension>
-  void scatter_raised(const SystemSweep& sweep, const Batch& batch, const std::uint32_t* places,
-                      const BlockValues& values) const {
-    constexpr int nodes = (Dimension + 1) * (Dimension + 2) / 2;
-    const Target matrix(values);
-    for (int lane = 0; lane < batch.count; ++lane, places += nodes * nodes)
-      add_rows<Dimension>(sweep, batch.nodes_of_lane[lane], of_lane(lane, 0), matrix, places,
-                          std::make_integer_sequence<int, nodes>());
   }
 
  private:
@@ -94,7 +53,7 @@ class CellMatrices {
     double *first, *second;
   };
 
-  /// One lane's numbers, from some block on.
+  /// One lane's numbers of a block.
   struct Source {
     const double *fours, *last;
   };
@@ -103,30 +62,9 @@ class CellMatrices {
     return {first + 4 * lane, first + (area - 1) * lanes + lane};
   }
 
-  static WEFT_INLINE bool is_mine(const SystemSweep& sweep, Index row) {
-    return row >= sweep.first_node && row < sweep.end_node;
-  }
-
-  template <int Dimension, int... Nodes>
-  static HWY_NOINLINE void add_rows(const SystemSweep& sweep, const Index* rows, const Source source,
-                                    const Target matrix, const std::uint32_t* places,
-                                    std::integer_sequence<int, Nodes...> all) {
-    ((is_mine(sweep, rows[Nodes])
-          ? add_row<Dimension, Nodes>(source, matrix, places + Nodes * sizeof...(Nodes), all)
-          : void()),
-     ...);
-  }
-
-  template <int Dimension, int Row, int... Columns>
-  static WEFT_INLINE void add_row(const Source& source, const Target& matrix, const std::uint32_t* places,
-                                  std::integer_sequence<int, Columns...> /*all*/) {
-    static constexpr RaisedBlock blocks[]{raised_block<Dimension>(Row, Columns)...};
-    (add(blocks[Columns], source, matrix, places + Columns, sizeof...(Columns) * sizeof...(Columns)), ...);
-  }
-
   /// It also fetches the block that the next cell has in this place, which is `stride` further on.
-  static WEFT_INLINE void add(const RaisedBlock& sum, const Source& source, const Target& matrix,
-                              const std::uint32_t* place, int stride) {
+  static WEFT_INLINE void add(const Source& source, const Target& matrix, const std::uint32_t* place,
+                              int stride) {
     const double* next = matrix.at(place[stride]);
     __builtin_prefetch(next, 1);
     __builtin_prefetch(next + area - 1, 1);
@@ -138,52 +76,25 @@ class CellMatrices {
     const hn::CappedTag<double, 4> four;
     constexpr int width = static_cast<int>(hn::MaxLanes(four));
     WEFT_UNROLL_NODES
-    for (int k = 0; k < area / 4 * 4; k += width) {
-      auto total = hn::LoadU(four, from + k);
-      WEFT_UNROLL
-      for (int term = 0; term < sum.terms; ++term)
-        total = hn::MulAdd(
-            hn::Set(four, sum.weights[term]),
-            hn::LoadU(four, source.fours + (sum.blocks[term] * area + k / 4 * 4) * lanes + k % 4), total);
-      hn::StoreU(total, four, to + k);
-    }
-    if constexpr (area % 4 != 0) {
-      double total = from[area - 1];
-      WEFT_UNROLL
-      for (int term = 0; term < sum.terms; ++term)
-        total = mul_add(sum.weights[term], source.last[sum.blocks[term] * area * lanes], total);
-      to[area - 1] = total;
-    }
+    for (int k = 0; k < area / 4 * 4; k += width)
+      hn::StoreU(
+          hn::Add(hn::LoadU(four, from + k), hn::LoadU(four, source.fours + k / 4 * 4 * lanes + k % 4)), four,
+          to + k);
+    if constexpr (area % 4 != 0) to[area - 1] = from[area - 1] + *source.last;
   }
 
   int nodes_;
   Array<double> numbers_;
 };
 
-/// A linear law whose material is the same all over a run, and whose terms are all in gradients. Its matrix
-/// is a few multiples of the integrals of the products of the shape functions' derivatives.
+/// A linear law whose material is the same all over a run.
 template <Law L, int Dimension>
 class UniformMatrices {
  public:
   using Cells = SystemBatch<L, Dimension>;
   static constexpr int components = Cells::components;
 
-  explicit UniformMatrices(const Cells& batch) : batch_(batch) {
-    using Text = LawText<L, Dimension, double>;
-    typename Text::Site site{};
-    for (int which = 0; which < FIRST_LOAD; ++which)
-      site.coefficient[which] = batch.uniform_coefficient(which);
-    for (int entry = 0; entry < components * components; ++entry) {
-      for (int product = 0; product < Dimension * Dimension; ++product) {
-        typename Text::Jet unit{};
-        typename Text::SystemTerms terms{};
-        unit.gradient[entry / components][product % Dimension] = 1;
-        Text::integrand(&site, &unit, &terms);
-        const double factor = terms.gradient[entry % components][product / Dimension];
-        if (factor != 0) multiples_[entry][counts_[entry]++] = {factor, product};
-      }
-    }
-  }
+  explicit UniformMatrices(const Cells& batch) : batch_(batch), material_(batch) {}
 
   void integrate(CellMatrices<components>& matrices) const {
     Pack gradients[max_nodes][max_points][3];
@@ -202,40 +113,31 @@ class UniformMatrices {
   }
 
  private:
-  struct Multiple {
-    double factor;
-    int product;
-  };
-
   WEFT_INLINE void integrate_block(int r, int s, const Pack (*of_row)[Dimension], const Pack (*of_column)[3],
                                    CellMatrices<components>& matrices) const {
-    Pack sums[Dimension * Dimension];
+    Pack products[Dimension][Dimension];
     WEFT_UNROLL_NODES
     for (int k = 0; k < Dimension * Dimension; ++k)
-      sums[k] = of_row[0][k / Dimension] * of_column[0][k % Dimension];
+      products[k / Dimension][k % Dimension] = of_column[0][k / Dimension] * of_row[0][k % Dimension];
     for (int q = 1; q < batch_.points; ++q) {
       WEFT_UNROLL_NODES
-      for (int k = 0; k < Dimension * Dimension; ++k)
-        sums[k] = mul_add(of_row[q][k / Dimension], of_column[q][k % Dimension], sums[k]);
+      for (int k = 0; k < Dimension * Dimension; ++k) {
+        Pack& sum = products[k / Dimension][k % Dimension];
+        sum = mul_add(of_column[q][k / Dimension], of_row[q][k % Dimension], sum);
+      }
     }
-    Pack products[Dimension * Dimension];
-    std::ranges::copy(sums, products);
     Pack block[components * components];
+    material_.find_block(products, block);
     Pack transposed[components * components];
     WEFT_UNROLL_NODES
-    for (int entry = 0; entry < components * components; ++entry) {
-      Pack sum = 0.0;
-      for (int k = 0; k < counts_[entry]; ++k)
-        sum = mul_add(multiples_[entry][k].factor, products[multiples_[entry][k].product], sum);
-      block[entry] = transposed[entry % components * components + entry / components] = sum;
-    }
+    for (int entry = 0; entry < components * components; ++entry)
+      transposed[entry % components * components + entry / components] = block[entry];
     matrices.keep(r, s, block);
     if (s != r) matrices.keep(s, r, transposed);
   }
 
   const Cells& batch_;
-  Multiple multiples_[components * components][Dimension * Dimension];
-  int counts_[components * components]{};
+  Isotropic<Dimension> material_;
 };
 
 /// Any law: the derivatives of its terms by each entry of the jet are found once at each point.
@@ -383,11 +285,11 @@ struct Linearisation {
 
   static void run(const SystemSweep& sweep, std::span<const std::uint32_t> places,
                   const BlockValues& matrix) {
-    bool is_uniform = Cells::is_linear && !sweep.mesh.axisymmetric;
-    for (int which = 0; which < FIRST_LOAD; ++which) is_uniform &= sweep.program.is_constant(which);
-    const RunRule rule = is_uniform && sweep.run.is_affine
-                             ? RunRule(sweep.run, 1, mesh::Accuracy::centroid)
-                             : RunRule(sweep.run, sweep.mesh.order(), mesh::Accuracy::assembly);
+    const bool is_uniform = sweep.has_uniform_material;
+    const RunRule rule(sweep.run, sweep.mesh.order(),
+                       is_uniform && sweep.run.is_affine && sweep.mesh.order() == 1
+                           ? mesh::Accuracy::centroid
+                           : mesh::Accuracy::assembly);
     Cells batch(sweep, rule, true);
     CellMatrices<Cells::components> matrices(batch.nodes);
     const std::size_t nodes = nodes_of(sweep.run.shape, sweep.mesh.order());
@@ -397,10 +299,7 @@ struct Linearisation {
         for (Index first = 0; first < count_of(sweep.run.cells); first += lanes) {
           batch.Batch::start(first);
           uniform.integrate(matrices);
-          const std::uint32_t* own = &places[first * nodes * nodes];
-          rule.order < sweep.mesh.order()
-              ? matrices.template scatter_raised<Dimension>(sweep, batch, own, matrix)
-              : matrices.scatter(sweep, batch, own, matrix);
+          matrices.scatter(sweep, batch, &places[first * nodes * nodes], matrix);
         }
         return;
       }

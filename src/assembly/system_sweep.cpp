@@ -18,13 +18,11 @@ struct Residual {
 
   static void run(const SystemSweep& sweep, std::span<double> residual) {
     RunRule rule(sweep.run, sweep.mesh.order(), mesh::Accuracy::assembly);
+    const bool is_at_rest = sweep.u.empty();
     if (Cells::is_linear && sweep.run.side < 0 && sweep.run.is_affine && sweep.program.variables == 0 &&
         !sweep.mesh.axisymmetric)
-      rule.lower(sweep.run.shape);
+      is_at_rest ? rule.average() : rule.lower(sweep.run.shape);
     Cells batch(sweep, rule, true);
-    // A linear solve starts from rest, where there is only the load.
-    const bool is_at_rest =
-        Cells::is_linear && std::ranges::all_of(sweep.u, [](double value) { return value == 0; });
     for (Index first = 0; first < count_of(sweep.run.cells); first += lanes) {
       batch.start(first, !is_at_rest);
       Pack sums[Cells::components][max_nodes];

@@ -15,7 +15,8 @@ enum class Law : std::uint8_t { elasticity, navier_stokes };
 struct LawInfo {
   int scalars;  ///< the components that follow those of its vector
   int derived;
-  /// A linear law is symmetric too, and its sides add only loads. Another gets second derivatives.
+  /// A linear law is symmetric and isotropic too, and its sides add only loads. Another gets second
+  /// derivatives.
   bool is_linear;
 };
 
@@ -43,9 +44,11 @@ struct SystemSweep {
   const mesh::Mesh& mesh;
   const CellRun& run;
   const expression::Program& program;
-  std::span<const double> u;   ///< [node][component], ghosts too
+  std::span<const double> u;   ///< [node][component], ghosts too; or empty, for only the load
   Index first_node, end_node;  ///< those whose rows it may write
   Simd simd;
+  /// The law is linear, and its matrix has the same integrand at every point of the run.
+  bool has_uniform_material;
 };
 
 void add_residual(const SystemSweep& sweep, std::span<double> residual);
