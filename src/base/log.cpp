@@ -14,6 +14,7 @@ namespace {
 Verbosity current = Verbosity::silent;
 bool progress_shown = false;
 Listener current_listener;
+std::vector<std::string>* held_notices = nullptr;
 
 void print_line(std::FILE* stream, std::string_view prefix, std::string_view line, std::string_view end) {
   if (current_listener) return current_listener(fmt::format("{}{}", prefix, line));
@@ -33,11 +34,16 @@ void set_listener(Listener listener) { current_listener = std::move(listener); }
 
 WithoutReport::WithoutReport(Verbosity most) : before_(std::exchange(current, std::min(current, most))) {}
 
+HeldNotices::HeldNotices(std::vector<std::string>& lines) : before_(std::exchange(held_notices, &lines)) {}
+
+HeldNotices::~HeldNotices() { held_notices = before_; }
+
 void print_report(std::string_view line) {
   if (current == Verbosity::report) print_line(stdout, "", line, "\n");
 }
 
 void print_notice(std::string_view line) {
+  if (held_notices != nullptr) return held_notices->push_back(std::string(line));
   if (current != Verbosity::silent) print_line(stderr, "notice: " + Subject::prefix(), line, "\n");
 }
 

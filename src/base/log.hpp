@@ -4,8 +4,10 @@
 
 #include <cstdint>
 #include <functional>
+#include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace weft::inline base {
 
@@ -27,6 +29,18 @@ class WithoutReport {
 
  private:
   Verbosity before_;
+};
+
+/// Keeps the notices that come while it lives, whatever the verbosity, and prints none of them.
+class HeldNotices {
+ public:
+  explicit HeldNotices(std::vector<std::string>& lines);
+  ~HeldNotices();
+  HeldNotices(const HeldNotices&) = delete;
+  HeldNotices& operator=(const HeldNotices&) = delete;
+
+ private:
+  std::vector<std::string>* before_;
 };
 
 void print_report(std::string_view line);

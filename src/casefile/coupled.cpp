@@ -56,8 +56,12 @@ class Namer {
   // Until its member has a state, it is 0.
   void add(const std::string& name, Symbol::Kind kind, int component, std::optional<int> axis = {}) {
     const auto stand_in = std::make_shared<expression::Field>(expression::Field{
-        name, [](const auto& /*coordinates*/, int count, double* values) { std::fill_n(values, count, 0.0); },
-        [](const auto& /*low*/, const auto& /*high*/) { return std::array{0.0, 0.0}; }, true, true});
+        .place = name,
+        .evaluate = [](const auto& /*coordinates*/, int count,
+                       double* values) { std::fill_n(values, count, 0.0); },
+        .range = [](const auto& /*low*/, const auto& /*high*/) { return std::array{0.0, 0.0}; },
+        .is_resolved = true,
+        .is_live = true});
     coupled_.symbols.push_back({member_, kind, component, axis, stand_in});
     context_.names.emplace(name, expression::Expression(stand_in));
   }

@@ -63,6 +63,7 @@ struct Field {
   /// Bounds on the values between two corners of a box.
   std::function<std::array<double, 2>(const Position& low, const Position& high)> range{};
   bool is_resolved = false;  ///< whether its cells are those of the mesh, or were refined into them
+  bool is_on_cells = false;  ///< whether it has one value in each of them, and so jumps
   bool is_live = false;      ///< whether it is one of the run's own unknowns, and so changes as that goes on
 };
 

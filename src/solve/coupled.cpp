@@ -16,6 +16,11 @@ constexpr double block_reduction = 1e-4, field_reduction = 1e-7;
 constexpr double rounding_change = 1e-6;
 /// What a solution on the way needs, to start the next from.
 constexpr double passing_tolerance = 3e-2;
+/// Newton's method is given up for a lower strength after so many steps, unless it has begun to converge
+/// fast.
+constexpr int patience_at_strength = 8;
+/// The factor from one strength to the next: at first, at most, and when continuation is given up.
+constexpr double first_stride = 4, longest_stride = 8, shortest_stride = 1.03;
 
 FieldVectors zeros_like(FieldVectors vectors) {
   for (Array<double>& vector : vectors) std::ranges::fill(vector, 0.0);
@@ -193,6 +198,7 @@ bool CoupledSystem::iterate(double tolerance, int patience, double least_part) {
         outcome_.change = left;
         return true;
       }
+      // A step that gains so much earns two more.
       if (left < 0.25 * level) idle = std::min(idle, patience - 3);
       break;
     }
@@ -214,18 +220,18 @@ CoupledSystem::Outcome CoupledSystem::solve(double tolerance, int max_iterations
     return outcome_;
   }
   FieldVectors reached = states();
-  double factor = 4;
-  for (double goal = 1; outcome_.iterations < max_iterations && factor > 1.03 && goal > 1e-12;) {
+  double factor = first_stride;
+  for (double goal = 1; outcome_.iterations < max_iterations && factor > shortest_stride && goal > 1e-12;) {
     set_strength(goal);
     const int before = outcome_.iterations;
     // Damped steps of several fields seldom find their way from a cold start, and cost much.
     const bool is_cold = !is_exact_ && outcome_.strength == 0;
-    if (iterate(goal < 1 ? passing_tolerance : tolerance, 8, is_cold ? 1 : 0.25)) {
+    if (iterate(goal < 1 ? passing_tolerance : tolerance, patience_at_strength, is_cold ? 1 : 0.25)) {
       outcome_.strength = goal;
       outcome_.converged = goal == 1;
       if (outcome_.converged) return outcome_;
       reached = states();
-      if (outcome_.iterations <= before + 2) factor = std::min(8.0, factor * factor);
+      if (outcome_.iterations <= before + 2) factor = std::min(longest_stride, factor * factor);
     } else {
       set_states(reached);
       if (outcome_.strength > 0) factor = std::sqrt(goal / outcome_.strength);

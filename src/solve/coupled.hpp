@@ -98,6 +98,8 @@ class CoupledSystem {
   /// The preconditioner's inverse times the sum of some defects and of the Jacobian times a direction.
   FieldVectors preconditioned(FieldVectors defects, FieldVectors direction, double reduction);
   FieldVectors newton_step(const FieldVectors& preconditioned_defects, double reduction);
+  /// Up to `patience` steps of Newton's method, each damped to no less than `least_part`. Returns whether
+  /// they converged.
   bool iterate(double tolerance, int patience, double least_part);
   void set_strength(double strength);
 

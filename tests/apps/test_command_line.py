@@ -84,6 +84,15 @@ def working_folder(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     Path("square.su2").write_text(SQUARE)
 
 
+def test_an_adaptive_run_gives_the_notices_of_its_last_round() -> None:
+    Path("bar.toml").write_text(
+        BAR.replace("value = 0", "flux = -2") + '[boundary.ymin]\nflux = "x - 1.5"\n[adapt]\ntolerance = 0.01\n'
+    )
+    outcome = weft("run", "bar.toml")
+    assert len(summary()["adapt"]) > 1
+    assert outcome.stderr.count("nothing fixes the level of u") == 1
+
+
 def test_run_names_its_folder_after_the_case_and_reports_once() -> None:
     alone = weft("run", "bar.toml")
     assert alone.stderr == ""

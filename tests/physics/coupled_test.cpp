@@ -175,6 +175,18 @@ TEST(Coupled, WellsAndRechargeAreInTheBalance) {
       Codes{"contact_heat"});
 }
 
+TEST(Coupled, AWellMayLieWhereTheSpeciesDoesNotLive) {
+  Study study;
+  const Summary summary =
+      study.run(study.use(mixed_mesh(2, 4)) +
+                field("head", "boundary.xmin.value = 0\npoint.well = { at = [0.8, 0.5], power = -0.5 }") +
+                species("c",
+                        "regions = ['left']\ndiffusivity = 0.01\nvelocity = { flux_of = 'head' "
+                        "}\nboundary.xmin.inlet = 2") +
+                no_fields);
+  EXPECT_NEAR(summary["fields/c/solution/mean"], 2, 1e-2);
+}
+
 TEST(Coupled, DarcyFlowConservesWhatItCarries) {
   for (const std::string& method : {std::string(), order_2}) {
     Study study;

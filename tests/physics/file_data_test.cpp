@@ -62,6 +62,22 @@ TEST(FileData, AMeshFileInMillimetresGivesItsOwnCoefficientsWhenRefined) {
       study.refuses(start + "source = { file = 'data.msh', field = 'q' }\n", {"no field \"q\"", "heat, k"}));
 }
 
+TEST(FileData, AStiffnessOnTheCellsKeepsItsJumpInTheStress) {
+  const SampleMesh mesh = mixed_mesh(2, 4);
+  Study study;
+  study.write("data.msh",
+              mesh.gmsh_text() + gmsh_view("ElementData", "E", 0, mesh.elements.size(), [&](std::size_t i) {
+                return mesh.elements[i].groups[0] == "left" ? 1e9 : 1e11;
+              }));
+  const Summary summary = study.run(
+      "[mesh]\nfile = 'data.msh'\n[equation]\ntype = 'elasticity'\nplane = 'stress'\npoisson_ratio = "
+      "0\nyoung = { file = 'data.msh', field = 'E' }\n"
+      "[boundary]\nymin.displacement = [0, 0]\nymax.displacement = [0, 1e-3]\n" +
+      no_fields + "probes = [[0.49, 0.3], [0.51, 0.3]]\n");
+  EXPECT_NEAR(summary["probes/0/stress/yy"], 1e6, 1);
+  EXPECT_NEAR(summary["probes/1/stress/yy"], 1e8, 100);
+}
+
 TEST(FileData, TheJumpAtAContactSurvivesAsAnInitialState) {
   Study study;
   const std::string start =

@@ -119,6 +119,32 @@ TEST(Fluid, ACavityConvergesFromRestAtReynolds1000) {
   EXPECT_EQ(study.run(cavity(6, 1e-3)).warnings(), Codes{"unresolved_flow"});
 }
 
+TEST(Fluid, WallsOfAnySpeedsMayMeet) {
+  Study study;
+  const auto swirl = [&](const std::string& side) {
+    return study.run(box(6, "quad") + fluid + "density = 1\nviscosity = 1\n" + side +
+                     "[boundary.ymax]\nvelocity = [1, 0]\n" + order_2 + no_fields +
+                     "probes = [[0.5, 0.5]]\n")["probes/0/velocity/0"];
+  };
+  const double plain = swirl("");
+  EXPECT_NEAR(plain, -0.205, 0.005);
+  EXPECT_NEAR(swirl("[boundary.xmin]\nvelocity = [0, 0]\n"), plain, 1e-8);
+  EXPECT_NEAR(swirl("[boundary.xmin]\nvelocity = [0, 1e-3]\n"), plain, 0.03);
+}
+
+TEST(Fluid, AClosedBodyHasNoneOfAnotherOnesPressure) {
+  Study study;
+  SampleMesh mesh = mixed_mesh(2, 4);
+  mesh.add_twin();
+  const Summary summary =
+      study.run(study.use(mesh) + fluid +
+                "density = 1\nviscosity = 1\n[boundary.xmin]\ntype = 'inlet'\nflow_rate = 1\n" + outlet +
+                "pressure = 1e5\n" + order_2 + no_fields);
+  EXPECT_NEAR(summary["pressure/xmin"], 1e5 + 12, 1e-4);
+  EXPECT_NEAR(summary["pressure/xmin2"], 0, 1e-6);
+  EXPECT_NEAR(summary["forces/ymax2/1"], 0, 1e-6);
+}
+
 TEST(Fluid, WaterAtRestStaysSo) {
   Study study;
   const Summary summary =
@@ -219,6 +245,17 @@ TEST(Fluid, AQuasiSteadyFlowFollowsItsWalls) {
                            pair) +
                 heat("boundary.ymax.value = 't'\n" + pair) + "[time]\nend = 1\nstep = 0.25\n" + no_fields);
   EXPECT_NEAR(summary["fields/water/forces/ymin/0"], 3, 1e-4);
+}
+
+TEST(Fluid, AVelocityThatBecomesImpossibleIsRefusedThen) {
+  Study study;
+  const auto with = [](const std::string& condition) {
+    return box(4, "quad") + order_2 +
+           flow_field("steady = true\ndensity = 1\nviscosity = 1\nboundary.xmin = " + condition) +
+           heat("boundary.xmin.value = 1") + "[time]\nend = 1\nstep = 0.5\n" + no_fields;
+  };
+  EXPECT_TRUE(study.refuses(with("{ type = 'inlet', flow_rate = 't' }"), {"cannot leave"}));
+  EXPECT_TRUE(study.refuses(with("{ velocity = ['t', 0] }"), {"crosses its wall"}));
 }
 
 TEST(Fluid, ASteadyFlowCarriesATransientTemperature) {

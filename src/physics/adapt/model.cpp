@@ -149,6 +149,8 @@ class AdaptiveModel final : public Model {
     {
       const WithoutReport quiet(Verbosity::silent);
       if (number > 1) start_round();
+      notices_.clear();
+      const HeldNotices held(notices_);
       round_->solution = solve_steady(*round_->setup.system);
       round_->estimate(goal());
     }
@@ -220,6 +222,7 @@ class AdaptiveModel final : public Model {
       before = {estimate.value, estimate.error, estimate.bound};
       limit = number < most_rounds ? refine(refiner, estimate, settings.tolerance) : Refiner::Limit::rounding;
     }
+    std::ranges::for_each(notices_, print_notice);
     warnings_.show_last();
     if (limit && round_->estimate(goal()).relative() > settings.tolerance) warn_of_limit(*limit, settings);
     if (limit && round_->estimate(goal()).relative() <= settings.tolerance &&
@@ -307,6 +310,7 @@ class AdaptiveModel final : public Model {
   ModelInputs inputs_;
   casefile::Case input_;  ///< with the last solution as its guess
   RoundWarnings warnings_;
+  std::vector<std::string> notices_;  ///< of the last round's solve
   std::optional<Refiner> refiner_;
   std::unique_ptr<fem::SharedField> last_;
   std::unique_ptr<Round> round_;

@@ -64,7 +64,8 @@ void CoupledCase::add_member(LoadedMesh mesh, std::vector<mesh::Bounds> regions)
   switch (own.physics) {
     case casefile::Physics::elasticity: add.operator()<ElasticMember>(); break;
     case casefile::Physics::navier_stokes: add.operator()<FluidMember>(); break;
-    default: add.operator()<ScalarMember>(); break;
+    case casefile::Physics::scalar: add.operator()<ScalarMember>(); break;
+    default: throw std::logic_error("this physics has no member.");
   }
   members.push_back(owned_.back().get());
 }

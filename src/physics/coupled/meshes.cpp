@@ -90,9 +90,9 @@ std::vector<MemberPlan> plan_members(const casefile::Case& coupled, const Symbol
     for (const auto& [carrier, carried] : pairs) {
       casefile::DiscretisationSettings& method = plans[carrier].input.discretisation;
       if (method.order >= plans[carried].input.discretisation.order) continue;
+      notice("field {} gets order 2, so that it conserves {}.{}", plans[carrier].input.name,
+             plans[carried].input.name, method.bounded ? " It is then not bounded." : "");
       method = {.order = 2};
-      notice("field {} gets order 2, so that it conserves {}.", plans[carrier].input.name,
-             plans[carried].input.name);
     }
   }
   for (MemberPlan& plan : plans) plan.is_curved = plan.input.discretisation.order == 2;

@@ -49,7 +49,7 @@ std::string unheld_load(const FreeModes::Imbalance& imbalance, const mesh::Mesh&
                      "xyz"[mesh.dimension == 2 ? 2 : which - 3]);
 }
 
-/// Labels with the same formulas have one number, and those whose formulas may jump have none.
+/// Labels with the same formulas have one number, and those whose formulas or data may jump have none.
 std::vector<int> number_materials(const mesh::Mesh& mesh, const std::vector<LabelSettings>& labels) {
   std::map<std::string, int> known;
   std::vector<int> numbers(labels.size(), -1);
@@ -60,6 +60,10 @@ std::vector<int> number_materials(const mesh::Mesh& mesh, const std::vector<Labe
       if (key == "body_force") continue;
       signature += fmt::format("{}={}\n", key, setting.text);
       jumps |= setting.scalar().may_jump();
+      setting.scalar().for_each_part([&](const expression::Expression& part) {
+        jumps |= part.node().field && part.node().field->is_on_cells;
+        return true;
+      });
     }
     if (!jumps) numbers[label] = known.try_emplace(signature, count_of(known)).first->second;
   }

@@ -11,12 +11,19 @@
 namespace weft::physics {
 namespace {
 
+/// By order. More makes multigrid slower, and less lets its smoother grow along the long sweeps of a large
+/// mesh.
+constexpr std::array pressure_smoothing{7.0, 6.0};
 /// The stabilisation may take this part of what the viscosity dissipates.
 constexpr double most_numerical_dissipation = 0.15;
 
 /// Where two meet, a wall at rest wins over a moving one, and that over an inlet.
 int precedence_of(Opening opening, const LabelSettings& label, int boundaries) {
-  const int rank = opening == Opening::inlet ? 0 : label.settings.contains("velocity") ? 1 : 2;
+  const bool moves =
+      label.settings.contains("velocity") &&
+      !std::ranges::all_of(label.settings.at("velocity").values,
+                           [](const expression::Expression& component) { return component.is(0); });
+  const int rank = opening == Opening::inlet ? 0 : moves ? 1 : 2;
   return rank * boundaries + (label.boundaries.empty() ? 0 : label.boundaries.back());
 }
 
@@ -36,7 +43,8 @@ FluidMember::FluidMember(const casefile::Case& the_input, LoadedMesh mesh,
                         std::vector(dimension() + 1, std::vector<LabelSettings>(labels().size())),
                         {uniform_pressure},
                         [&](Index label) { return has_pressure(openings_[label]); },
-                        dimension()};
+                        dimension(),
+                        pressure_smoothing.at(dofs().mesh.order() - 1)};
   for (Index label = 0; label < count_of(labels()); ++label) {
     const casefile::Settings& settings = labels()[label].settings;
     const Opening opening = openings_[label];
@@ -145,50 +153,17 @@ std::vector<double> FluidMember::scales(std::span<const double> values) const {
   return all;
 }
 
-std::vector<FluidMember::Crossing> FluidMember::crossings() const {
-  const mesh::Mesh& mesh = dofs().mesh;
-  const std::vector<mesh::CellSide> sides = own_surface(mesh, [](Index /*label*/) { return true; });
-  std::vector<Crossing> all(labels().size());
-  std::vector<double> of_side(sides.size(), 0.0);
-  const Array<double> pressure = pressures();
-  for_each_surface_point(mesh, sides, [&](const fem::SideSample& sample) {
-    const Point velocity = vector_at(mesh, sample, state(), dimension() + 1);
-    const double area = length(sample.area);
-    Crossing& own = all[sample.side.label];
-    of_side[&sample.side - sides.data()] -= dot(velocity, sample.area);
-    own.moving += area * length(velocity);
-    own.area += area;
-    own.outward = own.outward + sample.area;
-    for (int r = 0; const Index node : sample.side.cell_nodes(mesh))
-      own.pressure += area * sample.basis.value[r++] * pressure[node];
-  });
-  for (std::size_t i = 0; i < sides.size(); ++i) {
-    all[sides[i].label].inflow += of_side[i];
-    all[sides[i].label].gross += std::abs(of_side[i]);
-  }
-  std::span<double> numbers(&all[0].inflow, all.size() * sizeof(Crossing) / sizeof(double));
-  dofs().comm.reduce(numbers, MPI_SUM);
-  return all;
-}
-
 void FluidMember::refuse_impossible_velocities() const {
-  for (Index label = 0; const Crossing& crossing : crossings()) {
-    const casefile::Settings& settings = labels()[label].settings;
-    if (openings_[label++] == Opening::wall && settings.contains("velocity") &&
-        crossing.gross > 0.05 * crossing.moving)
-      throw InputError("{} crosses its wall, and a wall can only slide along itself. Make it an inlet.",
-                       settings.at("velocity").place);
-  }
-  if (!modes().any()) return;
+  refuse_crossed_walls(dofs(), labels(), openings_, time(), resources_.simd);
+  if (!modes().any() || std::ranges::count(openings_, Opening::inlet) == 0) return;
+  double through_inlets = 0;
+  for (Index label = 0; const Crossing& crossing : crossings())
+    through_inlets += openings_[label++] == Opening::inlet ? crossing.gross : 0;
   const FreeModes::Imbalance imbalance = modes().imbalance(residual(form_, state()));
-  if (imbalance.part > 0.01 && std::ranges::count(openings_, Opening::inlet) > 0) {
-    const auto flows = crossings();
-    const auto gross = [&](double sum, const Crossing& crossing) { return sum + crossing.gross; };
-    if (std::abs(imbalance.work[0]) >
-        0.01 * std::accumulate(flows.begin(), flows.end(), 0.0, gross) / joined().bodies.count)
-      throw InputError("{}: a net {:.3g} enters the fluid at {} and cannot leave. Make a boundary an outlet.",
-                       input.place, -imbalance.work[0], position_text(imbalance.centre, dimension()));
-  }
+  if (through_inlets > 0 && imbalance.part > 0.01 &&
+      std::abs(imbalance.work[0]) > 0.01 * through_inlets / joined().bodies.count)
+    throw InputError("{}: a net {:.3g} enters the fluid at {} and cannot leave. Make a boundary an outlet.",
+                     input.place, -imbalance.work[0], position_text(imbalance.centre, dimension()));
 }
 
 void FluidMember::check() {
@@ -239,6 +214,7 @@ std::string FluidMember::why_unsolved(double strength) const {
 }
 
 void FluidMember::record(const solve::CoupledSystem::Outcome& outcome) {
+  if (uses_time() || has_live_given()) refuse_impossible_velocities();
   iterations_ += outcome.iterations;
   convergence_.residual = outcome.change;
 }
@@ -256,10 +232,14 @@ void FluidMember::solve_own(int max_iterations) {
   }
 }
 
+// A body of fluid with no outlet has a mean pressure of 0.
+Array<double> FluidMember::levels() const {
+  return tabulated(count_of(dofs().mesh.points),
+                   [&](Index node) { return modes().any_at(node) ? 0 : level_; });
+}
+
 Array<double> FluidMember::pressures() const {
-  Array<double> all = component(dimension());
-  for (double& pressure : all) pressure += level_;
-  return all;
+  return solve::combination(1, component(dimension()), 1, levels());
 }
 
 void FluidMember::show(fem::SharedField& shared, int components) {
@@ -294,26 +274,6 @@ void FluidMember::warn_of_backflow() const {
   }
 }
 
-// Where two flat faces meet at an angle, neither lets the other's flow pass.
-void FluidMember::warn_of_faceted_symmetry() const {
-  const mesh::Mesh& mesh = dofs().mesh;
-  std::map<Index, Point> normals;
-  bool has_kink = false;
-  for (const mesh::CellSide& side :
-       mesh::outer_faces(mesh, [&](Index label) { return openings_[label] == Opening::symmetry; })) {
-    if (mesh.order() == 2 && mesh.blocks[side.cell_shape].is_curved(side.cell)) continue;
-    const Point normal = 1 / length(side.area) * side.area;
-    for (const Index node : side.nodes(mesh)) {
-      const double cosine = dot(normal, normals.try_emplace(node, normal).first->second);
-      has_kink |= cosine > 0.75 && cosine < 1 - 1e-6;
-    }
-  }
-  if (dofs().comm.any(has_kink))
-    warn("coarse_geometry",
-         "a boundary of type \"symmetry\" is curved but has flat faces, whose edges brake the flow as a wall "
-         "would. Use a mesh of second order, with discretization.order = 2.");
-}
-
 void FluidMember::warn_of_coarse_cells(const Regime& flow) const {
   const fem::CellValues values = derived(assembly::SystemAssembler::Where::projected);
   const double numerical =
@@ -343,7 +303,7 @@ void FluidMember::judge() {
   warn_if_not_laminar(flow, dofs().mesh.axisymmetric ? 3 : dimension());
   warn_of_coarse_cells(flow);
   warn_of_backflow();
-  warn_of_faceted_symmetry();
+  warn_of_faceted_symmetry(dofs(), openings_);
 }
 
 Columns FluidMember::columns(const mesh::Probes& probes) {
@@ -363,7 +323,7 @@ nlohmann::ordered_json FluidMember::summary(const mesh::Probes& probes) {
     Point force{};
     Crossing sum;
     for (const Index label : own) {
-      force = force + level_ * flows[label].outward - forces[label];
+      force = force + flows[label].level_force - forces[label];
       sum.inflow += openings_[label] == Opening::wall || openings_[label] == Opening::symmetry
                         ? 0
                         : flows[label].inflow;

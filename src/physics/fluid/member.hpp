@@ -1,5 +1,6 @@
 #pragma once
 
+#include "physics/fluid/crossings.hpp"
 #include "physics/fluid/regime.hpp"
 #include "physics/vector/member.hpp"
 
@@ -25,25 +26,17 @@ class FluidMember final : public VectorMember {
   Columns columns(const mesh::Probes& probes) override;
 
  private:
-  /// Through the faces of one label.
-  struct Crossing {
-    double inflow = 0;
-    double gross = 0;               ///< the same without its sign, face by face
-    double moving = 0;              ///< the integral of the speed
-    double area = 0, pressure = 0;  ///< that and its integral
-    Point outward{};                ///< likewise
-  };
-
   assembly::SystemCoefficients fluid_of(const casefile::Settings& settings) const;
   void find_level();
   /// The means of the density and the viscosity.
   std::array<double, 2> mean_properties() const;
   Regime regime() const;
-  std::vector<Crossing> crossings() const;
+  std::vector<Crossing> crossings() const { return crossings_of(dofs(), state(), levels()); }
   void refuse_impossible_velocities() const;
   void warn_of_backflow() const;
-  void warn_of_faceted_symmetry() const;
   void warn_of_coarse_cells(const Regime& flow) const;
+  /// What the state leaves out of the pressure, at each node.
+  Array<double> levels() const;
   Array<double> pressures() const;
 
   void take_first_state() override;

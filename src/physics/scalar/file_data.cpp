@@ -179,11 +179,13 @@ std::optional<VertexField> load_file_data(const casefile::Case& input, const Joi
         cell_total(dofs.comm, slice.mesh, [](auto /*cell*/) { return true; })
             << dofs.mesh.dimension * input.mesh.refine ==
         cell_total(dofs.comm, dofs.mesh, [&](auto cell) { return dofs.mesh.owns(cell); });
+    const bool is_on_cells = slice.on_cells;
     const auto data =
         std::make_shared<const fem::ForeignField>(dofs.comm, std::move(slice), regions, dofs.mesh.bounds);
     for (int k = 0; k < count_of(source.components); ++k) {
       fem::ForeignField::bind(data, k, *source.components[k]);
       source.components[k]->is_resolved = is_resolved;
+      source.components[k]->is_on_cells = is_on_cells;
     }
     warn_of_nodes_outside(input, source, joined, labels, *data);
   }

@@ -46,9 +46,11 @@ void NonlocalTerms::locate_points() {
     return point_of(source.at, mesh, source.place, "the point");
   });
   const mesh::Probes probes(dofs_.comm, mesh, places);
-  if (const std::optional<Index> lost = probes.lost()) {
+  for (Index i = 0; i < count_of(sources); ++i) {
+    // A carrier may have a well where this field does not live.
+    if (!probes.is_lost(i) || sources[i].settings.contains("recharge")) continue;
     throw InputError("{} at {} is in no cell of {}, which reaches from {} to {}, less any holes.",
-                     sources[*lost].place, position_text(places[*lost], mesh.dimension), mesh.name,
+                     sources[i].place, position_text(places[i], mesh.dimension), mesh.name,
                      position_text(mesh.bounds.low, mesh.dimension),
                      position_text(mesh.bounds.high, mesh.dimension));
   }

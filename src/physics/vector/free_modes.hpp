@@ -20,6 +20,8 @@ class FreeModes {
             std::span<const std::uint8_t> held, const std::function<bool(Index label)>& anchors = {});
 
   bool any() const { return has_any_; }
+  /// In that node's body. Not collective.
+  bool any_at(Index node) const { return !bodies_[body_of_[node]].modes.empty(); }
   /// Marks the pinned unknowns, ghosts too.
   void pin(std::span<std::uint8_t> given) const;
 

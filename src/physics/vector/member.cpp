@@ -10,14 +10,6 @@
 #include "solve/algebra.hpp"
 
 namespace weft::physics {
-namespace {
-
-/// By order. More makes multigrid slower, and less lets its smoother grow along the long sweeps of a large
-/// mesh.
-constexpr std::array pressure_smoothing{7.0, 6.0};
-
-}  // namespace
-
 VectorMember::VectorMember(const casefile::Case& the_input, assembly::Law law, LoadedMesh mesh,
                            const assembly::Resources& resources, Timings& timings, const Links& links)
     : Member(the_input),
@@ -35,6 +27,7 @@ VectorMember::VectorMember(const casefile::Case& the_input, assembly::Law law, L
 
 void VectorMember::define(Definition definition) {
   form_.of_label = std::move(definition.coefficients);
+  pressure_smoothing_ = definition.pressure_smoothing;
   held_ = std::make_unique<HeldComponents>(dofs(), std::move(definition.held), resources_.simd);
   given_ = held_->mask();
   modes_ = std::make_unique<FreeModes>(joined_, map_.block_size, std::move(definition.modes), given_,
@@ -98,19 +91,18 @@ void VectorMember::make_solver() {
   const bool uses_refinements = input.solver.method == solve::SolverMethod::multigrid;
   solver_ = std::make_unique<solve::BlockSolver>(
       matrix,
-      solve::SolverSetup{
-          .settings = input.solver,
-          .symmetric = is_linear,
-          .dimension = dimension(),
-          .options = solve::SolverOptions(input.petsc_prefix),
-          .coarser_spaces =
-              [this, uses_refinements] {
-                return fem::coarser_spaces(joined_.domain, dofs(),
-                                           filled<std::uint8_t>(dofs().mesh.points.size(), 0),
-                                           uses_refinements && !joined_.domain.lineage.empty());
-              },
-          .device = {resources_.solver_device(), resources_.solver_memory() / 2},
-          .pressure_smoothing = is_linear ? 0 : pressure_smoothing.at(dofs().mesh.order() - 1)},
+      solve::SolverSetup{.settings = input.solver,
+                         .symmetric = is_linear,
+                         .dimension = dimension(),
+                         .options = solve::SolverOptions(input.petsc_prefix),
+                         .coarser_spaces =
+                             [this, uses_refinements] {
+                               return fem::coarser_spaces(
+                                   joined_.domain, dofs(), filled<std::uint8_t>(dofs().mesh.points.size(), 0),
+                                   uses_refinements && !joined_.domain.lineage.empty());
+                             },
+                         .device = {resources_.solver_device(), resources_.solver_memory() / 2},
+                         .pressure_smoothing = pressure_smoothing_},
       given_);
 }
 

@@ -33,7 +33,8 @@ class VectorMember : public Member {
     std::vector<std::vector<LabelSettings>> held;                           ///< see `HeldComponents`
     std::vector<FreeModes::Candidate> modes;
     std::function<bool(Index label)> anchors{};  ///< see `FreeModes`
-    int first_jump = 0;  ///< the component at which that of a periodic boundary starts
+    int first_jump = 0;             ///< the component at which that of a periodic boundary starts
+    double pressure_smoothing = 0;  ///< if the last component is a pressure; see solve/saddle_point.hpp
   };
   void define(Definition definition);
 
@@ -82,6 +83,7 @@ class VectorMember : public Member {
   std::unique_ptr<HeldComponents> held_;
   std::unique_ptr<FreeModes> modes_;
   Array<std::uint8_t> given_;
+  double pressure_smoothing_ = 0;
   std::unique_ptr<assembly::SystemAssembler> assembler_;
   std::unique_ptr<solve::SparseMatrix> matrix_;
   std::unique_ptr<solve::BlockSolver> solver_;
