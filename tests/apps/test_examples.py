@@ -85,8 +85,12 @@ def test_busbar(tmp_path):
 def test_cold_plate(tmp_path):
     command = [os.environ["WEFT"], "run", EXAMPLES / "cold-plate.toml", "-o", tmp_path, "--threads", "2"]
     subprocess.run(command, check=True, timeout=900)
-    bulk = json.loads((tmp_path / "summary.json").read_text())["fields"]["T"]["bulk"]
+    summary = json.loads((tmp_path / "summary.json").read_text())
+    bulk, pressure = summary["fields"]["T"]["bulk"], summary["fields"]["flow"]["pressure"]
     assert bulk["out"] - 20 == approx(100 / (4.18e6 * 0.1 * math.pi * 3e-3**2), rel=1e-3)
+    # On three times the cells.
+    assert pressure["in"] - pressure["out"] == approx(24.13, rel=0.01)
+    assert summary["reports"]["heater"] - 20 == approx(29.64, rel=0.01)
 
 
 def test_plume(tmp_path):
