@@ -40,18 +40,21 @@ struct NodeGradient {
 template <Law L, int Dimension>
 class QuadraticRows {
  public:
-  static void run(const SystemSweep& sweep, const QuadraticRowPlan& plan, const BlockValues& matrix) {
+  static void run(const SystemSweep& sweep, QuadraticRowPlan& plan, const BlockValues& matrix) {
     if constexpr (info_of(L).is_linear) {
       const RunRule rule(sweep.run, 1, mesh::Accuracy::centroid);
       SystemBatch<L, Dimension> batch(sweep, rule, true);
-      add_rows(sweep, plan, gradients_of(batch, count_of(sweep.run.cells)), Isotropic<Dimension>(batch),
-               matrix);
+      plan.gradients.resize(sweep.run.cells.size());
+      find_gradients(batch, plan.gradients);
+      add_rows(sweep, plan, Isotropic<Dimension>(batch), matrix);
     }
   }
 
  private:
   static constexpr int corners = Dimension + 1;
   static constexpr int nodes = corners * (corners + 1) / 2;
+  static constexpr hn::CappedTag<double, 4> four{};
+  static constexpr int width = static_cast<int>(hn::MaxLanes(four));
   static constexpr int cells_ahead = 8;
   static constexpr auto of_node = [] {
     std::array<NodeGradient<Dimension>, nodes> all{};
@@ -59,18 +62,13 @@ class QuadraticRows {
     return all;
   }();
 
-  /// Of the corners' weights, times the root of the cell's volume.
-  struct Gradients {
-    double of_corner[corners][4];
-  };
   /// The integrals of the products of two shape functions' derivatives, as [column's][row's].
   struct Products {
     double sums[Dimension][4];
   };
 
-  static Array<Gradients> gradients_of(Batch& batch, Index cells) {
-    Array<Gradients> all(cells);
-    for (Index first = 0; first < cells; first += lanes) {
+  static void find_gradients(Batch& batch, std::span<CornerGradients> all) {
+    for (Index first = 0; first < count_of(all); first += lanes) {
       batch.start(first);
       const Pack root = sqrt(batch.at[0].weight);
       for (int corner = 0; corner < corners; ++corner) {
@@ -80,15 +78,14 @@ class QuadraticRows {
         HWY_ALIGN double of_lane[lanes][4];
         store_fours(gradient, of_lane[0]);
         for (int lane = 0; lane < batch.count; ++lane)
-          std::memcpy(all[first + lane].of_corner[corner], of_lane[lane], sizeof(of_lane[lane]));
+          std::memcpy(all[first + lane].of_corner[corner].data(), of_lane[lane], sizeof(of_lane[lane]));
       }
     }
-    return all;
   }
 
   static void add_rows(const SystemSweep& sweep, const QuadraticRowPlan& plan,
-                       const Array<Gradients>& gradients, const Isotropic<Dimension> material,
-                       const BlockValues& matrix) {
+                       const Isotropic<Dimension> material, const BlockValues& matrix) {
+    const CornerGradients* gradients = plan.gradients.data();
     Array<Products> of_entry;
     const std::uint8_t* is_first = plan.is_first.data();
     const RowOfCell* last = &plan.cells.items.back();
@@ -99,9 +96,10 @@ class QuadraticRows {
           matrix.pattern.diagonal.length(row) + matrix.pattern.off_diagonal.length(row);
       if (length > of_entry.size()) of_entry.assign(length, {});
       for (const RowOfCell& cell : cells) {
-        const Gradients& later = gradients[(last - &cell < cells_ahead ? last : &cell + cells_ahead)->cell];
-        __builtin_prefetch(later.of_corner[0]);
-        __builtin_prefetch(later.of_corner[2]);
+        const CornerGradients& later =
+            gradients[(last - &cell < cells_ahead ? last : &cell + cells_ahead)->cell];
+        __builtin_prefetch(&later.of_corner[0]);
+        __builtin_prefetch(&later.of_corner[2]);
         add_cell(cell, gradients[cell.cell], of_entry.data());
       }
       Products* products = of_entry.data();
@@ -114,15 +112,14 @@ class QuadraticRows {
     }
   }
 
-  static WEFT_INLINE void add_cell(const RowOfCell& cell, const Gradients& gradients, Products* of_entry) {
-    const hn::CappedTag<double, 4> four;
-    constexpr int width = static_cast<int>(hn::MaxLanes(four));
+  static WEFT_INLINE void add_cell(const RowOfCell& cell, const CornerGradients& gradients,
+                                   Products* of_entry) {
     const NodeGradient<Dimension>& row = of_node[cell.node];
     WEFT_UNROLL
     for (int d = 0; d < Dimension; d += width) {
-      const auto first = hn::LoadU(four, gradients.of_corner[row.ends[0]] + d);
-      const auto second = hn::LoadU(four, gradients.of_corner[row.ends[1]] + d);
-      hn::Vec<decltype(four)> means[corners + 1];
+      const auto first = hn::LoadU(four, &gradients.of_corner[row.ends[0]][d]);
+      const auto second = hn::LoadU(four, &gradients.of_corner[row.ends[1]][d]);
+      hn::Vec<hn::CappedTag<double, 4>> means[corners + 1];
       WEFT_UNROLL_NODES
       for (int k = 0; k <= corners; ++k)
         means[k] = hn::MulAdd(hn::Set(four, row.means[k][0]), first,
@@ -148,7 +145,9 @@ class QuadraticRows {
                                     bool is_first) {
     double own[Dimension * Dimension];
     material.find_block(products.sums, own);
-    products = {};
+    WEFT_UNROLL_NODES
+    for (int k = 0; k < 4 * Dimension; k += width)
+      hn::StoreU(hn::Zero(four), four, &products.sums[k / 4][k % 4]);
     if (HWY_UNLIKELY(!is_first)) {
       WEFT_UNROLL_NODES
       for (int k = 0; k < Dimension * Dimension; ++k) own[k] += block[k];
@@ -158,7 +157,7 @@ class QuadraticRows {
   }
 };
 
-void quadratic_rows_loop(const SystemSweep& sweep, const QuadraticRowPlan& plan, const BlockValues& matrix) {
+void quadratic_rows_loop(const SystemSweep& sweep, QuadraticRowPlan& plan, const BlockValues& matrix) {
   with_law<QuadraticRows>(sweep.law, sweep.mesh.dimension, sweep, plan, matrix);
 }
 
@@ -170,7 +169,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace weft::assembly {
 
-void add_quadratic_rows(const SystemSweep& sweep, const QuadraticRowPlan& plan, const BlockValues& matrix) {
+void add_quadratic_rows(const SystemSweep& sweep, QuadraticRowPlan& plan, const BlockValues& matrix) {
   WEFT_SIMD_VERSION(sweep.simd, quadratic_rows_loop)(sweep, plan, matrix);
 }
 

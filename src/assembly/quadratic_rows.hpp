@@ -15,12 +15,18 @@ struct RowOfCell {
   std::array<Index, 10> entries;  ///< in the row, for each of the cell's nodes
 };
 
+/// Of the weights of a cell's corners, times the root of its volume.
+struct CornerGradients {
+  std::array<std::array<double, 4>, 4> of_corner;
+};
+
 struct QuadraticRowPlan {
   Lists<RowOfCell> cells;  ///< for each of a thread's rows, in the run's order
   /// For each entry of the rows that have cells, whether the run's sum takes the place of what was there.
   Array<std::uint8_t> is_first;
+  Array<CornerGradients> gradients{};  ///< room for each cell's, which every assembly fills anew
 };
 
-void add_quadratic_rows(const SystemSweep& sweep, const QuadraticRowPlan& plan, const BlockValues& matrix);
+void add_quadratic_rows(const SystemSweep& sweep, QuadraticRowPlan& plan, const BlockValues& matrix);
 
 }  // namespace weft::assembly

@@ -93,16 +93,17 @@ bool has_uniform_material(const SystemForm& form, const mesh::Mesh& mesh, Index 
          });
 }
 
-/// The projection in the reference cell from the quadrature points onto the shape functions, as
-/// [node][point].
-std::vector<double> projection_of(Shape shape, int order) {
+/// The projection in the reference cell from the quadrature points of an order onto the shape functions of a
+/// degree, as [node][point] for the nodes of that order.
+std::vector<double> projection_of(Shape shape, int order, int degree) {
   const Rule& rule = rule_of(shape, order);
-  const int nodes = nodes_of(shape, order);
+  const int nodes = nodes_of(shape, degree);
   std::vector rows(nodes, std::vector(nodes + rule.size, 0.0));
-  for (int r = 0; r < nodes; ++r) {
-    for (int q = 0; q < rule.size; ++q) {
-      rows[r][nodes + q] = rule.weight[q] * rule.basis[q].value[r];
-      for (int s = 0; s < nodes; ++s) rows[r][s] += rows[r][nodes + q] * rule.basis[q].value[s];
+  for (int q = 0; q < rule.size; ++q) {
+    const NodeWeights values = basis_at(shape, degree, rule.point[q]).value;
+    for (int r = 0; r < nodes; ++r) {
+      rows[r][nodes + q] = rule.weight[q] * values[r];
+      for (int s = 0; s < nodes; ++s) rows[r][s] += rows[r][nodes + q] * values[s];
     }
   }
   // By Gauss and Jordan, since the mass matrix needs no pivoting.
@@ -115,6 +116,15 @@ std::vector<double> projection_of(Shape shape, int order) {
   std::vector<double> projection;
   for (int r = 0; r < nodes; ++r) {
     for (int q = 0; q < rule.size; ++q) projection.push_back(rows[r][nodes + q] / rows[r][r]);
+  }
+  for (int r = nodes; r < nodes_of(shape, order); ++r) {
+    const CornerSet parents = quadratic_nodes(shape).parents[r];
+    for (int q = 0; q < rule.size; ++q) {
+      double sum = 0;
+      for (int corner = 0; corner < nodes; ++corner)
+        sum += has_corner(parents, corner) ? projection[corner * rule.size + q] : 0;
+      projection.push_back(sum / std::popcount(parents));
+    }
   }
   return projection;
 }
@@ -205,10 +215,11 @@ fem::CellValues SystemAssembler::derived(const SystemForm& form, double time, st
   fem::CellValues values(dofs_.comm, dofs_.mesh, info_of(form.law).derived);
   for_each_sweep(works_, form, time, u, [&](const SystemSweep& sweep, const Work& work) {
     if (work.run.side >= 0) return;
-    find_derived(
-        sweep,
-        where == Where::nodes ? std::vector<double>() : projection_of(work.run.shape, dofs_.mesh.order()),
-        values);
+    find_derived(sweep,
+                 where == Where::nodes ? std::vector<double>()
+                                       : projection_of(work.run.shape, dofs_.mesh.order(),
+                                                       where == Where::linear ? 1 : dofs_.mesh.order()),
+                 values);
   });
   return values;
 }

@@ -26,7 +26,8 @@ class SystemAssembler {
 
   enum class Where : std::uint8_t {
     nodes,
-    projected  ///< from the quadrature points, so that it has the same integrals against the shape functions
+    projected,  ///< from the quadrature points, so that it has the same integrals against the shape functions
+    linear      ///< likewise, onto the shape functions of order 1
   };
   /// What the law derives from u, in each cell. Collective.
   fem::CellValues derived(const SystemForm& form, double time, std::span<const double> u, Where where) const;

@@ -15,6 +15,8 @@ constexpr GlobalIndex most_factorised_in_plane = 150'000;
 constexpr GlobalIndex most_factorised_after_stall = 400'000;
 /// Multigrid has stalled if it does not get half of the way in so many iterations.
 constexpr int block_patience = 100;
+/// Of the solves for the response to a shape, whose error is in every correction.
+constexpr double border_reduction = 1e-6;
 
 bool is_left_to_weft(const SolverSetup& setup) {
   return !setup.settings.plain_petsc && options_suit_shell(setup.options) &&
@@ -23,8 +25,13 @@ bool is_left_to_weft(const SolverSetup& setup) {
 
 }  // namespace
 
-BlockSolver::BlockSolver(SparseMatrix& matrix, SolverSetup setup, Array<std::uint8_t> fixed)
-    : matrix_(matrix), map_(matrix.map()), setup_(std::move(setup)), fixed_(std::move(fixed)) {
+BlockSolver::BlockSolver(SparseMatrix& matrix, SolverSetup setup, Array<std::uint8_t> fixed,
+                         std::vector<Array<double>> shapes)
+    : matrix_(matrix),
+      map_(matrix.map()),
+      setup_(std::move(setup)),
+      fixed_(std::move(fixed)),
+      border_(std::move(shapes)) {
   for (Array<double>& vector : matrix.near_null_space)
     parallel_for(vector.size(), [&](std::size_t i) { vector[i] = fixed_[i] != 0 ? 0 : vector[i]; });
   for (std::size_t k = 0, size = map_.block_size; k < size && !setup_.symmetric; ++k)
@@ -85,6 +92,7 @@ void BlockSolver::find_scales() {
 
 void BlockSolver::accept_matrix() {
   if (scales_.empty()) find_scales();
+  border_.take(matrix_);
   const std::size_t size = map_.block_size;
   const Array<std::uint8_t> is_touched =
       tabulated(fixed_.size() / size, [&](std::size_t node) -> std::uint8_t {
@@ -104,6 +112,8 @@ void BlockSolver::accept_matrix() {
     });
   });
   krylov_->accept_matrix();
+  border_.eliminate(
+      map_.comm, [&](std::span<const double> defect) { return free_correction(defect, border_reduction); });
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): once for each sturdier solver
@@ -144,6 +154,12 @@ Krylov::Outcome BlockSolver::iterate(std::span<const double> right_side, std::sp
 }
 
 Array<double> BlockSolver::correction(std::span<const double> defect, double reduction) {
+  Array<double> result = free_correction(defect, reduction);
+  border_.complete(map_.comm, defect, result);
+  return result;
+}
+
+Array<double> BlockSolver::free_correction(std::span<const double> defect, double reduction) {
   const std::size_t size = map_.block_size;
   const Array<double> right_side = tabulated(
       map_.owned_size(), [&](std::size_t i) { return fixed_[i] != 0 ? 0 : scales_[i % size] * defect[i]; });

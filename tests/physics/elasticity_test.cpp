@@ -149,6 +149,30 @@ TEST(Elasticity, AThinPlateConvergesAndLinearCellsWarn) {
   }
 }
 
+TEST(Elasticity, ABimetalStripByAFormulaLocksOnlyWithLinearCells) {
+  Study study;
+  const std::string bimetal = "[mesh]\nbox = { cells = [200, 4], size = [0.1, 1e-3] }\n" + steel +
+                              "plane = 'stress'\nthermal_strain = 'y < 5e-4 ? 2e-4 : "
+                              "1e-4'\n[boundary.xmin]\ndisplacement = [0, 0]\n" +
+                              probe_at("0.1, 5e-4");
+  EXPECT_EQ(study.run(bimetal).warnings(), Codes{"locking"});
+  const Summary summary = study.run(bimetal + order_2);
+  EXPECT_NEAR(summary["probes/0/displacement/1"], 7.5e-4, 1e-5);
+  EXPECT_EQ(summary.warnings(), Codes{});
+}
+
+TEST(Elasticity, ARubberTubeHasLamesStress) {
+  const Summary summary = Study().run(
+      "[mesh]\nbox = { cells = [16, 2], size = [10, 5], origin = [10, 0], element = 'quad' }\nscale = "
+      "1e-3\naxisymmetric = true\n" +
+      elastic +
+      "young = 5e6\npoisson_ratio = 0.499\n[boundary]\nxmin.pressure = 1e4\nymin.displacement = { y = 0 "
+      "}\nymax.displacement = { y = 0 }\n" +
+      order_2 + probe_at("0.01, 0.002"));
+  EXPECT_NEAR(summary["probes/0/stress/xx"], -1e4, 200);
+  EXPECT_NEAR(summary["probes/0/stress/zz"], 5e4 / 3, 200);
+}
+
 TEST(Elasticity, DoubtfulAnswersCarryAWarning) {
   Study study;
   const std::string block =

@@ -78,6 +78,45 @@ TEST(Fluid, PressuresAtTheEndsDriveAChannel) {
       Codes{});
 }
 
+TEST(Fluid, APressureDrivesAPipeAtReynolds900) {
+  for (const char* element : {"triangle", "quad"}) {
+    for (const std::string& method : {std::string(), order_2}) {
+      const Summary summary = Study().run(
+          rectangle(12, 30, 3e-3, 0.03, element) + "axisymmetric = true\n" + water +
+          "[boundary]\nymin = { type = 'inlet', pressure = 4 }\nymax.type = 'outlet'\n" + method + no_fields);
+      const double rate = 0.15 * pi * 9e-6;
+      EXPECT_NEAR(summary["flow_rate/ymin"], rate, (method.empty() ? 0.03 : 1e-6) * rate) << element;
+      EXPECT_EQ(summary.warnings(), Codes{});
+    }
+  }
+}
+
+// Two channels, of which the second is half as wide, share their inlet's name and their outlet's.
+TEST(Fluid, EachPieceOfAPressureInletHasItsOwnRate) {
+  Study study;
+  SampleMesh mesh = mixed_mesh(2, 4);
+  SampleMesh narrow = mesh;
+  narrow.move([](const Point& place) { return Point{2 * place[0], place[1] / 2, 0}; });
+  mesh.add(narrow, {0, 2, 0});
+  mesh.rename("xmin2", "xmin");
+  mesh.rename("xmax2", "xmax");
+  const std::string channels = study.use(mesh) + fluid + "density = 200\nviscosity = 1\n" + order_2 +
+                               no_fields + outlet + "[boundary.xmin]\ntype = 'inlet'\npressure = 12\n";
+  const Summary summary = study.run(channels);
+  EXPECT_NEAR(summary["flow_rate/xmin"], 1 + 1.0 / 16, 1e-6);
+  EXPECT_EQ(summary.warnings(), Codes{});
+  EXPECT_TRUE(study.run(channels + "[boundary.ymax]\nvelocity = [0.01, 0]\n").warned("inlet_profile"));
+}
+
+TEST(Fluid, ADropThatLinearCellsRaiseGetsAWarning) {
+  Study study;
+  const Summary summary = study.run(
+      study.use(mixed_mesh(2, 8, 0.3)) + fluid +
+      "density = 1000\nviscosity = 1\n[boundary.xmin]\ntype = 'inlet'\nflow_rate = 1\n" + outlet + no_fields);
+  EXPECT_GT(std::abs(summary["pressure/xmin"] - 12), 0.6);
+  EXPECT_EQ(summary.warnings(), Codes{"unresolved_flow"});
+}
+
 TEST(Fluid, ACurvedSlipWallNeedsCurvedCells) {
   Study study;
   const std::string turning = fluid +

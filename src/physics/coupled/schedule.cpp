@@ -201,10 +201,11 @@ void Group::judge() {
     for (Member* member : members_) member->linearise();
     if (const double factor = system(false).amplification(); factor > 1.01) {
       warn("unstable_steady_state",
-           "this steady state of {} is unstable: a small disturbance comes back {:.3g} times as large. Give "
-           "them an \"initial\" that is "
-           "disturbed, or add [time] to see where they go.",
-           names(), factor);
+           "this steady state of {} is unstable: a small disturbance comes back {:.3g} times as large. {} to "
+           "see where they go.",
+           names(), factor,
+           is_buoyant_ ? "Add [time], with steady = true for the flow and a disturbed \"initial\","
+                       : "Give them an \"initial\" that is disturbed, or add [time],");
     }
   }
   for (Member* member : members_) member->mark_solved();

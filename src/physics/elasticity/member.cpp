@@ -6,6 +6,7 @@
 #include "base/warnings.hpp"
 #include "expression/evaluator.hpp"
 #include "physics/coupled/output_mesh.hpp"
+#include "physics/elasticity/materials.hpp"
 #include "physics/elasticity/stresses.hpp"
 #include "physics/statistics.hpp"
 #include "physics/vector/surfaces.hpp"
@@ -47,27 +48,6 @@ std::string unheld_load(const FreeModes::Imbalance& imbalance, const mesh::Mesh&
                        "xyz"[mesh.axisymmetric ? 1 : which]);
   return fmt::format("a net moment of {:.3g} about {}", imbalance.work[which] * imbalance.size,
                      "xyz"[mesh.dimension == 2 ? 2 : which - 3]);
-}
-
-/// Labels with the same formulas have one number, and those whose formulas or data may jump have none.
-std::vector<int> number_materials(const mesh::Mesh& mesh, const std::vector<LabelSettings>& labels) {
-  std::map<std::string, int> known;
-  std::vector<int> numbers(labels.size(), -1);
-  for (Index label = 0; label < count_of(labels); ++label) {
-    std::string signature;
-    bool jumps = !mesh.is_cell_label(label);
-    for (const auto& [key, setting] : labels[label].settings) {
-      if (key == "body_force") continue;
-      signature += fmt::format("{}={}\n", key, setting.text);
-      jumps |= setting.scalar().may_jump();
-      setting.scalar().for_each_part([&](const expression::Expression& part) {
-        jumps |= part.node().field && part.node().field->is_on_cells;
-        return true;
-      });
-    }
-    if (!jumps) numbers[label] = known.try_emplace(signature, count_of(known)).first->second;
-  }
-  return numbers;
 }
 
 }  // namespace
@@ -225,11 +205,22 @@ void ElasticMember::solve_own(int /*max_iterations*/) {
          change);
 }
 
+bool ElasticMember::may_be_incompressible() const {
+  return !input.equation.plane_stress.value_or(false) &&
+         std::ranges::any_of(labels(), [](const LabelSettings& label) {
+           const auto ratio = label.settings.find("poisson_ratio");
+           return ratio != label.settings.end() && ratio->second.scalar().constant().value_or(0.5) > 0.4;
+         });
+}
+
+// Near a poisson_ratio of 0.5, the quadratic part of a cell's pressure is nearly all error.
 const ElasticMember::Stresses& ElasticMember::stresses() {
   if (stresses_ && stresses_->version == version(true) && stresses_->time == time()) return *stresses_;
   stresses_.reset();
   fem::CellValues own = derived(assembly::SystemAssembler::Where::nodes);
-  fem::CellValues means = averaged(dofs(), own, materials_);
+  if (dofs().mesh.order() == 2 && may_be_incompressible())
+    take_pressure(own, derived(assembly::SystemAssembler::Where::linear));
+  fem::CellValues means = averaged(dofs(), own, materials_of_cells(dofs().mesh, materials_));
   return stresses_.emplace(Stresses{version(true), time(), std::move(own), std::move(means)});
 }
 
@@ -283,7 +274,17 @@ void ElasticMember::warn_of_rough_stress() {
   const double noise = std::isfinite(stiffness)
                            ? 1e-5 * stiffness * solve::largest_of(dofs().comm, state()) / mesh.bounds.extent()
                            : 0;
-  const double roughness = roughness_of(dofs(), stresses().of_cells, stresses().averaged, noise);
+  // The results leave a material that may jump as it is, and so it would never seem rough beside them.
+  const fem::CellValues& own = stresses().of_cells;
+  const bool may_jump = std::ranges::any_of(std::views::iota(0, count_of(materials_)), [&](Index label) {
+    return mesh.is_cell_label(label) && materials_[label] < 0;
+  });
+  const double roughness =
+      may_jump ? roughness_of(dofs(), own,
+                              averaged(dofs(), own,
+                                       pieces_of_cells(mesh, labels(), materials_, time(), resources_.simd)),
+                              noise)
+               : roughness_of(dofs(), own, stresses().averaged, noise);
   if (roughness <= roughest_stress) return;
   if (mesh.order() == 1) {
     warn("locking",

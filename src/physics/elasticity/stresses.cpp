@@ -6,12 +6,11 @@
 namespace weft::physics {
 namespace {
 
-/// Calls `visit(shape, cell, label, nodes)` in the mesh's order.
+/// Calls `visit(shape, cell, place, nodes)` in the mesh's order.
 template <class Visit>
 void for_each_cell(const mesh::Mesh& mesh, Visit&& visit) {
-  for (const mesh::Block<Index>& block : mesh.cells()) {
-    for (Index cell = 0; cell < block.size(); ++cell)
-      visit(block.shape, cell, block.labels[cell], block[cell]);
+  for (Index place = 0; const mesh::Block<Index>& block : mesh.cells()) {
+    for (Index cell = 0; cell < block.size(); ++cell) visit(block.shape, cell, place++, block[cell]);
   }
 }
 
@@ -21,12 +20,12 @@ std::pair<Array<int>, std::size_t> materials_at_nodes(const partition::DofMap& d
   for (std::size_t slots = 1;; slots *= 2) {
     Array<int> table = filled(dofs.mesh.points.size() * slots, -1);
     bool fits = true;
-    for_each_cell(dofs.mesh, [&](Shape /*shape*/, Index /*cell*/, Index label, std::span<const Index> nodes) {
-      for (const Index node : materials[label] < 0 ? nodes.first(0) : nodes) {
+    for_each_cell(dofs.mesh, [&](Shape /*shape*/, Index /*cell*/, Index place, std::span<const Index> nodes) {
+      for (const Index node : materials[place] < 0 ? nodes.first(0) : nodes) {
         const std::span<int> own(&table[node * slots], slots);
         const auto slot = std::ranges::find_if(
-            own, [&](int material) { return material < 0 || material == materials[label]; });
-        if (slot != own.end()) *slot = materials[label];
+            own, [&](int material) { return material < 0 || material == materials[place]; });
+        if (slot != own.end()) *slot = materials[place];
         fits &= slot != own.end();
       }
     });
@@ -46,6 +45,15 @@ double von_mises_of(std::span<const double> stress) {
   return std::sqrt(sum);
 }
 
+void take_pressure(fem::CellValues& stress, const fem::CellValues& other) {
+  parallel_for(stress.values.size() / STRESS_ENTRIES, [&](std::size_t node) {
+    const std::size_t first = node * STRESS_ENTRIES;
+    double rise = 0;
+    for (std::size_t i = first; i < first + 3; ++i) rise += (other.values[i] - stress.values[i]) / 3;
+    for (std::size_t i = first; i < first + 3; ++i) stress.values[i] += rise;
+  });
+}
+
 fem::CellValues averaged(const partition::DofMap& dofs, const fem::CellValues& stress,
                          std::span<const int> materials) {
   const auto at_nodes = materials_at_nodes(dofs, materials);
@@ -54,11 +62,11 @@ fem::CellValues averaged(const partition::DofMap& dofs, const fem::CellValues& s
   constexpr std::size_t width = STRESS_ENTRIES + 1;  // with the count
   Array<double> sums = filled(table.size() * width, 0.0);
   const auto for_each_corner = [&](auto&& visit) {
-    for_each_cell(dofs.mesh, [&](Shape shape, Index cell, Index label, std::span<const Index> nodes) {
-      for (int r = 0; r < count_of(nodes) && materials[label] >= 0; ++r) {
+    for_each_cell(dofs.mesh, [&](Shape shape, Index cell, Index place, std::span<const Index> nodes) {
+      for (int r = 0; r < count_of(nodes) && materials[place] >= 0; ++r) {
         const int* first = &table[nodes[r] * slots];
         visit(shape, cell, r,
-              &sums[(std::find(first, first + slots, materials[label]) - table.data()) * width]);
+              &sums[(std::find(first, first + slots, materials[place]) - table.data()) * width]);
       }
     });
   };
@@ -87,7 +95,7 @@ double roughness_of(const partition::DofMap& dofs, const fem::CellValues& stress
   const auto mean_square = [&](double of_averages) {
     fem::CellValues squares(dofs.comm, dofs.mesh, 1);
     const std::size_t each = std::size_t{STRESS_ENTRIES} * squares.nodes;
-    for_each_cell(dofs.mesh, [&](Shape shape, Index cell, Index /*label*/, std::span<const Index> nodes) {
+    for_each_cell(dofs.mesh, [&](Shape shape, Index cell, Index /*place*/, std::span<const Index> nodes) {
       const std::size_t first = each * squares.place_of(shape, cell);
       double sum = 0;
       for (std::size_t i = first; i < first + STRESS_ENTRIES * nodes.size(); ++i)

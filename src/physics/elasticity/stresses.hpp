@@ -9,7 +9,10 @@ namespace weft::physics {
 
 double von_mises_of(std::span<const double> stress);
 
-/// Gives each node of each cell the mean over the cells round it that have the same material. Labels whose
+/// Gives a stress the hydrostatic part of another.
+void take_pressure(fem::CellValues& stress, const fem::CellValues& other);
+
+/// Gives each node of each cell the mean over the cells round it that have the same material. Cells whose
 /// material is negative keep their own.
 fem::CellValues averaged(const partition::DofMap& dofs, const fem::CellValues& stress,
                          std::span<const int> materials);

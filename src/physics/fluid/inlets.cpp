@@ -3,13 +3,17 @@
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "base/warnings.hpp"
-#include "mesh/curvature.hpp"
-#include "mesh/mapping.hpp"
+#include "physics/fluid/developed_profile.hpp"
 #include "physics/vector/surfaces.hpp"
 #include "solve/algebra.hpp"
-#include "solve/conjugate_directions.hpp"
 
 namespace weft::physics {
+
+bool wall_moves(const LabelSettings& wall) {
+  return wall.settings.contains("velocity") &&
+         !std::ranges::all_of(wall.settings.at("velocity").values,
+                              [](const expression::Expression& component) { return component.is(0); });
+}
 
 std::vector<Opening> openings_of(const casefile::Case& input, const mesh::Mesh& mesh,
                                  const std::vector<LabelSettings>& labels) {
@@ -52,66 +56,9 @@ Inlets::Inlets(const casefile::Case& input, const partition::DofMap& dofs,
           "{} has all its nodes on walls, so nothing can enter. Refine the mesh there, or set "
           "discretization.order = 2.",
           patch.place);
-    if (patch.settings.contains("flow_rate")) inlet.profile = developed_profile(inlet);
+    if (patch.settings.contains("flow_rate"))
+      inlet.profile = developed_profile(dofs, inlet.has_label, inlet.nodes, patch.place);
   }
-}
-
-// It solves -div grad w = 1 within the inlet's faces, with w = 0 at the nodes that others hold. With no such
-// nodes it is uniform.
-Array<Point> Inlets::developed_profile(const Inlet& inlet) const {
-  const mesh::Mesh& mesh = dofs_.mesh;
-  Array<std::uint8_t> is_free = filled<std::uint8_t>(mesh.points.size(), 0);
-  for (const Index node : inlet.nodes) is_free[node] = 1;
-  dofs_.halo.update(is_free);
-
-  std::map<std::pair<Index, Index>, double> stiffness;
-  Array<double> load = filled(mesh.owned, 0.0);
-  Array<Point> inward = filled(mesh.owned, Point{});
-  bool has_rim = false;
-  const auto is_own = [&](Index label) { return inlet.has_label[label] && mesh.labels[label].is_wall(); };
-  for_each_surface_point(mesh, mesh::outer_faces(mesh, is_own), [&](const fem::SideSample& sample) {
-    const std::span<const Index> nodes = sample.side.cell_nodes(mesh);
-    mesh::NodePoints points;
-    std::ranges::transform(nodes, points.begin(), [&](Index node) { return mesh.points[node]; });
-    const mesh::CellMap map(sample.side.cell_shape, std::span(points).first(nodes.size()), sample.basis);
-    const double area = length(sample.area);
-    const auto along_face = [&](int r) {
-      const Point gradient = map.gradient(sample.basis, r);
-      return gradient - dot(gradient, sample.area) / (area * area) * sample.area;
-    };
-    for (int r = 0; r < count_of(nodes); ++r) {
-      if (std::ranges::count(sample.side.nodes(mesh), nodes[r]) == 0) continue;
-      has_rim |= is_free[nodes[r]] == 0;
-      if (is_free[nodes[r]] == 0 || nodes[r] >= mesh.owned) continue;
-      load[nodes[r]] += sample.basis.value[r] * area;
-      inward[nodes[r]] = inward[nodes[r]] - std::abs(sample.basis.value[r]) * sample.area;
-      for (int s = 0; s < count_of(nodes); ++s) {
-        if (is_free[nodes[s]] != 0)
-          stiffness[{nodes[r], nodes[s]}] += area * dot(along_face(r), along_face(s));
-      }
-    }
-  });
-  const std::vector<std::pair<std::pair<Index, Index>, double>> entries(stiffness.begin(), stiffness.end());
-  const auto product = [&](std::span<const double> w) {
-    Array<double> result = filled(mesh.owned, 0.0);
-    for (const auto& [place, value] : entries) result[place.first] += value * w[place.second];
-    return result;
-  };
-  const auto jacobi = [&](std::span<const double> residual) {
-    Array<double> result = filled(mesh.points.size(), 0.0);
-    for (const Index node : inlet.nodes) result[node] = residual[node] / stiffness.at({node, node});
-    dofs_.halo.update(result);
-    return result;
-  };
-  const solve::DirectionOutcome speeds =
-      dofs_.comm.any(has_rim)
-          ? solve::solve_by_directions(dofs_.comm, product, jacobi, std::move(load), {1e-11, 100'000, true})
-          : solve::DirectionOutcome{filled(mesh.owned, 1.0), 0, true};
-  if (!speeds.converged)
-    throw RunError("{}: the developed profile did not converge. Give a velocity.", inlet.patch->place);
-  return tabulated(inlet.nodes.size(), [&](std::size_t i) {
-    return speeds.solution[inlet.nodes[i]] / length(inward[inlet.nodes[i]]) * inward[inlet.nodes[i]];
-  });
 }
 
 std::optional<double> Inlets::wanted_rate(const Inlet& inlet, double time) const {

@@ -12,6 +12,8 @@ inline bool has_pressure(Opening opening) {
   return opening == Opening::pressure_inlet || opening == Opening::outlet;
 }
 
+bool wall_moves(const LabelSettings& wall);
+
 /// Of each label. Refuses a condition on faces inside the fluid.
 std::vector<Opening> openings_of(const casefile::Case& input, const mesh::Mesh& mesh,
                                  const std::vector<LabelSettings>& labels);
@@ -36,7 +38,6 @@ class Inlets {
     Array<Point> profile{};               ///< at those, if it has a rate
   };
 
-  Array<Point> developed_profile(const Inlet& inlet) const;
   /// The inflow that its settings mean, or nothing if as much leaves as enters.
   std::optional<double> wanted_rate(const Inlet& inlet, double time) const;
   double rate_of(const Inlet& inlet, std::span<const double> u) const;

@@ -14,16 +14,15 @@ namespace {
 /// By order. More makes multigrid slower, and less lets its smoother grow along the long sweeps of a large
 /// mesh.
 constexpr std::array pressure_smoothing{7.0, 6.0};
-/// The stabilisation may take this part of what the viscosity dissipates.
-constexpr double most_numerical_dissipation = 0.15;
+/// The stabilisation may take this part of what the viscosity dissipates. In a duct, the pressure drop is too
+/// high by 1.4 times that part. Where walls drive the flow, much of it stays in their singular corners and
+/// does no harm.
+constexpr double most_numerical_dissipation = 0.15, most_in_through_flow = 0.04;
+constexpr double most_reynolds_at_free_inlet = 20;
 
 /// Where two meet, a wall at rest wins over a moving one, and that over an inlet.
 int precedence_of(Opening opening, const LabelSettings& label, int boundaries) {
-  const bool moves =
-      label.settings.contains("velocity") &&
-      !std::ranges::all_of(label.settings.at("velocity").values,
-                           [](const expression::Expression& component) { return component.is(0); });
-  const int rank = opening == Opening::inlet ? 0 : moves ? 1 : 2;
+  const int rank = opening == Opening::inlet ? 0 : wall_moves(label) ? 1 : 2;
   return rank * boundaries + (label.boundaries.empty() ? 0 : label.boundaries.back());
 }
 
@@ -74,6 +73,9 @@ FluidMember::FluidMember(const casefile::Case& the_input, LoadedMesh mesh,
         input.place);
   full_form_ = form_;
   inlets_ = std::make_unique<Inlets>(input, dofs(), labels(), held(), resources.simd);
+  PressureInlets pressure_inlets = pressure_inlets_of(input, joined(), labels(), openings_, given());
+  shapes_ = std::move(pressure_inlets.profiles);
+  free_inlets_ = std::move(pressure_inlets.free);
 }
 
 // Pressures that differ by a millipascal at one atmosphere then keep their digits.
@@ -205,12 +207,15 @@ std::string FluidMember::why_unsolved(double strength) const {
   const double reynolds = regime().reynolds();
   return fmt::format(
       "{} There is probably no steady laminar flow here, or the mesh is too coarse for it. Check the units, "
-      "or refine the mesh{}.",
+      "or refine the mesh{}.{}",
       strength > 0
           ? fmt::format("The flow was found only up to {:.2g} of its Reynolds number, which may be {:.3g}.",
                         strength, reynolds)
           : fmt::format("The Reynolds number is about {:.3g}.", reynolds),
-      dofs().mesh.order() == 1 ? ", or set discretization.order = 2, as a stratified fluid needs" : "");
+      dofs().mesh.order() == 1 ? ", or set discretization.order = 2, as a stratified fluid needs" : "",
+      free_inlets_.empty()
+          ? ""
+          : " An inlet converges better with a flow_rate or a velocity than with a pressure.");
 }
 
 void FluidMember::record(const solve::CoupledSystem::Outcome& outcome) {
@@ -274,6 +279,15 @@ void FluidMember::warn_of_backflow() const {
   }
 }
 
+void FluidMember::warn_of_free_inlets(const Regime& flow) const {
+  if (flow.reynolds() <= most_reynolds_at_free_inlet) return;
+  for (const auto& [inlet, reason] : free_inlets_)
+    warn("inlet_profile",
+         "{} gets no developed profile, since {}. At a Reynolds number of {:.3g} a pressure alone hardly "
+         "determines one, so the flow rate may be far off. Give a flow_rate or a velocity.",
+         inlet->place, reason, flow.reynolds());
+}
+
 void FluidMember::warn_of_coarse_cells(const Regime& flow) const {
   const fem::CellValues values = derived(assembly::SystemAssembler::Where::projected);
   const double numerical =
@@ -285,11 +299,15 @@ void FluidMember::warn_of_coarse_cells(const Regime& flow) const {
   const double speed = std::max(flow.speed, 1e-2 * scales(state())[0]);
   const double least =
       1e-4 * properties_[1] * speed * speed / (flow.diameter * flow.diameter) * dissipation.measure;
-  if (numerical > most_numerical_dissipation * viscous + least && flow.speed > 1e-2 * speed) {
+  const bool flows_through = !input.periodics.empty() || std::ranges::any_of(openings_, has_pressure);
+  if (numerical > (flows_through ? most_in_through_flow : most_numerical_dissipation) * viscous + least &&
+      flow.speed > 1e-2 * speed) {
     warn("unresolved_flow",
          "the mesh is too coarse for this flow, at a Reynolds number of {:.3g}: its stabilisation takes "
-         "{:.0f}% as much energy as the viscosity does. Refine it{}.",
-         flow.reynolds(), 100 * numerical / viscous,
+         "{} energy as the viscosity does. Refine it{}.",
+         flow.reynolds(),
+         numerical > 10 * viscous ? "over 10 times as much"
+                                  : fmt::format("{:.0f}% as much", 100 * numerical / viscous),
          dofs().mesh.order() == 1 ? ", or set discretization.order = 2" : "");
   }
 }
@@ -303,6 +321,7 @@ void FluidMember::judge() {
   warn_if_not_laminar(flow, dofs().mesh.axisymmetric ? 3 : dimension());
   warn_of_coarse_cells(flow);
   warn_of_backflow();
+  warn_of_free_inlets(flow);
   warn_of_faceted_symmetry(dofs(), openings_);
 }
 

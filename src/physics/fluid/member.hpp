@@ -1,6 +1,7 @@
 #pragma once
 
 #include "physics/fluid/crossings.hpp"
+#include "physics/fluid/pressure_inlets.hpp"
 #include "physics/fluid/regime.hpp"
 #include "physics/vector/member.hpp"
 
@@ -34,6 +35,7 @@ class FluidMember final : public VectorMember {
   std::vector<Crossing> crossings() const { return crossings_of(dofs(), state(), levels()); }
   void refuse_impossible_velocities() const;
   void warn_of_backflow() const;
+  void warn_of_free_inlets(const Regime& flow) const;
   void warn_of_coarse_cells(const Regime& flow) const;
   /// What the state leaves out of the pressure, at each node.
   Array<double> levels() const;
@@ -50,6 +52,7 @@ class FluidMember final : public VectorMember {
   double level_ = 0;
   assembly::SystemForm full_form_;  ///< at strength 1
   std::unique_ptr<Inlets> inlets_;
+  decltype(PressureInlets::free) free_inlets_;
   std::array<double, 2> properties_{};  ///< their means at the start
   double diameter_ = 0;
   int iterations_ = 0;  ///< of Newton's method

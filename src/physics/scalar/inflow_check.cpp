@@ -90,9 +90,7 @@ bool warn_at(const Problem& problem, std::span<const CellSide> faces, double tim
 bool flow_changes(const Problem& problem) {
   return problem.input.time &&
          std::ranges::any_of(distinct_settings(problem, {"velocity"}), [](const casefile::Setting* velocity) {
-           return std::ranges::any_of(velocity->values, [](const expression::Expression& one) {
-             return one.uses(expression::Variable::t);
-           });
+           return std::ranges::any_of(velocity->values, &expression::Expression::changes);
          });
 }
 

@@ -34,7 +34,8 @@ NodalFlows::NodalFlows(const Problem& problem, const partition::DofMap& dofs)
 }
 
 // The nodes that a label has alone show whether it is open. At a node of several, each open one gets what the
-// velocity carries through its facets, and they share the rest by area. So a wall gets nothing.
+// velocity carries through its facets, and they share the rest in that proportion, or by area if there is
+// none. So a wall gets nothing.
 const std::vector<NodalFlows::Share>& NodalFlows::at(double time, std::span<const double> u) const {
   const auto changes = [](const auto& flow) {
     return std::ranges::any_of(flow, &expression::Expression::changes);
@@ -80,18 +81,18 @@ const std::vector<NodalFlows::Share>& NodalFlows::at(double time, std::span<cons
     const bool is_closed =
         std::ranges::none_of(of_label | std::views::keys, [&](Index label) { return openness(label) == 1; });
     double rest = is_closed ? 0 : -outflows[node];
-    double area = 0;
+    double weights = 0;
     const auto weight_of = [&](Index label, const Patch& patch) {
-      return openness(label) * (patch.crossing > 0 ? 1 : 1e-12) * patch.area;
+      return openness(label) * (patch.crossing + 1e-100 * patch.area);
     };
     for (const auto& [label, patch] : of_label) {
       rest -= openness(label) * patch.inflow;
-      area += weight_of(label, patch);
+      weights += weight_of(label, patch);
     }
     for (const auto& [label, patch] : of_label)
       shares.push_back(
           {node, label,
-           openness(label) * patch.inflow + (is_closed ? 0 : rest * weight_of(label, patch) / area),
+           openness(label) * patch.inflow + (is_closed ? 0 : rest * weight_of(label, patch) / weights),
            patch.apparent});
   }
   return shares;

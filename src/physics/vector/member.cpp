@@ -89,6 +89,12 @@ void VectorMember::make_solver() {
   solve::SparseMatrix& matrix = *matrix_;
   if (is_linear) matrix.near_null_space = modes_->candidates();
   const bool uses_refinements = input.solver.method == solve::SolverMethod::multigrid;
+  Array<std::uint8_t> fixed = given_;
+  for (const Array<double>& shape : shapes_) {
+    for (std::size_t i = 0; i < shape.size(); ++i) {
+      if (shape[i] != 0) std::fill_n(&fixed[i - i % map_.block_size], dimension(), 1);
+    }
+  }
   solver_ = std::make_unique<solve::BlockSolver>(
       matrix,
       solve::SolverSetup{.settings = input.solver,
@@ -103,7 +109,7 @@ void VectorMember::make_solver() {
                              },
                          .device = {resources_.solver_device(), resources_.solver_memory() / 2},
                          .pressure_smoothing = pressure_smoothing_},
-      given_);
+      std::move(fixed), shapes_);
 }
 
 void VectorMember::drop_solver() {

@@ -72,6 +72,8 @@ class VectorMember : public Member {
   Timings& timings_;
   assembly::SystemForm form_;
   solve::Convergence convergence_;
+  /// Where one is not 0, the vector stays a multiple of it. See `solve::Border`.
+  std::vector<Array<double>> shapes_;
 
  private:
   void make_solver();
