@@ -187,6 +187,27 @@ TEST(Coupled, AWellMayLieWhereTheSpeciesDoesNotLive) {
   EXPECT_NEAR(summary["fields/c/solution/mean"], 2, 1e-2);
 }
 
+TEST(Coupled, APairOfWellsHasASteadyState) {
+  const std::string injection = "point.in = { at = [0.3, 0.5], power = 1 }\n";
+  const Summary summary = Study().run(
+      box(10, "triangle") + field("head", injection + "point.out = { at = [0.7, 0.5], power = -1 }") +
+      species("c", injection + "diffusivity = 0.1\nvelocity = { flux_of = 'head' }") + no_fields);
+  EXPECT_NEAR(summary["fields/c/solution/mean"], 1, 1e-5);
+}
+
+TEST(Coupled, TheStressKeepsTheJumpOfAThermalContact) {
+  Study study;
+  const Summary summary = study.run(
+      study.use(mixed_mesh(2, 4)) + order_2 +
+      field("T", "contact.middle.resistance = 1\nboundary = { xmin.value = 293, xmax.value = 393 }") +
+      "[field.part]\ntype = 'elasticity'\nplane = 'stress'\nyoung = 2e11\npoisson_ratio = "
+      "0.3\nthermal_strain = '1e-5 * (T - 293)'\nboundary.ymin.displacement = { y = 0 "
+      "}\nboundary.ymax.displacement = { y = 0 }\n" +
+      no_fields);
+  EXPECT_NEAR(summary["fields/part/von_mises_by_region/left/max"], 5e7, 1e3);
+  EXPECT_NEAR(summary["fields/part/von_mises_by_region/right/min"], 1.5e8, 1e3);
+}
+
 TEST(Coupled, DarcyFlowConservesWhatItCarries) {
   for (const std::string& method : {std::string(), order_2}) {
     Study study;

@@ -173,6 +173,25 @@ TEST(Elasticity, ARubberTubeHasLamesStress) {
   EXPECT_NEAR(summary["probes/0/stress/zz"], 5e4 / 3, 200);
 }
 
+TEST(Elasticity, AJumpInsideCellsOrAFalsePressureGetsAWarning) {
+  Study study;
+  const auto layered = [&](double at) {
+    return study.run(fmt::format(
+        "{}{}poisson_ratio = 0\nyoung = 'x < {} ? 1e8 : 1e10'\n{}[boundary.xmax]\ntraction = [1e3, 0]\n{}",
+        box(10, "quad"), elastic, at, rollers(2), no_fields));
+  };
+  EXPECT_EQ(layered(0.4).warnings(), Codes{});
+  EXPECT_TRUE(layered(0.45).warned("unresolved_stress"));
+  const auto sphere = [&](double ratio) {
+    return study.run(
+        fmt::format("{}axisymmetric = true\n{}young = 5e6\npoisson_ratio = {}\n[boundary]\nxmin.pressure = "
+                    "1e3\nymin.displacement = {{ y = 0 }}\n{}{}",
+                    study.use(curved_mesh(2, 12)), elastic, ratio, order_2, no_fields));
+  };
+  EXPECT_EQ(sphere(0.45).warnings(), Codes{});
+  EXPECT_EQ(sphere(0.499).warnings(), Codes{"unresolved_stress"});
+}
+
 TEST(Elasticity, DoubtfulAnswersCarryAWarning) {
   Study study;
   const std::string block =

@@ -108,6 +108,39 @@ TEST(Fluid, EachPieceOfAPressureInletHasItsOwnRate) {
   EXPECT_TRUE(study.run(channels + "[boundary.ymax]\nvelocity = [0.01, 0]\n").warned("inlet_profile"));
 }
 
+TEST(Fluid, ADevelopedProfileFollowsTheLayersOfAFluid) {
+  Study study;
+  const std::string layers = study.use(mixed_mesh(2, 4)) + fluid +
+                             "density = 100\nviscosity = 1\n[region.right]\nviscosity = 100\n" + order_2 +
+                             no_fields +
+                             "[boundary.ymax]\ntype = 'outlet'\n[boundary.ymin]\ntype = 'inlet'\n";
+  const double rate = (14 + 100 + 0.01) / (96 * 101);
+  EXPECT_NEAR(study.run(layers + "pressure = 1\n")["flow_rate/ymin"], rate, 1e-8);
+  EXPECT_NEAR(study.run(layers + fmt::format("flow_rate = {}\n", rate))["pressure/ymin"], 1, 1e-6);
+}
+
+TEST(Fluid, OpeningsThatDoNotSuitTheirFlowSaySo) {
+  Study study;
+  const std::string driven = fluid + "density = 50\nviscosity = 1\n" + order_2 + no_fields + outlet +
+                             "[boundary.xmin]\ntype = 'inlet'\nflow_rate = 1\n";
+  const auto moved = [&](const std::function<Point(const Point&)>& map) {
+    SampleMesh mesh = mixed_mesh(2, 8, 0);
+    mesh.move(map);
+    return study.use(mesh);
+  };
+  const auto oblique = [](const Point& p) { return Point{p[0] + 0.3 * p[1] * (1 - p[0]), p[1], 0}; };
+  const auto half_nozzle = [](const Point& p) { return Point{p[0], p[1] * (1 - 0.3 * p[0]), 0}; };
+  EXPECT_EQ(study.run(moved(oblique) + driven).warnings(), Codes{"inlet_profile"});
+  EXPECT_EQ(study.run(moved(half_nozzle) + driven + "[boundary.ymin]\ntype = 'symmetry'\n").warnings(),
+            Codes{});
+  const auto under = [&](const char* force) {
+    return study.run(study.use(mixed_mesh(2, 8)) + driven +
+                     fmt::format("[region]\nleft.body_force = {0}\nright.body_force = {0}\n", force));
+  };
+  EXPECT_TRUE(under("[0, -50]").warned("hydrostatic_pressure"));
+  EXPECT_EQ(under("[-50, 0]").warnings(), Codes{});
+}
+
 TEST(Fluid, ADropThatLinearCellsRaiseGetsAWarning) {
   Study study;
   const Summary summary = study.run(
@@ -242,6 +275,23 @@ TEST(Fluid, TheViscosityFollowsTheTemperature) {
       flow_field("density = 1\nviscosity = 'exp(300 - T)'\nboundary.ymax.velocity = [1, 0]\n" + pair) +
       heat("boundary = { ymin.value = 300, ymax.value = 301 }\n" + pair) + no_fields);
   EXPECT_NEAR(summary["fields/water/forces/ymin/0"], 1 / (std::numbers::e - 1), 1e-4);
+}
+
+TEST(Fluid, APressureDrivesAHeatedPipeWithBuoyancy) {
+  Study study;
+  const auto pipe = [&](const std::string& viscosity, const std::string& inlet) {
+    return study.run(
+        rectangle(8, 20, 2.5e-3, 0.2) + "axisymmetric = true\n" + order_2 +
+        flow_field("density = 1000\nviscosity = " + viscosity +
+                   "\nbody_force = [0, '2e-3 * (T - 293)']\nboundary.ymin = { type = 'inlet', pressure = 20 "
+                   "}\nboundary.ymax.type = 'outlet'") +
+        heat("capacity = 4.2e6\ndiffusivity = 0.6\nboundary.xmax.flux = 100\nboundary.ymin.inlet = " +
+             inlet) +
+        no_fields);
+  };
+  EXPECT_NEAR(pipe("1e-3", "293")["fields/water/flow_rate/ymin"], pi * std::pow(2.5e-3, 4) * 100 / 8e-3,
+              1e-9);
+  EXPECT_TRUE(pipe("'1e-2 * exp(-0.03 * (T - 293))'", "'293 + 2e4 * x'").warned("inlet_profile"));
 }
 
 TEST(Fluid, BuoyancyDrivesACavityOrUnsettlesALayer) {

@@ -34,7 +34,9 @@ std::vector<int> number_materials(const mesh::Mesh& mesh, const std::vector<Labe
     if (!mesh.is_cell_label(label) || !jumping_parts(labels[label].settings).empty()) continue;
     std::string signature;
     for (const auto& [key, setting] : labels[label].settings) {
-      if (key != "body_force") signature += fmt::format("{}={}\n", key, setting.text);
+      if (key == "body_force") continue;
+      // A field may jump between two regions, as a temperature does at a contact.
+      signature += fmt::format("{}={} {}\n", key, setting.text, setting.scalar().uses_field() ? label : -1);
     }
     numbers[label] = known.try_emplace(signature, count_of(known)).first->second;
   }
@@ -74,6 +76,30 @@ Array<int> pieces_of_cells(const mesh::Mesh& mesh, const std::vector<LabelSettin
     }
   }
   return numbers;
+}
+
+bool jumps_within_cells(const mesh::Mesh& mesh, const std::vector<LabelSettings>& labels, double time,
+                        Simd simd) {
+  for (const mesh::Block<Index>& block : mesh.cells()) {
+    for (Index first = 0, end = 0; first < block.size(); first = end) {
+      end = block.end_of_run(first);
+      for (const expression::Expression& part : jumping_parts(labels[block.labels[first]].settings)) {
+        if (part.uses_field()) continue;
+        Array<Point> points;  // each cell's centre, and then a point just inside each node
+        for (Index cell = first; cell < end; ++cell) {
+          const Point centre = mesh::mean_over(mesh.points, block[cell]);
+          points.push_back(centre);
+          for (const Index node : block[cell])
+            points.push_back(mesh.points[node] + 0.05 * (centre - mesh.points[node]));
+        }
+        const Array<double> values = expression::evaluate(part, points, time, simd);
+        for (std::size_t i = 0; i < values.size(); ++i) {
+          if (values[i] != values[i - i % (block.nodes() + 1)]) return true;
+        }
+      }
+    }
+  }
+  return false;
 }
 
 }  // namespace weft::physics

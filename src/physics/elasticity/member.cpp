@@ -24,6 +24,8 @@ constexpr double largest_imbalance = 0.01;
 /// Of strain or of rotation, above which the linear theory is off by over 5%.
 constexpr double largest_gradient = 0.1;
 constexpr double roughest_stress = 0.2;
+/// Above that ratio, a few cells may have a false pressure, which a mean over all would hide.
+constexpr double rubbery_ratio = 0.48, roughest_pressure = 0.05;
 constexpr int most_passes = 12;
 
 /// The translations, and then the rotations.
@@ -205,12 +207,14 @@ void ElasticMember::solve_own(int /*max_iterations*/) {
          change);
 }
 
-bool ElasticMember::may_be_incompressible() const {
-  return !input.equation.plane_stress.value_or(false) &&
-         std::ranges::any_of(labels(), [](const LabelSettings& label) {
-           const auto ratio = label.settings.find("poisson_ratio");
-           return ratio != label.settings.end() && ratio->second.scalar().constant().value_or(0.5) > 0.4;
-         });
+// A formula may reach 0.5. Plane stress is free to change its thickness, and so counts as compressible.
+double ElasticMember::largest_poisson_ratio() const {
+  double largest = 0;
+  for (const LabelSettings& label : labels()) {
+    if (label.settings.contains("poisson_ratio") && !input.equation.plane_stress.value_or(false))
+      largest = std::max(largest, label.settings.at("poisson_ratio").scalar().constant().value_or(0.5));
+  }
+  return largest;
 }
 
 // Near a poisson_ratio of 0.5, the quadratic part of a cell's pressure is nearly all error.
@@ -218,7 +222,7 @@ const ElasticMember::Stresses& ElasticMember::stresses() {
   if (stresses_ && stresses_->version == version(true) && stresses_->time == time()) return *stresses_;
   stresses_.reset();
   fem::CellValues own = derived(assembly::SystemAssembler::Where::nodes);
-  if (dofs().mesh.order() == 2 && may_be_incompressible())
+  if (dofs().mesh.order() == 2 && largest_poisson_ratio() > 0.4)
     take_pressure(own, derived(assembly::SystemAssembler::Where::linear));
   fem::CellValues means = averaged(dofs(), own, materials_of_cells(dofs().mesh, materials_));
   return stresses_.emplace(Stresses{version(true), time(), std::move(own), std::move(means)});
@@ -285,6 +289,19 @@ void ElasticMember::warn_of_rough_stress() {
                                        pieces_of_cells(mesh, labels(), materials_, time(), resources_.simd)),
                               noise)
                : roughness_of(dofs(), own, stresses().averaged, noise);
+  if (dofs().comm.any(jumps_within_cells(mesh, labels(), time(), resources_.simd)))
+    warn("unresolved_stress",
+         "the formula of a material jumps inside some cells, which cannot bend there and so are too stiff. "
+         "Mesh the jump, as with regions.");
+  if (roughness <= roughest_stress && mesh.order() == 2 && largest_poisson_ratio() > rubbery_ratio) {
+    if (const double jump = largest_pressure_jump(dofs(), own, stresses().averaged, noise);
+        jump > roughest_pressure)
+      warn("unresolved_stress",
+           "at a poisson_ratio so near 0.5, the pressure jumps between some cells by {:.0f}% of the largest "
+           "stress. The displacement and von Mises stress are better than the components. Refine the mesh, "
+           "or try 0.48.",
+           100 * jump);
+  }
   if (roughness <= roughest_stress) return;
   if (mesh.order() == 1) {
     warn("locking",

@@ -27,7 +27,7 @@ class ElasticMember final : public VectorMember {
   };
 
   bool is_plane_stress() const;
-  bool may_be_incompressible() const;
+  double largest_poisson_ratio() const;
   assembly::SystemCoefficients material_of(const casefile::Settings& settings, bool plane_stress) const;
   void check_balance();
   const Stresses& stresses();

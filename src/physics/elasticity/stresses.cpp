@@ -2,6 +2,7 @@
 
 #include "base/parallel.hpp"
 #include "kernels/laws.h"
+#include "solve/algebra.hpp"
 
 namespace weft::physics {
 namespace {
@@ -107,6 +108,19 @@ double roughness_of(const partition::DofMap& dofs, const fem::CellValues& stress
   };
   const double jumps = mean_square(1);
   return jumps == 0 ? 0 : std::sqrt(jumps / (mean_square(0) + least * least));
+}
+
+double largest_pressure_jump(const partition::DofMap& dofs, const fem::CellValues& stress,
+                             const fem::CellValues& averages, double least) {
+  const Array<double> jumps = tabulated(stress.values.size() / STRESS_ENTRIES, [&](std::size_t node) {
+    double sum = 0;
+    for (std::size_t i = node * STRESS_ENTRIES; i < node * STRESS_ENTRIES + 3; ++i)
+      sum += stress.values[i] - averages.values[i];
+    return sum / 3;
+  });
+  const double jump = solve::largest_of(dofs.comm, jumps);
+  const double size = solve::largest_of(dofs.comm, averages.values);
+  return jump == 0 ? 0 : jump / (size + least);
 }
 
 }  // namespace weft::physics

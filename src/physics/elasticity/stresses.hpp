@@ -24,4 +24,9 @@ fem::CellValues von_mises_of(const partition::DofMap& dofs, const fem::CellValue
 double roughness_of(const partition::DofMap& dofs, const fem::CellValues& stress,
                     const fem::CellValues& averages, double least);
 
+/// The greatest distance of a cell's hydrostatic part from its average, over the largest entry of those or a
+/// `least` one.
+double largest_pressure_jump(const partition::DofMap& dofs, const fem::CellValues& stress,
+                             const fem::CellValues& averages, double least);
+
 }  // namespace weft::physics

@@ -57,7 +57,7 @@ Inlets::Inlets(const casefile::Case& input, const partition::DofMap& dofs,
           "discretization.order = 2.",
           patch.place);
     if (patch.settings.contains("flow_rate"))
-      inlet.profile = developed_profile(dofs, inlet.has_label, inlet.nodes, patch.place);
+      inlet.profile = developed_profile(dofs, labels, inlet.has_label, inlet.nodes, patch.place);
   }
 }
 

@@ -5,6 +5,7 @@
 #include "base/warnings.hpp"
 #include "expression/evaluator.hpp"
 #include "physics/coupled/output_mesh.hpp"
+#include "physics/fluid/opening_checks.hpp"
 #include "physics/vector/surfaces.hpp"
 #include "solve/algebra.hpp"
 
@@ -18,7 +19,7 @@ constexpr std::array pressure_smoothing{7.0, 6.0};
 /// high by 1.4 times that part. Where walls drive the flow, much of it stays in their singular corners and
 /// does no harm.
 constexpr double most_numerical_dissipation = 0.15, most_in_through_flow = 0.04;
-constexpr double most_reynolds_at_free_inlet = 20;
+constexpr double most_reynolds_at_doubtful_inlet = 20;
 
 /// Where two meet, a wall at rest wins over a moving one, and that over an inlet.
 int precedence_of(Opening opening, const LabelSettings& label, int boundaries) {
@@ -195,7 +196,10 @@ void FluidMember::take_first_state() {
     const Array<double> unforced = own_defect();
     form_ = creeping;
     const Array<double> step = own_correction(solve::combination(1, own_defect(), -1, unforced), 1e-6);
-    for (std::size_t i = dimension(); i < u.size(); i += dimension() + 1) u[i] += step[i];
+    // What the flow carries may have no steady state until the flow that a pressure drives has begun.
+    const bool needs_flow = !producers.empty() && std::ranges::count(openings_, Opening::pressure_inlet) > 0;
+    const std::size_t size = dimension() + 1;
+    for (std::size_t i = 0; i < u.size(); ++i) u[i] += needs_flow || i % size == size - 1 ? step[i] : 0;
   }
   form_ = full_form_;
   if (!std::isfinite(solve::sum_of_sizes(dofs().comm, u)))
@@ -211,7 +215,8 @@ std::string FluidMember::why_unsolved(double strength) const {
       strength > 0
           ? fmt::format("The flow was found only up to {:.2g} of its Reynolds number, which may be {:.3g}.",
                         strength, reynolds)
-          : fmt::format("The Reynolds number is about {:.3g}.", reynolds),
+      : reynolds > 0 ? fmt::format("The Reynolds number is about {:.3g}.", reynolds)
+                     : "It was not found even with far more viscosity.",
       dofs().mesh.order() == 1 ? ", or set discretization.order = 2, as a stratified fluid needs" : "",
       free_inlets_.empty()
           ? ""
@@ -271,16 +276,31 @@ void FluidMember::warn_of_backflow() const {
       continue;
     warn("backflow",
          "{:.0f}% of the flow enters through the outlet \"{}\", and loses pressure there. Move the outlet "
-         "downstream, or make it an inlet with that pressure.{}",
+         "downstream{}.{}",
          100 * entering / through, input.boundaries[labels()[label].boundaries.back()].name,
+         all[label].inflow > 0.99 * all[label].gross ? ", or make it an inlet with that pressure" : "",
          input.has_material("body_force")
              ? " An outlet's pressure must have the hydrostatic part of the body_force."
              : "");
   }
 }
 
-void FluidMember::warn_of_free_inlets(const Regime& flow) const {
-  if (flow.reynolds() <= most_reynolds_at_free_inlet) return;
+void FluidMember::warn_of_openings(const Regime& flow) const {
+  const OpeningChecks checks{input, dofs(), labels(), openings_, time(), resources_.simd};
+  const auto [density, viscosity] = properties_;
+  for (Index label = 0; label < count_of(labels()); ++label) {
+    if (has_pressure(openings_[label]))
+      checks.warn_of_unborne_force(label,
+                                   flow.speed * (density * flow.speed + 10 * viscosity / flow.diameter));
+    if (openings_[label] != Opening::inlet && openings_[label] != Opening::pressure_inlet) continue;
+    const casefile::Patch* inlet = &input.boundaries[labels()[label].boundaries.back()];
+    if (inlet->settings.contains("velocity") ||
+        std::ranges::count(free_inlets_ | std::views::keys, inlet) > 0)
+      continue;
+    checks.warn_of_uneven_viscosity(label);
+    if (flow.reynolds() > most_reynolds_at_doubtful_inlet) checks.warn_if_oblique(label);
+  }
+  if (flow.reynolds() <= most_reynolds_at_doubtful_inlet) return;
   for (const auto& [inlet, reason] : free_inlets_)
     warn("inlet_profile",
          "{} gets no developed profile, since {}. At a Reynolds number of {:.3g} a pressure alone hardly "
@@ -321,7 +341,7 @@ void FluidMember::judge() {
   warn_if_not_laminar(flow, dofs().mesh.axisymmetric ? 3 : dimension());
   warn_of_coarse_cells(flow);
   warn_of_backflow();
-  warn_of_free_inlets(flow);
+  warn_of_openings(flow);
   warn_of_faceted_symmetry(dofs(), openings_);
 }
 

@@ -35,7 +35,7 @@ class FluidMember final : public VectorMember {
   std::vector<Crossing> crossings() const { return crossings_of(dofs(), state(), levels()); }
   void refuse_impossible_velocities() const;
   void warn_of_backflow() const;
-  void warn_of_free_inlets(const Regime& flow) const;
+  void warn_of_openings(const Regime& flow) const;
   void warn_of_coarse_cells(const Regime& flow) const;
   /// What the state leaves out of the pressure, at each node.
   Array<double> levels() const;

@@ -43,9 +43,6 @@ class PressureInlet {
       return formula.varies_in_space() && !formula.uses_live_field();
     };
     const std::vector<bool> all(labels.size(), true);
-    if (any_formula(labels, all, "viscosity", in_space)) return "the viscosity varies from place to place";
-    if (any_formula(labels, all, "body_force", &expression::Expression::uses_live_field))
-      return "the body_force follows another field";
     if (any_formula(labels, has_label_, "pressure", in_space) &&
         !any_formula(labels, all, "body_force",
                      [](const expression::Expression& force) { return !force.is(0); }))
@@ -60,14 +57,15 @@ class PressureInlet {
   }
 
   /// Of each piece. There are none if one is not flat, or if they are too many.
-  std::vector<Array<double>> profiles(const std::string& place) const {
+  std::vector<Array<double>> profiles(const std::vector<LabelSettings>& labels,
+                                      const std::string& place) const {
     const mesh::Mesh& mesh = dofs_.mesh;
     const std::size_t size = mesh.dimension + 1;
     Array<Index> nodes;
     for (Index node = 0; node < mesh.owned; ++node) {
       if (piece_of_[node] != in_no_piece) nodes.push_back(node);
     }
-    const Array<Point> velocities = developed_profile(dofs_, has_label_, nodes, place);
+    const Array<Point> velocities = developed_profile(dofs_, labels, has_label_, nodes, place);
     std::vector<Array<double>> all;
     for (GlobalIndex piece = piece_after(-1); piece != in_no_piece; piece = piece_after(piece)) {
       Array<double>& profile = all.emplace_back(filled(mesh.points.size() * size, 0.0));
@@ -154,7 +152,7 @@ PressureInlets pressure_inlets_of(const casefile::Case& input, const JoinedMesh&
     const PressureInlet inlet(joined, std::move(has_label), given);
     std::string obstacle = inlet.obstacle(labels, openings);
     if (obstacle.empty()) {
-      std::vector<Array<double>> profiles = inlet.profiles(input.boundaries[i].place);
+      std::vector<Array<double>> profiles = inlet.profiles(labels, input.boundaries[i].place);
       if (profiles.empty()) obstacle = fmt::format("it is not flat, or is in over {} pieces", most_pieces);
       std::ranges::move(profiles, std::back_inserter(inlets.profiles));
     }

@@ -8,6 +8,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "base/warnings.hpp"
+#include "mesh/locate.hpp"
 #include "mesh/tally.hpp"
 
 namespace weft::physics {
@@ -55,6 +56,20 @@ void anchor_by_radiation(const Problem& problem, std::vector<Index>& anchored) {
         "{}",
         problem.input.enclosures[i].place, way_out);
   }
+}
+
+/// The clean water of a carrier's well dilutes u, as an inlet does.
+void anchor_by_wells(const Problem& problem, std::vector<Index>& anchored) {
+  const mesh::Mesh& mesh = problem.domain.mesh;
+  std::vector<Point> wells;
+  for (const casefile::PointSource& source : problem.input.points) {
+    if (source.settings.contains("reaction") && !source.settings.at("reaction").scalar().is(0))
+      wells.push_back(point_of(source.at, mesh, source.place, "the point"));
+  }
+  if (wells.empty()) return;
+  const mesh::Probes probes(problem.domain.comm, mesh, wells);
+  for (const mesh::Probes::Place& well : probes.places())
+    anchored[problem.bodies.of_vertex[mesh.blocks[well.shape][well.cell][0]]] = 1;
 }
 
 }  // namespace
@@ -109,6 +124,7 @@ void FloatingBodies::find_floating() {
         (anchors ? anchored : has_condition_)[problem_.bodies.of_vertex[block[element][0]]] = 1;
     }
   }
+  anchor_by_wells(problem_, anchored);
   dofs_.comm.reduce(anchored, MPI_MAX);
   dofs_.comm.reduce(has_condition_, MPI_MAX);
   anchor_by_radiation(problem_, anchored);
