@@ -294,7 +294,9 @@ void ElasticMember::warn_of_rough_stress() {
          "the formula of a material jumps inside some cells, which cannot bend there and so are too stiff. "
          "Mesh the jump, as with regions.");
   if (roughness <= roughest_stress && mesh.order() == 2 && largest_poisson_ratio() > rubbery_ratio) {
-    if (const double jump = largest_pressure_jump(dofs(), own, stresses().averaged, noise);
+    // The bulk modulus magnifies the noise.
+    const double least = noise / std::max(1 - 2 * largest_poisson_ratio(), 1e-4);
+    if (const double jump = largest_pressure_jump(dofs(), own, stresses().averaged, least);
         jump > roughest_pressure)
       warn("unresolved_stress",
            "at a poisson_ratio so near 0.5, the pressure jumps between some cells by {:.0f}% of the largest "
