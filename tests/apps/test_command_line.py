@@ -86,7 +86,8 @@ def working_folder(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
 
 def test_an_adaptive_run_gives_the_notices_of_its_last_round() -> None:
     Path("bar.toml").write_text(
-        BAR.replace("value = 0", "flux = -2") + '[boundary.ymin]\nflux = "x - 1.5"\n[adapt]\ntolerance = 0.01\n'
+        BAR.replace("value = 0", "flux = -2")
+        + '[boundary.ymin]\nflux = "x - 1.5"\n[adapt]\ntolerance = 0.01\n'
     )
     outcome = weft("run", "bar.toml")
     assert len(summary()["adapt"]) > 1
