@@ -23,8 +23,13 @@ set(half Assembly.*:Layout.*:Dimensions/*)
 add_test(NAME one_rank_assembly COMMAND weft_tests --gtest_filter=${half}-${skipped})
 add_test(NAME one_rank COMMAND weft_tests --gtest_filter=-${half}:${skipped})
 add_test(NAME several_ranks COMMAND ${launcher} $<TARGET_FILE:weft_tests> --gtest_brief=1 --gtest_filter=-${skipped})
-add_test(NAME command_line
-         COMMAND ${WEFT_PYTHON} -B -m pytest -q -p no:cacheprovider -m "not paraview and not slurm and not hosts and not gmsh" ${CMAKE_CURRENT_SOURCE_DIR})
+set(pytest ${WEFT_PYTHON} -B -m pytest -q -p no:cacheprovider -m "not paraview and not slurm and not hosts and not gmsh")
+# These start one process at a time, and so may run beside other tests.
+set(lone plot io apps/test_examples.py apps/test_assembly_examples.py)
+list(TRANSFORM lone PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+add_test(NAME examples_and_pictures COMMAND ${pytest} ${lone})
+list(TRANSFORM lone PREPEND --ignore=)
+add_test(NAME command_line COMMAND ${pytest} ${lone} ${CMAKE_CURRENT_SOURCE_DIR})
 
 file(GLOB sources CONFIGURE_DEPENDS api/*.cpp)
 add_executable(weft_library_tests ${sources})
@@ -51,7 +56,7 @@ if(WEFT_SANITIZE)
 endif()
 
 # Ranks that share cores starve beside other work.
-list(FILTER tests EXCLUDE REGEX one_rank)
+list(FILTER tests EXCLUDE REGEX "one_rank|pictures")
 set_tests_properties(${tests} PROPERTIES RUN_SERIAL ON)
 
 add_test(NAME key_reference COMMAND ${CMAKE_COMMAND} -DWEFT=$<TARGET_FILE:weft>

@@ -43,8 +43,11 @@ void print_report(std::string_view line) {
 }
 
 void print_notice(std::string_view line) {
-  if (held_notices != nullptr) return held_notices->push_back(std::string(line));
-  if (current != Verbosity::silent) print_line(stderr, "notice: " + Subject::prefix(), line, "\n");
+  if (held_notices != nullptr) {
+    held_notices->emplace_back(line);
+  } else if (current != Verbosity::silent) {
+    print_line(stderr, "notice: " + Subject::prefix(), line, "\n");
+  }
 }
 
 void print_warning(std::string_view line) {
