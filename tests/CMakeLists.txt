@@ -58,6 +58,8 @@ endif()
 # Ranks that share cores starve beside other work.
 list(FILTER tests EXCLUDE REGEX "one_rank|pictures")
 set_tests_properties(${tests} PROPERTIES RUN_SERIAL ON)
+# They then find the OpenCL programs compiled, which each rank would otherwise do for itself.
+set_tests_properties(several_ranks command_line PROPERTIES DEPENDS "one_rank_assembly;one_rank")
 
 add_test(NAME key_reference COMMAND ${CMAKE_COMMAND} -DWEFT=$<TARGET_FILE:weft>
          -DPAGE=${PROJECT_SOURCE_DIR}/docs/case-file.md -P ${CMAKE_CURRENT_SOURCE_DIR}/casefile/key_reference.cmake)
